@@ -1,0 +1,202 @@
+/* The steps behind CALLTAP_DECLARE_API and CALLTAP_DEFINE_API. A "param" is (type, name). */
+#ifndef CALLTAP_DETAIL_API_H
+#define CALLTAP_DETAIL_API_H
+
+#include <calltap/detail/each.h>
+#include <calltap/detail/types.h>
+
+#include <errno.h>
+
+/* One parameter, in each of its forms. */
+
+#define CALLTAP_TYPE_PART_(type, name) type
+#define CALLTAP_NAME_PART_(type, name) name
+#define CALLTAP_TYPE_TEXT_(type, name) #type
+#define CALLTAP_NAME_TEXT_(type, name) #name
+#define CALLTAP_DECLARATION_(type, name) __typeof__(type) name
+#define CALLTAP_FIELD_(type, name) CALLTAP_DECAYED_(type) name;
+
+#define CALLTAP_AS_DECLARATION_(context, param) CALLTAP_DECLARATION_ param
+#define CALLTAP_AS_FIELD_(context, param) CALLTAP_FIELD_ param
+#define CALLTAP_AS_NAME_(context, param) CALLTAP_NAME_PART_ param
+#define CALLTAP_AS_STORED_(context, param) calltap_params.CALLTAP_NAME_PART_ param
+#define CALLTAP_AS_STORE_(context, param) CALLTAP_AS_STORED_(~, param) = CALLTAP_NAME_PART_ param;
+#define CALLTAP_AS_TEXT_(context, param) "," CALLTAP_TYPE_TEXT_ param
+#define CALLTAP_AS_ARG_(tag, param)                                       \
+    CALLTAP_ARG_(tag, CALLTAP_TYPE_PART_ param, CALLTAP_NAME_PART_ param, \
+                 CALLTAP_TYPE_TEXT_ param, CALLTAP_NAME_TEXT_ param),
+#define CALLTAP_ARG_(tag, type, name, type_text, name_text)                           \
+    {                                                                                 \
+        name_text, type_text, CALLTAP_TYPE_OF_(type), sizeof(CALLTAP_DECAYED_(type)), \
+            offsetof(struct tag, name)                                                \
+    }
+
+/* All parameters of a function. */
+
+#define CALLTAP_LIST_(STEP, ...) CALLTAP_EACH_(STEP, CALLTAP_COMMA_, ~, ##__VA_ARGS__)
+#define CALLTAP_JOIN_(STEP, ...) CALLTAP_EACH_(STEP, CALLTAP_NOTHING_, ~, ##__VA_ARGS__)
+
+/* The parentheses around the name keep a function-like macro of that name out. */
+#define CALLTAP_PROTOTYPE_(type, name, ...)                        \
+    __typeof__(type)(name)(CALLTAP_VOID_IF_NONE_(~, ##__VA_ARGS__) \
+                               CALLTAP_LIST_(CALLTAP_AS_DECLARATION_, ##__VA_ARGS__))
+
+#define CALLTAP_FUNCTION_ENTRY_(type_text, name_text, tag, args, ...)                            \
+    {                                                                                            \
+        name_text, type_text CALLTAP_JOIN_(CALLTAP_AS_TEXT_, ##__VA_ARGS__), sizeof(struct tag), \
+            CALLTAP_COUNT_(~, ##__VA_ARGS__), args                                               \
+    }
+
+/* CALLTAP_DECLARE_API */
+
+#define CALLTAP_DECLARE_FN_(type, name, ...)            \
+    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__);      \
+    struct name##_params {                              \
+        CALLTAP_JOIN_(CALLTAP_AS_FIELD_, ##__VA_ARGS__) \
+        CALLTAP_FIELD_(type, result)                    \
+    };
+#define CALLTAP_DECLARE_VOID_FN_(name, ...)             \
+    CALLTAP_PROTOTYPE_(void, name, ##__VA_ARGS__);      \
+    struct name##_params {                              \
+        CALLTAP_JOIN_(CALLTAP_AS_FIELD_, ##__VA_ARGS__) \
+        char calltap_no_result;                         \
+    };
+
+#define CALLTAP_MEMBER_(name, tag) void (*name)(calltap_call *, struct tag *, void *);
+#define CALLTAP_MEMBER_FN_(type, name, ...) CALLTAP_MEMBER_(name, name##_params)
+#define CALLTAP_MEMBER_VOID_FN_(name, ...) CALLTAP_MEMBER_(name, name##_params)
+
+#define CALLTAP_HALF_SETTER_(setter, table_setter, tag, half)                 \
+    static inline __attribute__((unused)) int setter(calltap_tracer *tracer,  \
+                                                     const struct tag *table) \
+    {                                                                         \
+        return table_setter(tracer, half, table);                             \
+    }
+
+#define CALLTAP_SETTER_HEAD_(setter, tag)                                        \
+    static inline int setter(calltap_tracer *tracer, enum calltap_abi_half half, \
+                             const struct tag *table)
+
+#ifdef CALLTAP_DISABLE
+
+#define CALLTAP_TABLE_SETTER_(domain_text, setter, tag, LIST) \
+    CALLTAP_SETTER_HEAD_(setter, tag)                         \
+    {                                                         \
+        (void)tracer, (void)half, (void)table;                \
+        return -ENOSYS;                                       \
+    }
+
+#define CALLTAP_DEFINE_FN_(type, name, ...)                                 \
+    CALLTAP_PROTOTYPE_(type, name##_impl, ##__VA_ARGS__);                   \
+    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__)                           \
+    {                                                                       \
+        return name##_impl(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__)); \
+    }
+#define CALLTAP_DEFINE_VOID_FN_(name, ...) CALLTAP_DEFINE_FN_(void, name, ##__VA_ARGS__)
+#define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST)
+
+#else
+
+#include <calltap/detail/module.h>
+
+#define CALLTAP_TABLE_FN_(type, name, ...) \
+    CALLTAP_FUNCTION_ENTRY_(#type, #name, name##_params, NULL, ##__VA_ARGS__),
+#define CALLTAP_TABLE_VOID_FN_(name, ...) \
+    CALLTAP_FUNCTION_ENTRY_("void", #name, name##_params, NULL, ##__VA_ARGS__),
+
+#define CALLTAP_TABLE_SETTER_(domain_text, setter, tag, LIST)                                     \
+    CALLTAP_SETTER_HEAD_(setter, tag)                                                             \
+    {                                                                                             \
+        static const struct calltap_abi_function functions[] = {                                  \
+            LIST(CALLTAP_TABLE_FN_, CALLTAP_TABLE_VOID_FN_)};                                     \
+        return calltap_abi_set_table(tracer, half, domain_text, functions, table, sizeof *table); \
+    }
+
+/* CALLTAP_DEFINE_API */
+
+CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
+{
+    if (*open != NULL)
+        calltap_abi_unwind(*open);
+}
+
+/*
+ * The traced path is a function of its own, so that the idle path needs no stack frame. "keep"
+ * stores the result, and "field" is the last member of the parameter struct.
+ */
+#define CALLTAP_TRACED_(type, impl, traced, gate, tag, field, keep, ...)                           \
+    static __attribute__((noinline)) CALLTAP_PROTOTYPE_(type, traced, ##__VA_ARGS__)               \
+    {                                                                                              \
+        struct tag calltap_params;                                                                 \
+        struct calltap_handle calltap_own_handle;                                                  \
+        CALLTAP_JOIN_(CALLTAP_AS_STORE_, ##__VA_ARGS__)                                            \
+        __builtin_memset(&calltap_params.field, 0, sizeof(__typeof__(calltap_params.field)));      \
+        if (__builtin_expect(calltap_abi_enter(&gate, &calltap_own_handle, &calltap_params), 1)) { \
+            struct calltap_handle *calltap_open                                                    \
+                __attribute__((cleanup(calltap_unwind_if_open_), unused)) = &calltap_own_handle;   \
+            keep impl(CALLTAP_LIST_(CALLTAP_AS_STORED_, ##__VA_ARGS__));                           \
+            calltap_open = NULL;                                                                   \
+        }                                                                                          \
+        calltap_abi_leave(&calltap_own_handle);                                                    \
+        return (__typeof__(type))calltap_params.field;                                             \
+    }
+
+#define CALLTAP_DEFINE_(type, name, impl, traced, gate, tag, field, keep, ...) \
+    CALLTAP_PROTOTYPE_(type, impl, ##__VA_ARGS__);                             \
+    static calltap_abi_gate gate;                                              \
+    CALLTAP_TRACED_(type, impl, traced, gate, tag, field, keep, ##__VA_ARGS__) \
+    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__)                              \
+    {                                                                          \
+        if (CALLTAP_IS_OPEN_(gate))                                            \
+            return traced(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));     \
+        return impl(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));           \
+    }
+
+#define CALLTAP_DEFINE_FN_(type, name, ...)                                              \
+    CALLTAP_DEFINE_(type, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
+                    name##_params, result, calltap_params.result =, ##__VA_ARGS__)       \
+    static const struct calltap_abi_arg calltap_args_##name[] = {                        \
+        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params, ##__VA_ARGS__)   \
+            CALLTAP_ARG_(name##_params, type, result, #type, "result")};                 \
+    static const struct calltap_abi_function calltap_function_##name =                   \
+        CALLTAP_FUNCTION_ENTRY_(#type, #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
+#define CALLTAP_DEFINE_VOID_FN_(name, ...)                                               \
+    CALLTAP_DEFINE_(void, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
+                    name##_params, calltap_no_result, , ##__VA_ARGS__)                   \
+    static const struct calltap_abi_arg calltap_args_##name[] = {                        \
+        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params,                  \
+                      ##__VA_ARGS__){"result", "void", 0, 0, 0}};                        \
+    static const struct calltap_abi_function calltap_function_##name =                   \
+        CALLTAP_FUNCTION_ENTRY_("void", #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
+
+/* The list's macros are not given the domain, so the sites are made where it has a name. */
+#define CALLTAP_API_SITE_(site, entry, name_text, gate, function)                 \
+    static const struct calltap_abi_site site = {sizeof(struct calltap_abi_site), \
+                                                 CALLTAP_KIND_FUNCTION,           \
+                                                 __LINE__,                        \
+                                                 &gate,                           \
+                                                 calltap_domain,                  \
+                                                 name_text,                       \
+                                                 __FILE__,                        \
+                                                 name_text,                       \
+                                                 &function,                       \
+                                                 0};                              \
+    static const struct calltap_abi_site *entry CALLTAP_IN_SECTION_ = &site;
+#define CALLTAP_SITE_FN_(type, name, ...)                                                    \
+    CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
+                      calltap_function_##name)
+#define CALLTAP_SITE_VOID_FN_(name, ...)                                                     \
+    CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
+                      calltap_function_##name)
+
+#define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST)    \
+    __attribute__((used)) static void prefix##_sites_(void) \
+    {                                                       \
+        static const char calltap_domain[] = domain_text;   \
+        LIST(CALLTAP_SITE_FN_, CALLTAP_SITE_VOID_FN_)       \
+    }                                                       \
+    CALLTAP_MODULE_HOOKS_(prefix)
+
+#endif
+
+#endif

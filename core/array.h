@@ -1,0 +1,45 @@
+/* The tracer array: the immutable list of the enabled tracers' callbacks for one site. */
+#ifndef CT_ARRAY_H
+#define CT_ARRAY_H
+
+#include <calltap/tracer.h>
+
+/* A typed table's callback, whatever its parameter struct. */
+typedef void ct_typed_callback(calltap_call *call, void *params, void *user);
+
+union ct_callback {
+    calltap_callback *plain;
+    ct_typed_callback *typed;
+};
+
+struct ct_entry {
+    union ct_callback prologue;
+    union ct_callback epilogue;
+    void *user;
+    void *site_data;
+    calltap_tracer *tracer;
+    uint32_t index; /* in its array, and so of its slot */
+    bool is_typed;
+};
+
+struct ct_array {
+    const calltap_site *site;
+    uint32_t count;
+
+    /* Reclamation's, under the registry lock; callers never read them. */
+    bool is_pinned;
+    struct ct_array *next_retired;
+
+    struct ct_entry entries[];
+};
+
+/* All of these need the registry lock. */
+
+/* An array with room for @capacity entries, or NULL. */
+struct ct_array *ct_array_create(const calltap_site *site, unsigned capacity);
+
+/* The array counts as a reference to the entry's tracer until ct_array_free(). */
+void ct_array_append(struct ct_array *array, const struct ct_entry *entry);
+void ct_array_free(struct ct_array *array);
+
+#endif

@@ -1,0 +1,78 @@
+/* What callbacks can read and change of a call. */
+#include "core/error.h"
+#include "core/site.h"
+#include "core/thread.h"
+
+#include <errno.h>
+
+/* Threads take ids in batches, so that they share no cache line for each call. */
+#define ID_BATCH UINT64_C(65536)
+
+static _Atomic uint64_t last_id_batch;
+
+const calltap_site *calltap_call_site(const calltap_call *call)
+{
+    return call == NULL ? NULL : call->site;
+}
+
+union calltap_slot *calltap_call_slot(calltap_call *call)
+{
+    return call == NULL ? NULL : &call->slots[call->entry->index];
+}
+
+void *calltap_call_site_data(const calltap_call *call)
+{
+    return call == NULL ? NULL : call->entry->site_data;
+}
+
+static uint64_t new_id(struct ct_thread *thread)
+{
+    if (thread == NULL || thread == &ct_newcomer)
+        return (ct_count(last_id_batch) + 1) * ID_BATCH;
+    if (thread->next_call_id % ID_BATCH == 0)
+        thread->next_call_id = (ct_count(last_id_batch) + 1) * ID_BATCH;
+    return thread->next_call_id++;
+}
+
+uint64_t calltap_call_id(calltap_call *call)
+{
+    if (call == NULL)
+        return 0;
+    if (call->id == 0)
+        call->id = new_id(ct_self);
+    return call->id;
+}
+
+void *calltap_call_arg(calltap_call *call, unsigned index)
+{
+    if (call == NULL || index >= call->site->arg_count)
+        return NULL;
+    return (char *)call->params + call->site->args[index].offset;
+}
+
+void *calltap_call_result(calltap_call *call)
+{
+    if (call == NULL || !call->site->has_result || call->outcome == CALLTAP_OUTCOME_UNWOUND)
+        return NULL;
+    return (char *)call->params + call->site->args[call->site->arg_count].offset;
+}
+
+int *calltap_call_errno(calltap_call *call)
+{
+    return call == NULL ? NULL : &call->saved_errno;
+}
+
+int calltap_call_skip(calltap_call *call)
+{
+    if (call == NULL || call->site->kind != CALLTAP_KIND_FUNCTION)
+        return ct_fail_plainly(-EINVAL, "only the call of an API function can be skipped");
+    if (call->outcome != CALLTAP_OUTCOME_PENDING && call->outcome != CALLTAP_OUTCOME_SKIPPED)
+        return ct_fail_plainly(-EINVAL, "a call can be skipped only from a prologue");
+    call->outcome = CALLTAP_OUTCOME_SKIPPED;
+    return 0;
+}
+
+enum calltap_outcome calltap_call_outcome(const calltap_call *call)
+{
+    return call == NULL ? CALLTAP_OUTCOME_PENDING : call->outcome;
+}

@@ -1,0 +1,48 @@
+/* What all control functions share: the registry lock, waiting, and work put off until drained. */
+#ifndef CT_CONTROL_H
+#define CT_CONTROL_H
+
+#include <stdbool.h>
+#include <urcu/list.h>
+
+/* What a control function must put back. */
+struct ct_control {
+    struct ct_thread *thread; /* NULL if it has no record */
+    unsigned was_busy;
+    int saved_errno;
+    int cancel_state;
+};
+
+/* Suppress the thread's traced calls, hold off cancellation, and keep errno. */
+void ct_control_begin_quietly(struct ct_control *control);
+void ct_control_end_quietly(struct ct_control *control);
+
+/* The same, and take the lock. After an error, -EDEADLK or -ENOMEM, there is nothing to end. */
+int ct_control_begin(struct ct_control *control);
+
+/* Reclaim, run the jobs that are ready if the context allows, and unlock. Return @status. */
+int ct_control_end(struct ct_control *control, int status);
+
+/* For code under the loader's lock, where a job must not dlclose(). */
+void ct_control_end_without_jobs(struct ct_control *control);
+
+/* Between begin and end, to run code that may use the loader or the registry. */
+void ct_unlock(void);
+void ct_lock(void);
+
+bool ct_control_is_in_callback(const struct ct_control *control);
+
+/* Drop the lock now and then until @is_done, which runs under it. Return 0 or -ETIMEDOUT. */
+int ct_control_wait(bool (*is_done)(const void *subject), const void *subject, int timeout_ms);
+
+/* Work for the first control function outside a callback that finds it ready. */
+struct ct_job {
+    struct cds_list_head node;
+    bool (*is_ready)(struct ct_job *job);
+    void (*run)(struct ct_job *job); /* called with the lock, and may drop it for a while */
+};
+
+void ct_control_defer(struct ct_job *job);
+void ct_control_run_jobs(void);
+
+#endif

@@ -1,0 +1,112 @@
+/* Errors for callers, and warnings for when there is no caller to tell. */
+#include "core/error.h"
+
+#include "core/control.h"
+#include "core/thread.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct stat first_stderr;
+
+void ct_errors_init(void)
+{
+    fstat(STDERR_FILENO, &first_stderr);
+}
+
+const char *calltap_last_error(void)
+{
+    return ct_self == NULL ? "" : ct_self->last_error;
+}
+
+int ct_fail_plainly(int error, const char *sentence)
+{
+    struct ct_thread *thread = ct_thread_get();
+
+    if (thread != NULL && thread != &ct_newcomer) {
+        size_t length = strnlen(sentence, sizeof thread->last_error - 1);
+
+        memcpy(thread->last_error, sentence, length);
+        thread->last_error[length] = '\0';
+    }
+    return error;
+}
+
+int calltap_fail(int error, const char *format, ...)
+{
+    char sentence[CT_MAX_MESSAGE];
+    int saved_errno = errno;
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    errno = saved_errno;
+    return ct_fail_plainly(error, sentence);
+}
+
+int ct_fail_memory(const char *purpose)
+{
+    return calltap_fail(-ENOMEM, "out of memory for %s", purpose);
+}
+
+static bool stderr_is_unchanged(void)
+{
+    struct stat now;
+
+    return fstat(STDERR_FILENO, &now) == 0 && now.st_dev == first_stderr.st_dev &&
+           now.st_ino == first_stderr.st_ino;
+}
+
+/* A closed pipe or a file size limit would otherwise kill the program. */
+static void write_without_signal(const char *line, size_t length)
+{
+    const struct timespec no_wait = {0};
+    sigset_t signals;
+    sigset_t old_mask;
+    sigset_t pending;
+
+    sigemptyset(&signals);
+    sigaddset(&signals, SIGPIPE);
+    sigaddset(&signals, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &signals, &old_mask);
+    sigpending(&pending);
+    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+        int raised = errno == EPIPE ? SIGPIPE : SIGXFSZ;
+
+        sigemptyset(&signals);
+        sigaddset(&signals, raised);
+        if (!sigismember(&pending, raised))
+            sigtimedwait(&signals, NULL, &no_wait);
+    }
+    pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+}
+
+void calltap_warn(const char *format, ...)
+{
+    char line[CT_MAX_MESSAGE] = "calltap: ";
+    size_t length = strlen(line);
+    struct ct_control control;
+    va_list arguments;
+
+    ct_control_begin_quietly(&control);
+    va_start(arguments, format);
+    vsnprintf(line + length, sizeof line - length, format, arguments);
+    va_end(arguments);
+
+    /* Names come from users' files, and must not drive their terminal. */
+    for (; line[length] != '\0'; length++) {
+        if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
+            line[length] = '?';
+    }
+    line[length++] = '\n';
+    if (stderr_is_unchanged())
+        write_without_signal(line, length);
+    ct_control_end_quietly(&control);
+}

@@ -1,0 +1,349 @@
+/* The life of a plug-in: load, start, drain, stop, close. */
+#include "core/plugin.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/plugin_file.h"
+#include "core/spec.h"
+#include "core/thread.h"
+#include "core/tracer.h"
+#include "core/update.h"
+
+#include <errno.h>
+#include <string.h>
+
+/* Long enough for calls that are running to end, and too short to notice when one is blocked. */
+#define GRACE_MS 10
+
+int __cxa_atexit(void (*function)(void *), void *argument, void *dso_handle);
+
+struct calltap_plugin {
+    struct ct_plugin_file file;
+    struct ct_spec spec;
+    const char *filter;
+    void *state;
+
+    /* Under the registry lock. */
+    struct cds_list_head in_started;
+    bool needs_stop;
+    bool is_left_to_exit; /* so an unload must not close it under the exiting thread */
+    struct ct_job deferred;
+
+    char storage[];
+};
+
+/* The latest first, which is the order to stop them in. */
+static CDS_LIST_HEAD(started);
+
+void ct_plugin_adopt(calltap_plugin *plugin, calltap_tracer *tracer)
+{
+    tracer->plugin = plugin;
+    tracer->confinement = plugin->filter;
+}
+
+static calltap_tracer *next_tracer(const calltap_plugin *plugin, const calltap_tracer *tracer)
+{
+    struct cds_list_head *node = tracer == NULL ? ct_tracers.next : tracer->in_registry.next;
+
+    for (; node != &ct_tracers; node = node->next) {
+        calltap_tracer *candidate = cds_list_entry(node, calltap_tracer, in_registry);
+
+        if (candidate->plugin == plugin)
+            return candidate;
+    }
+    return NULL;
+}
+
+#define for_each_tracer(tracer, plugin) \
+    for (calltap_tracer *tracer = NULL; (tracer = next_tracer(plugin, tracer)) != NULL;)
+
+static int disable_tracers(calltap_plugin *plugin)
+{
+    for_each_tracer(tracer, plugin) tracer->is_leaving = tracer->is_enabled;
+
+    int status = ct_update_disable_leaving();
+
+    if (status < 0)
+        return status;
+    for_each_tracer(tracer, plugin) tracer->is_unloading = true;
+    return 0;
+}
+
+/* Once true it stays true, because it also keeps exiting threads away from the tracers. */
+static bool settle(const void *plugin)
+{
+    for_each_tracer(tracer, plugin)
+    {
+        if (!ct_tracer_is_idle(tracer) || tracer->fate == CT_FATE_AWAITED)
+            return false;
+    }
+    for_each_tracer(tracer, plugin) tracer->states.is_closed = true;
+    return true;
+}
+
+static bool is_pinned_by(const calltap_plugin *plugin, const struct ct_thread *thread)
+{
+    for_each_tracer(tracer, plugin)
+    {
+        if (ct_chain_pins(&thread->chain, tracer))
+            return true;
+    }
+    return false;
+}
+
+static bool drain(calltap_plugin *plugin, const struct ct_control *control, int timeout_ms)
+{
+    if (ct_control_is_in_callback(control) || is_pinned_by(plugin, control->thread))
+        return false;
+    return ct_control_wait(settle, plugin, timeout_ms) == 0;
+}
+
+static void stop(calltap_plugin *plugin, bool drained)
+{
+    if (!plugin->needs_stop)
+        return;
+    plugin->needs_stop = false;
+    cds_list_del(&plugin->in_started);
+    for_each_tracer(tracer, plugin)
+    {
+        if (drained && tracer->fate == CT_FATE_ALIVE) {
+            tracer->holders++;
+            ct_thread_state_release_all(tracer);
+            tracer->holders--;
+        }
+    }
+    if (plugin->file.descriptor->stop != NULL) {
+        ct_unlock();
+        plugin->file.descriptor->stop(plugin->state, drained);
+        ct_lock();
+    }
+}
+
+static void close_and_free(calltap_plugin *plugin)
+{
+    ct_unlock();
+    ct_plugin_file_close(&plugin->file);
+    ct_lock();
+    ct_free(plugin);
+}
+
+static calltap_plugin *plugin_of(struct ct_job *job)
+{
+    return caa_container_of(job, calltap_plugin, deferred);
+}
+
+static bool has_no_tracers(struct ct_job *job)
+{
+    return next_tracer(plugin_of(job), NULL) == NULL;
+}
+
+static void run_close(struct ct_job *job)
+{
+    close_and_free(plugin_of(job));
+}
+
+/* For a plug-in that has settled. Its file stays open until its tracers' release hooks have run. */
+static void finish(calltap_plugin *plugin)
+{
+    if (plugin->is_left_to_exit)
+        return;
+    stop(plugin, true);
+    for_each_tracer(tracer, plugin)
+    {
+        if (tracer->fate == CT_FATE_ALIVE)
+            ct_tracer_defer(tracer, NULL);
+    }
+    plugin->deferred = (struct ct_job){.is_ready = has_no_tracers, .run = run_close};
+    ct_control_defer(&plugin->deferred);
+    ct_control_run_jobs();
+}
+
+static bool has_settled(struct ct_job *job)
+{
+    return settle(plugin_of(job));
+}
+
+static void run_finish(struct ct_job *job)
+{
+    finish(plugin_of(job));
+}
+
+static int unload(calltap_plugin *plugin, const struct ct_control *control, int timeout_ms)
+{
+    int status = disable_tracers(plugin);
+
+    if (status < 0)
+        return status;
+    if (drain(plugin, control, timeout_ms)) {
+        finish(plugin);
+        return 0;
+    }
+    plugin->deferred = (struct ct_job){.is_ready = has_settled, .run = run_finish};
+    ct_control_defer(&plugin->deferred);
+    return calltap_fail(-EINPROGRESS, "plug-in '%s' is draining, and unloads when its calls end",
+                        plugin->file.descriptor->name);
+}
+
+int calltap_plugin_unload(calltap_plugin *plugin, int timeout_ms)
+{
+    struct ct_control control;
+    int status = ct_control_begin(&control);
+
+    if (status < 0)
+        return status;
+    if (plugin == NULL)
+        return ct_control_end(&control, calltap_fail(-EINVAL, "the plug-in is NULL"));
+    return ct_control_end(&control, unload(plugin, &control, timeout_ms));
+}
+
+static calltap_plugin *find_started(const struct calltap_plugin_descriptor *descriptor)
+{
+    calltap_plugin *plugin;
+
+    cds_list_for_each_entry(plugin, &started, in_started) {
+        if (descriptor == NULL || plugin->file.descriptor == descriptor)
+            return plugin;
+    }
+    return NULL;
+}
+
+void ct_plugins_stop_at_exit(void *descriptor)
+{
+    struct ct_control control;
+    calltap_plugin *plugin;
+
+    if (ct_control_begin(&control) < 0)
+        return;
+    while ((plugin = find_started(descriptor)) != NULL) {
+        plugin->is_left_to_exit = true;
+        stop(plugin, disable_tracers(plugin) == 0 && drain(plugin, &control, GRACE_MS));
+    }
+    ct_control_end_without_jobs(&control);
+}
+
+const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name)
+{
+    if (plugin == NULL || name == NULL)
+        return NULL;
+    if (strcmp(name, "filter") == 0)
+        return plugin->filter;
+
+    const struct calltap_option *option = ct_option_find(plugin->file.descriptor->options, name);
+
+    return option == NULL ? NULL : ct_spec_value(&plugin->spec, name) ?: option->default_value;
+}
+
+static int open_plugin(calltap_plugin *plugin, const char *spec)
+{
+    int status = ct_spec_parse(spec, plugin->storage, &plugin->spec);
+
+    if (status == 0)
+        status = ct_plugin_file_open(plugin->spec.name, &plugin->file);
+    if (status == 0)
+        status = ct_spec_check(&plugin->spec, plugin->file.descriptor->options);
+    return status;
+}
+
+/* Everything short of starting it. Needs the registry lock, and drops it. */
+static int prepare(const char *spec, const char *default_filter, const struct ct_control *control,
+                   calltap_plugin **out)
+{
+    if (spec == NULL)
+        return calltap_fail(-EINVAL, "the plug-in's name is NULL");
+    if (ct_control_is_in_callback(control))
+        return calltap_fail(-EDEADLK, "a callback cannot load a plug-in");
+
+    size_t spec_size = ct_spec_storage_size(spec);
+    size_t filter_size = default_filter == NULL ? 0 : strlen(default_filter) + 1;
+    calltap_plugin *plugin = ct_alloc(sizeof *plugin + spec_size + filter_size);
+
+    if (plugin == NULL)
+        return ct_fail_memory("a plug-in");
+    ct_unlock();
+
+    int status = open_plugin(plugin, spec);
+
+    ct_lock();
+    if (status < 0) {
+        close_and_free(plugin);
+        return status;
+    }
+    plugin->filter = ct_spec_value(&plugin->spec, "filter");
+    if (plugin->filter == NULL && default_filter != NULL)
+        plugin->filter = memcpy(plugin->storage + spec_size, default_filter, filter_size);
+    *out = plugin;
+    return 0;
+}
+
+int calltap_plugin_check(const char *spec)
+{
+    struct ct_control control;
+    calltap_plugin *plugin = NULL;
+    int status = ct_control_begin(&control);
+
+    if (status < 0)
+        return status;
+    status = prepare(spec, NULL, &control, &plugin);
+    if (plugin != NULL)
+        close_and_free(plugin);
+    return ct_control_end(&control, status);
+}
+
+static int run_start(calltap_plugin *plugin, struct ct_thread *thread)
+{
+    const struct calltap_plugin_descriptor *descriptor = plugin->file.descriptor;
+    calltap_plugin *outer = thread->starting_plugin;
+
+    ct_unlock();
+    thread->last_error[0] = '\0';
+    thread->starting_plugin = plugin;
+
+    int status = descriptor->start(plugin, &plugin->state);
+
+    thread->starting_plugin = outer;
+
+    /* Tied to the plug-in's file: exit runs this before its destructors, and dlclose() drops it. */
+    if (status == 0 && plugin->file.library != NULL)
+        __cxa_atexit(ct_plugins_stop_at_exit, (void *)descriptor, descriptor->dso_handle);
+    ct_lock();
+    return status > 0 ? -status : status;
+}
+
+static int start(calltap_plugin *plugin, const struct ct_control *control)
+{
+    int status = run_start(plugin, control->thread);
+    const char *cause = calltap_last_error();
+    char sentence[CT_MAX_MESSAGE];
+
+    if (status == 0) {
+        plugin->needs_stop = true;
+        cds_list_add(&plugin->in_started, &started);
+        return 0;
+    }
+    calltap_fail(status, "plug-in '%s' did not start: %s", plugin->file.descriptor->name,
+                 *cause != '\0' ? cause : strerrordesc_np(-status) ?: "it gave no reason");
+    memcpy(sentence, calltap_last_error(), sizeof sentence);
+    unload(plugin, control, GRACE_MS);
+    return ct_fail_plainly(status, sentence);
+}
+
+int ct_plugin_load(const char *spec, const char *default_filter, calltap_plugin **out)
+{
+    struct ct_control control;
+    calltap_plugin *plugin = NULL;
+    int status = ct_control_begin(&control);
+
+    if (status < 0)
+        return status;
+    status = prepare(spec, default_filter, &control, &plugin);
+    if (plugin != NULL)
+        status = start(plugin, &control);
+    if (status == 0 && out != NULL)
+        *out = plugin;
+    return ct_control_end(&control, status);
+}
+
+int calltap_plugin_load(const char *spec, calltap_plugin **out)
+{
+    return ct_plugin_load(spec, NULL, out);
+}

@@ -1,0 +1,116 @@
+/* Finding and opening a plug-in. */
+#include "core/plugin_file.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool find_in(const char *folder, size_t length, const char *name, char path[PATH_MAX])
+{
+    size_t name_length = strlen(name);
+    bool has_suffix = name_length > 3 && strcmp(name + name_length - 3, ".so") == 0;
+
+    return length > 0 &&
+           snprintf(path, PATH_MAX, "%.*s/%s%s", (int)length, folder, name,
+                    has_suffix ? "" : ".so") < PATH_MAX &&
+           access(path, F_OK) == 0;
+}
+
+/* Beside the library, so that an installed tree can move. */
+static void get_installed_folder(char folder[PATH_MAX])
+{
+    Dl_info library = {.dli_fname = ""};
+
+    dladdr(ct_builtin_plugins, &library);
+
+    const char *slash = strrchr(library.dli_fname, '/') ?: library.dli_fname;
+
+    snprintf(folder, PATH_MAX, "%.*s/calltap/plugins", (int)(slash - library.dli_fname),
+             library.dli_fname);
+}
+
+static int search(const char *name, char path[PATH_MAX])
+{
+    const char *folders = secure_getenv("CALLTAP_PLUGIN_PATH") ?: "";
+    char installed[PATH_MAX];
+
+    for (const char *at = folders; *at != '\0'; at += *at == ':') {
+        size_t length = strcspn(at, ":");
+
+        if (find_in(at, length, name, path))
+            return 0;
+        at += length;
+    }
+    get_installed_folder(installed);
+    if (find_in(installed, strlen(installed), name, path))
+        return 0;
+    return calltap_fail(-ENOENT,
+                        "no plug-in '%s' is built in or in %s%s%s; name a file by its path, "
+                        "such as ./%s, or add its folder to CALLTAP_PLUGIN_PATH",
+                        name, folders, *folders != '\0' ? ":" : "", installed, name);
+}
+
+static int check_descriptor(const struct calltap_plugin_descriptor *descriptor, const char *path)
+{
+    if (descriptor == NULL)
+        return calltap_fail(-ENOEXEC, "%s is no calltap plug-in: it lacks CALLTAP_PLUGIN()", path);
+    if (descriptor->abi_version != CALLTAP_PLUGIN_ABI_VERSION)
+        return calltap_fail(-EPROTO,
+                            "%s was built for plug-in ABI version %u, and this calltap has "
+                            "version %d; rebuild the plug-in",
+                            path, descriptor->abi_version, CALLTAP_PLUGIN_ABI_VERSION);
+    if (descriptor->size < sizeof *descriptor || descriptor->name == NULL ||
+        descriptor->start == NULL)
+        return calltap_fail(-ENOEXEC, "the plug-in %s has no name or no start function", path);
+    return 0;
+}
+
+static int open_path(const char *path, struct ct_plugin_file *file)
+{
+    if (access(path, F_OK) != 0)
+        return calltap_fail(-ENOENT, "cannot find the plug-in %s: %m", path);
+
+    /* A missing symbol is then an error here, not the death of the program later. */
+    file->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (file->library == NULL)
+        return calltap_fail(-ENOEXEC, "cannot load the plug-in: %s", dlerror());
+    file->descriptor = dlsym(file->library, "calltap_plugin_entry");
+    if (file->descriptor == NULL)
+        dlerror();
+
+    int status = check_descriptor(file->descriptor, path);
+
+    if (status < 0)
+        ct_plugin_file_close(file);
+    return status;
+}
+
+int ct_plugin_file_open(const char *name, struct ct_plugin_file *file)
+{
+    char path[PATH_MAX];
+
+    *file = (struct ct_plugin_file){0};
+    if (strchr(name, '/') != NULL)
+        return open_path(name, file);
+    for (size_t i = 0; ct_builtin_plugins[i] != NULL; i++) {
+        if (strcmp(ct_builtin_plugins[i]->name, name) == 0) {
+            file->descriptor = ct_builtin_plugins[i];
+            return 0;
+        }
+    }
+
+    int status = search(name, path);
+
+    return status < 0 ? status : open_path(path, file);
+}
+
+void ct_plugin_file_close(struct ct_plugin_file *file)
+{
+    if (file->library != NULL)
+        dlclose(file->library);
+    *file = (struct ct_plugin_file){0};
+}

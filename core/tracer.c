@@ -1,0 +1,345 @@
+/* The tracer state machine. */
+#include "core/tracer.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/plugin.h"
+#include "core/reclaim.h"
+#include "core/subscription.h"
+#include "core/thread.h"
+#include "core/update.h"
+
+#include <errno.h>
+#include <string.h>
+
+CDS_LIST_HEAD(ct_tracers);
+
+static int begin(const calltap_tracer *tracer, struct ct_control *control)
+{
+    int status = ct_control_begin(control);
+
+    if (status == 0 && tracer == NULL) {
+        ct_control_end(control, calltap_fail(-EINVAL, "the tracer is NULL"));
+        return -EINVAL;
+    }
+    return status;
+}
+
+static int check_alive(const calltap_tracer *tracer)
+{
+    if (tracer->fate != CT_FATE_ALIVE)
+        return calltap_fail(-EINVAL, "tracer '%s' is being destroyed", tracer->name);
+    return 0;
+}
+
+static int check_not_enabled(const calltap_tracer *tracer)
+{
+    if (tracer->is_enabled)
+        return calltap_fail(-EBUSY, "tracer '%s' is enabled; disable it first", tracer->name);
+    return 0;
+}
+
+static int check_disabled(const calltap_tracer *tracer)
+{
+    int status = check_alive(tracer);
+
+    if (status == 0)
+        status = check_not_enabled(tracer);
+    ct_reclaim();
+    if (status == 0 && tracer->array_count > 0)
+        return calltap_fail(-EBUSY, "tracer '%s' is still draining; wait for it first",
+                            tracer->name);
+    return status;
+}
+
+int ct_tracer_begin_change(calltap_tracer *tracer, struct ct_control *control)
+{
+    int status = begin(tracer, control);
+
+    if (status < 0)
+        return status;
+    status = check_disabled(tracer);
+    return status < 0 ? ct_control_end(control, status) : 0;
+}
+
+int calltap_tracer_create(const char *name, void *user, calltap_tracer **out)
+{
+    struct ct_control control;
+    int status = ct_control_begin(&control);
+
+    if (status < 0)
+        return status;
+    if (name == NULL || *name == '\0' || out == NULL) {
+        status = calltap_fail(-EINVAL, "a tracer needs a name and a place for its handle");
+        return ct_control_end(&control, status);
+    }
+
+    calltap_tracer *tracer = ct_alloc(sizeof *tracer + strlen(name) + 1);
+
+    if (tracer == NULL)
+        return ct_control_end(&control, ct_fail_memory("a tracer"));
+    memcpy(tracer->name, name, strlen(name) + 1);
+    tracer->user = user;
+    CDS_INIT_LIST_HEAD(&tracer->subscriptions);
+    cds_list_add_tail(&tracer->in_registry, &ct_tracers);
+    if (control.thread->starting_plugin != NULL)
+        ct_plugin_adopt(control.thread->starting_plugin, tracer);
+    *out = tracer;
+    return ct_control_end(&control, 0);
+}
+
+int calltap_tracer_set_priority(calltap_tracer *tracer, int priority)
+{
+    struct ct_control control;
+    int status = ct_tracer_begin_change(tracer, &control);
+
+    if (status < 0)
+        return status;
+    tracer->priority = priority;
+    return ct_control_end(&control, 0);
+}
+
+static int copy_hooks(calltap_tracer *tracer, const struct calltap_hooks *hooks)
+{
+    if (hooks == NULL || hooks->size < sizeof hooks->size || hooks->size % sizeof(void *) != 0)
+        return calltap_fail(-EINVAL, "set hooks->size to sizeof(struct calltap_hooks)");
+    for (size_t i = sizeof *hooks; i < hooks->size; i++) {
+        if (((const char *)hooks)[i] != 0)
+            return calltap_fail(-E2BIG, "tracer '%s' sets a hook of a later calltap", tracer->name);
+    }
+    tracer->hooks = (struct calltap_hooks){0};
+    memcpy(&tracer->hooks, hooks, hooks->size < sizeof *hooks ? hooks->size : sizeof *hooks);
+    return 0;
+}
+
+int calltap_tracer_set_hooks(calltap_tracer *tracer, const struct calltap_hooks *hooks)
+{
+    struct ct_control control;
+    int status = ct_tracer_begin_change(tracer, &control);
+
+    return status < 0 ? status : ct_control_end(&control, copy_hooks(tracer, hooks));
+}
+
+static int run_enable_hook(calltap_tracer *tracer)
+{
+    if (tracer->hooks.enable == NULL)
+        return 0;
+    calltap_fail(0, "the enable hook of tracer '%s' failed", tracer->name);
+
+    int status = tracer->hooks.enable(tracer->user);
+
+    return status < 0 ? status : 0;
+}
+
+static int enable(calltap_tracer *tracer)
+{
+    int status = check_alive(tracer);
+
+    if (status < 0 || tracer->is_enabled)
+        return status;
+    if (tracer->is_unloading)
+        return calltap_fail(-EINVAL, "the plug-in of tracer '%s' is being unloaded", tracer->name);
+    status = ct_update_prepare_enable(tracer);
+    if (status < 0)
+        return status;
+    status = run_enable_hook(tracer);
+    if (status < 0) {
+        ct_update_discard();
+        return status;
+    }
+    ct_update_commit_enable(tracer);
+    return 0;
+}
+
+int calltap_tracer_enable(calltap_tracer *tracer)
+{
+    struct ct_control control;
+    int status = begin(tracer, &control);
+
+    return status < 0 ? status : ct_control_end(&control, enable(tracer));
+}
+
+int calltap_tracer_disable(calltap_tracer *tracer)
+{
+    struct ct_control control;
+    int status = begin(tracer, &control);
+
+    if (status < 0)
+        return status;
+    if (tracer->is_enabled) {
+        tracer->is_leaving = true;
+        status = ct_update_disable_leaving();
+    }
+    return ct_control_end(&control, status);
+}
+
+int calltap_tracer_state(calltap_tracer *tracer)
+{
+    struct ct_control control;
+    int status = begin(tracer, &control);
+
+    if (status < 0)
+        return status;
+    ct_reclaim();
+    if (tracer->is_enabled)
+        return ct_control_end(&control, CALLTAP_STATE_ENABLED);
+    if (tracer->array_count > 0)
+        return ct_control_end(&control, CALLTAP_STATE_DRAINING);
+    return ct_control_end(&control, CALLTAP_STATE_DISABLED);
+}
+
+bool ct_tracer_is_idle(const calltap_tracer *tracer)
+{
+    return !tracer->is_enabled && tracer->array_count == 0 && tracer->holders == 0;
+}
+
+static bool is_idle(const void *tracer)
+{
+    return ct_tracer_is_idle(tracer);
+}
+
+static bool has_stopped_draining(const void *subject)
+{
+    const calltap_tracer *tracer = subject;
+
+    return tracer->is_enabled || tracer->array_count == 0;
+}
+
+/* Refuse a wait that could never end, or that another thread's callback could be waiting on. */
+static int check_may_wait(const calltap_tracer *tracer, const struct ct_control *control,
+                          bool would_block)
+{
+    if (ct_chain_pins(&control->thread->chain, tracer))
+        return calltap_fail(-EDEADLK,
+                            "this thread is inside a call that tracer '%s' traces, so it cannot "
+                            "wait for it; calltap_tracer_destroy_later() does not wait",
+                            tracer->name);
+    if (would_block && ct_control_is_in_callback(control))
+        return calltap_fail(-EDEADLK,
+                            "a callback cannot wait for tracer '%s'; "
+                            "calltap_tracer_destroy_later() does not wait",
+                            tracer->name);
+    return 0;
+}
+
+static int wait_until_drained(calltap_tracer *tracer, const struct ct_control *control,
+                              int timeout_ms)
+{
+    int status = check_not_enabled(tracer);
+
+    ct_reclaim();
+    if (status == 0)
+        status = check_may_wait(tracer, control, tracer->array_count > 0 && timeout_ms != 0);
+    if (status < 0)
+        return status;
+    tracer->holders++;
+    status = ct_control_wait(has_stopped_draining, tracer, timeout_ms);
+    tracer->holders--;
+    if (status < 0)
+        return calltap_fail(status, "tracer '%s' still has open calls after %d ms", tracer->name,
+                            timeout_ms);
+    return check_not_enabled(tracer);
+}
+
+int calltap_tracer_wait(calltap_tracer *tracer, int timeout_ms)
+{
+    struct ct_control control;
+    int status = begin(tracer, &control);
+
+    if (status < 0)
+        return status;
+    return ct_control_end(&control, wait_until_drained(tracer, &control, timeout_ms));
+}
+
+/* For an idle tracer. Drops the lock to run its hooks. */
+static void free_tracer(calltap_tracer *tracer)
+{
+    tracer->holders++;
+    ct_thread_state_release_all(tracer);
+    if (tracer->release != NULL) {
+        ct_unlock();
+        tracer->release(tracer->user);
+        ct_lock();
+    }
+    cds_list_del(&tracer->in_registry);
+    ct_subscriptions_free(tracer);
+    ct_free(tracer);
+}
+
+static int check_may_destroy(const calltap_tracer *tracer)
+{
+    int status = check_alive(tracer);
+
+    return status < 0 ? status : check_not_enabled(tracer);
+}
+
+static int destroy(calltap_tracer *tracer, const struct ct_control *control)
+{
+    int status = check_may_destroy(tracer);
+
+    ct_reclaim();
+    if (status == 0)
+        status = check_may_wait(tracer, control, !ct_tracer_is_idle(tracer));
+    if (status < 0)
+        return status;
+    tracer->fate = CT_FATE_AWAITED;
+    ct_control_wait(is_idle, tracer, -1);
+    free_tracer(tracer);
+    return 0;
+}
+
+int calltap_tracer_destroy(calltap_tracer *tracer)
+{
+    struct ct_control control;
+    int status = begin(tracer, &control);
+
+    return status < 0 ? status : ct_control_end(&control, destroy(tracer, &control));
+}
+
+static bool deferred_is_ready(struct ct_job *job)
+{
+    return ct_tracer_is_idle(caa_container_of(job, calltap_tracer, deferred));
+}
+
+static void run_deferred(struct ct_job *job)
+{
+    free_tracer(caa_container_of(job, calltap_tracer, deferred));
+}
+
+void ct_tracer_defer(calltap_tracer *tracer, void (*release)(void *user))
+{
+    tracer->fate = CT_FATE_DEFERRED;
+    tracer->release = release;
+    tracer->deferred = (struct ct_job){.is_ready = deferred_is_ready, .run = run_deferred};
+    ct_control_defer(&tracer->deferred);
+}
+
+int calltap_tracer_destroy_later(calltap_tracer *tracer, void (*release)(void *user))
+{
+    struct ct_control control;
+    int status = begin(tracer, &control);
+
+    if (status < 0)
+        return status;
+    status = check_may_destroy(tracer);
+    if (status == 0)
+        ct_tracer_defer(tracer, release);
+    return ct_control_end(&control, status);
+}
+
+void ct_tracers_after_fork(void)
+{
+    calltap_tracer *tracer;
+
+    cds_list_for_each_entry(tracer, &ct_tracers, in_registry) {
+        /* The threads that were waiting for it are gone. */
+        tracer->holders = 0;
+        if (tracer->fate == CT_FATE_AWAITED)
+            tracer->fate = CT_FATE_ALIVE;
+
+        void *own_state = ct_thread_state_after_fork(tracer);
+
+        if (tracer->hooks.fork_child != NULL && !tracer->states.is_closed)
+            tracer->hooks.fork_child(own_state, tracer->user);
+    }
+}

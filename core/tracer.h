@@ -1,0 +1,61 @@
+/* A tracer's record. All of it is under the registry lock, and fixed while an array names it. */
+#ifndef CT_TRACER_H
+#define CT_TRACER_H
+
+#include "core/control.h"
+#include "core/thread_state.h"
+
+#include <calltap/plugin.h>
+#include <calltap/tracer.h>
+
+enum ct_fate {
+    CT_FATE_ALIVE,
+    CT_FATE_AWAITED,  /* a thread is waiting in calltap_tracer_destroy() */
+    CT_FATE_DEFERRED, /* a job will free it */
+};
+
+struct calltap_tracer {
+    struct ct_thread_states states;
+    void *user;
+    int priority;
+    struct calltap_hooks hooks;
+
+    struct cds_list_head subscriptions; /* the latest first */
+    void **site_data;                   /* by site id */
+    size_t site_data_count;
+
+    bool is_enabled;
+    bool is_leaving;    /* in the update that is being built */
+    size_t array_count; /* published or retired */
+    unsigned holders;   /* threads that use the record with the lock dropped */
+
+    enum ct_fate fate;
+    struct ct_job deferred;
+    void (*release)(void *user);
+
+    struct cds_list_head in_registry;
+
+    /* For a tracer that a plug-in's start function made. */
+    calltap_plugin *plugin;
+    const char *confinement; /* a filter, or NULL */
+    bool is_unloading;
+
+    char name[];
+};
+
+extern struct cds_list_head ct_tracers;
+
+/* Begin a control function that changes @tracer. On success the caller must end it. */
+int ct_tracer_begin_change(calltap_tracer *tracer, struct ct_control *control);
+
+/* The rest need the registry lock. */
+
+/* Whether no callback is running or will run, and nobody waits for it. */
+bool ct_tracer_is_idle(const calltap_tracer *tracer);
+
+/* Leave a tracer that is not enabled to a job, which frees it once it is idle. */
+void ct_tracer_defer(calltap_tracer *tracer, void (*release)(void *user));
+
+void ct_tracers_after_fork(void);
+
+#endif
