@@ -1,0 +1,36 @@
+/* The clock of all built-in tracers. */
+#ifndef CT_CLOCK_H
+#define CT_CLOCK_H
+
+#include "tracers/tracefile/layout.h"
+
+#include <stdbool.h>
+#include <time.h>
+
+#define CT_NS_PER_SECOND UINT64_C(1000000000)
+
+extern bool ct_clock_is_counter __attribute__((visibility("hidden")));
+
+/* Choose the clock, once. Call this before any of the rest. */
+void ct_clock_init(void);
+
+uint64_t ct_clock_read_ns(clockid_t clock);
+
+/* Not serialising: a fence would cost more than the few cycles that it makes exact. */
+static inline uint64_t ct_clock_ticks(void)
+{
+    if (__builtin_expect(!ct_clock_is_counter, 0))
+        return ct_clock_read_ns(CLOCK_MONOTONIC);
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#else
+    uint64_t ticks;
+
+    __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
+    return ticks;
+#endif
+}
+
+struct ct_anchor ct_clock_anchor(void);
+
+#endif

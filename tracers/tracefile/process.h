@@ -1,0 +1,17 @@
+/* What a trace says about its process. */
+#ifndef CT_PROCESS_H
+#define CT_PROCESS_H
+
+#include "tracers/tracefile/layout.h"
+
+/* Fill in the process's identity and the start anchor, then the magic number. */
+void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor *start);
+
+/* Store the registry's counts since @baseline, which was taken when the trace began. */
+struct calltap_stats;
+void ct_process_store_counts(struct ct_trace_header *header, const struct calltap_stats *baseline);
+
+/* The MPI or Slurm rank, or -1. */
+int ct_process_rank(void);
+
+#endif

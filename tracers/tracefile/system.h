@@ -1,0 +1,22 @@
+/* System services in the forms that are safe inside a traced call. */
+#ifndef CT_SYSTEM_H
+#define CT_SYSTEM_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Zeroed private pages, or NULL. */
+void *ct_pages_map(size_t size);
+
+/* Like realloc() for such pages; @pages may be NULL. */
+void *ct_pages_grow(void *pages, size_t old_size, size_t new_size);
+
+void ct_pages_unmap(void *pages, size_t size);
+
+/* The size past which growing a file raises SIGXFSZ. */
+uint64_t ct_file_size_limit(void);
+
+/* The text of an errno, without the locale's message files. */
+const char *ct_error_text(int error);
+
+#endif
