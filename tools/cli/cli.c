@@ -1,0 +1,69 @@
+/* What the commands share: messages and option parsing. */
+#include "tools/cli/cli.h"
+
+#include "tools/export/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int cli_say(int status, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *printable = text_printable(message);
+
+    fprintf(stderr, "calltap: %s\n", printable);
+    return status;
+}
+
+int cli_fail(GError *error)
+{
+    cli_say(STATUS_FAILED, "%s", error->message);
+    g_error_free(error);
+    return STATUS_FAILED;
+}
+
+static void print_as_is(const char *text)
+{
+    fputs(text, stdout);
+}
+
+GStrv cli_parse(char **argv, const struct usage *usage, ...)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
+    g_autofree char *name = g_strconcat("calltap ", argv[0], NULL);
+    g_auto(GStrv) words = g_strdupv(argv);
+    g_autoptr(GError) error = NULL;
+    va_list lists;
+
+    g_set_prgname(name);
+    g_set_print_handler(print_as_is);
+    g_option_context_set_summary(context, usage->summary);
+    g_option_context_set_description(context, usage->examples);
+    g_option_context_set_strict_posix(context, usage->stops_at_operand);
+    va_start(lists, usage);
+    for (const GOptionEntry *list; (list = va_arg(lists, const GOptionEntry *)) != NULL;)
+        g_option_context_add_main_entries(context, list, NULL);
+    va_end(lists);
+    if (!g_option_context_parse_strv(context, &words, &error)) {
+        cli_say(STATUS_USAGE, "%s; see '%s --help'", error->message, name);
+        return NULL;
+    }
+    return g_strdupv(words + 1 + (g_strcmp0(words[1], "--") == 0));
+}
+
+int cli_choose(const char *option, const char *text, const char *const *choices)
+{
+    g_autofree char *word = g_strstrip(g_strdup(text));
+    g_autofree char *known = g_strjoinv(", ", (char **)choices);
+
+    for (int i = 0; choices[i] != NULL; i++) {
+        if (g_ascii_strcasecmp(word, choices[i]) == 0)
+            return i;
+    }
+    return cli_say(-1, "%s cannot be '%s'; use one of: %s", option, text, known);
+}

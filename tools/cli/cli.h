@@ -1,0 +1,40 @@
+/* What the commands share: exit statuses, messages and option parsing. */
+#ifndef CLI_CLI_H
+#define CLI_CLI_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum {
+    STATUS_OK = 0,
+    STATUS_FAILED = 1,
+    STATUS_USAGE = 2,
+};
+
+/* Write one line to standard error, and return @status. */
+int cli_say(int status, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Say the message of @error, free it, and return STATUS_FAILED. */
+int cli_fail(GError *error);
+
+struct usage {
+    const char *operands;
+    const char *summary;
+    const char *examples;
+    bool stops_at_operand; /* what follows is another program's command line */
+};
+
+/*
+ * Parse @argv, whose first word is the command's name, with the option lists that follow, up to a
+ * NULL. Return the operands, or NULL after saying what is wrong.
+ */
+GStrv cli_parse(char **argv, const struct usage *usage, ...) G_GNUC_NULL_TERMINATED;
+
+/* The index of @text among @choices, in any letter case; else say so, and return -1. */
+int cli_choose(const char *option, const char *text, const char *const *choices);
+
+int command_record(char **argv);
+int command_run(char **argv);
+int command_report(char **argv);
+
+#endif

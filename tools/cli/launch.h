@@ -1,0 +1,19 @@
+/* Running a program with libcalltap, wrappers and plug-ins, by way of its environment. */
+#ifndef CLI_LAUNCH_H
+#define CLI_LAUNCH_H
+
+#include "tools/cli/cli.h"
+
+/* -w, -f and -p. */
+extern const GOptionEntry launch_options[];
+
+/* Check those options and @command. Return a status, after saying what is wrong. */
+int launch_check(char **command);
+
+/* Become @command, with @first_plugin, if not NULL, before the others. Returns only on failure. */
+int launch(char **command, const char *first_plugin);
+
+/* @text as one value in a plug-in's options. */
+char *launch_escape(const char *text);
+
+#endif

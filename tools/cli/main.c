@@ -1,0 +1,42 @@
+/* The calltap command: choosing the subcommand. */
+#include "tools/cli/cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const struct {
+    const char *name;
+    int (*run)(char **argv);
+    const char *summary;
+} commands[] = {
+    {"record", command_record, "Run a program and profile its traced calls"},
+    {"run", command_run, "Run a program with plug-ins, and no profiler"},
+    {"report", command_report, "Show where the time of a recording went"},
+};
+
+static int print_help(FILE *stream, int status)
+{
+    fputs("Usage: calltap COMMAND [OPTION...]\n\nCommands:\n", stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-8s %s\n", commands[i].name, commands[i].summary);
+    fputs("\nExample:\n"
+          "  calltap record -w zlib -- pigz -k big.tar && calltap report\n\n"
+          "'calltap COMMAND --help' lists the options of a command.\n",
+          stream);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2)
+        return print_help(stderr, STATUS_USAGE);
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1]))
+        return print_help(stdout, STATUS_OK);
+    if (strcmp(argv[1], "--version") == 0)
+        return puts("calltap " PACKAGE_VERSION) < 0 ? STATUS_FAILED : STATUS_OK;
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_ascii_strcasecmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(argv + 1);
+    }
+    return cli_say(STATUS_USAGE, "there is no command '%s'; see 'calltap --help'", argv[1]);
+}

@@ -1,0 +1,43 @@
+/* An aligned table that fits a terminal by dropping columns and shortening names. */
+#ifndef EXPORT_GRID_H
+#define EXPORT_GRID_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* Where text goes, and what may be done there. */
+struct screen {
+    FILE *stream;
+    unsigned width; /* 0 for no limit */
+    bool has_colour;
+};
+
+struct column {
+    const char *title;
+    bool is_text;  /* aligned left, and may be shortened */
+    int drop_turn; /* columns with the highest go first; 0 stays */
+};
+
+struct grid {
+    GArray *columns;
+    GPtrArray *cells;
+};
+
+struct grid *grid_new(const struct column *columns, unsigned count);
+
+/* Take over @text as the next cell, row by row. It must be printable. */
+void grid_add(struct grid *grid, char *text);
+
+/* Print and free @grid. */
+void grid_print(struct grid *grid, const struct screen *screen);
+
+#define STYLE_BOLD "1"
+#define STYLE_DIM "2"
+#define STYLE_WARNING "33"
+
+/* Print in @style, if the screen has colour. */
+void screen_print(const struct screen *screen, const char *style, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+#endif

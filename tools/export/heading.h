@@ -1,0 +1,11 @@
+/* What stands around a table or a listing: whose trace it is, and what is missing from it. */
+#ifndef EXPORT_HEADING_H
+#define EXPORT_HEADING_H
+
+#include "tools/export/grid.h"
+#include "tools/trace/model.h"
+
+void print_processes(const GPtrArray *processes, const struct screen *screen);
+void print_losses(const struct losses *losses, const struct screen *screen);
+
+#endif

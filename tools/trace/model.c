@@ -1,0 +1,152 @@
+/* Making, copying and freeing the parts of the model. */
+#include "tools/trace/model.h"
+
+void site_free(void *data)
+{
+    struct site *site = data;
+
+    for (unsigned i = 0; site->args != NULL && i < site->arg_count + site->has_result; i++) {
+        g_free(site->args[i].name);
+        g_free(site->args[i].type_name);
+    }
+    g_free(site->args);
+    g_free(site->domain);
+    g_free(site->name);
+    g_free(site->file);
+    g_free(site->function);
+    g_free(site);
+}
+
+/* Without the arguments, which only mean something beside their trace's events. */
+struct site *site_copy(const struct site *site)
+{
+    struct site *copy = g_new0(struct site, 1);
+
+    copy->kind = site->kind;
+    copy->line = site->line;
+    copy->domain = g_strdup(site->domain);
+    copy->name = g_strdup(site->name);
+    copy->file = g_strdup(site->file);
+    copy->function = g_strdup(site->function);
+    return copy;
+}
+
+bool site_has_duration(const struct site *site)
+{
+    return site->kind == CALLTAP_KIND_FUNCTION || site->kind == CALLTAP_KIND_SCOPE;
+}
+
+const char *site_kind_name(const struct site *site)
+{
+    static const char *const names[] = {
+        [CALLTAP_KIND_FUNCTION] = "function",
+        [CALLTAP_KIND_SCOPE] = "scope",
+        [CALLTAP_KIND_MARK] = "mark",
+        [CALLTAP_KIND_COUNTER] = "counter",
+        [CALLTAP_KIND_REQUEST_BEGIN] = "request_begin",
+        [CALLTAP_KIND_REQUEST_STEP] = "request_step",
+        [CALLTAP_KIND_REQUEST_END] = "request_end",
+        [CALLTAP_KIND_LOG] = "log",
+    };
+
+    return site->kind < G_N_ELEMENTS(names) && names[site->kind] ? names[site->kind] : "unknown";
+}
+
+static void thread_free(void *data)
+{
+    struct thread *thread = data;
+
+    g_free(thread->name);
+    g_free(thread);
+}
+
+static void process_clear(struct process *process)
+{
+    g_free(process->path);
+    g_free(process->host);
+    g_free(process->program);
+    g_free(process->command);
+}
+
+struct process *process_copy(const struct process *process)
+{
+    struct process *copy = g_memdup2(process, sizeof *process);
+
+    copy->path = g_strdup(process->path);
+    copy->host = g_strdup(process->host);
+    copy->program = g_strdup(process->program);
+    copy->command = g_strdup(process->command);
+    return copy;
+}
+
+void process_free(void *process)
+{
+    process_clear(process);
+    g_free(process);
+}
+
+void trace_init(struct trace *trace, const struct trace_format *format, const char *path)
+{
+    trace->format = format;
+    trace->process.path = g_strdup(path);
+    trace->process.rank = -1;
+    trace->sites = g_ptr_array_new_with_free_func(site_free);
+    trace->threads = g_ptr_array_new_with_free_func(thread_free);
+    trace->warnings = g_ptr_array_new_with_free_func(g_free);
+}
+
+struct site *trace_add_site(struct trace *trace)
+{
+    struct site *site = g_new0(struct site, 1);
+
+    site->number = trace->sites->len;
+    g_ptr_array_add(trace->sites, site);
+    return site;
+}
+
+struct thread *trace_add_thread(struct trace *trace)
+{
+    struct thread *thread = g_new0(struct thread, 1);
+
+    g_ptr_array_add(trace->threads, thread);
+    thread->number = trace->threads->len;
+    thread->thread_count = 1;
+    return thread;
+}
+
+void trace_warn(struct trace *trace, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    char *warning = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    trace->process.ending = ENDING_DAMAGED;
+    if (g_ptr_array_find_with_equal_func(trace->warnings, warning, g_str_equal, NULL))
+        g_free(warning);
+    else
+        g_ptr_array_add(trace->warnings, warning);
+}
+
+static void totals_clear(void *totals)
+{
+    histogram_clear(&((struct totals *)totals)->histogram);
+}
+
+GArray *totals_array_new(void)
+{
+    GArray *array = g_array_new(FALSE, TRUE, sizeof(struct totals));
+
+    g_array_set_clear_func(array, totals_clear);
+    return array;
+}
+
+void trace_close(struct trace *trace)
+{
+    process_clear(&trace->process);
+    g_ptr_array_unref(trace->sites);
+    g_ptr_array_unref(trace->threads);
+    g_ptr_array_unref(trace->warnings);
+    trace->format->close(trace);
+}

@@ -1,0 +1,225 @@
+/* The reader of calltap's own traces: the header, the threads and their totals. */
+#include "tools/trace/native.h"
+
+#include "tools/trace/native_index.h"
+
+#include <string.h>
+
+struct totals_reading {
+    GArray *totals;
+    GHashTable *places; /* in that array, by site, plus 1 */
+};
+
+static struct totals *totals_of(struct totals_reading *reading, const struct site *site)
+{
+    unsigned place = GPOINTER_TO_UINT(g_hash_table_lookup(reading->places, site));
+
+    return place == 0 ? NULL : &g_array_index(reading->totals, struct totals, place - 1);
+}
+
+static void read_sums(struct native *native, const struct ct_totals_record *record,
+                      const struct site *site, struct totals_reading *reading)
+{
+    bool is_timed = site_has_duration(site);
+    double scale = is_timed ? native->ns_per_tick : UNKNOWN_NS;
+    double extreme_scale = record->count > 0 ? scale : UNKNOWN_NS;
+    struct totals totals = {
+        .site = site,
+        .count = record->count,
+        .total_ns = (double)record->total * scale,
+        .self_ns = (double)record->self * scale,
+        .min_ns = (double)record->min * extreme_scale,
+        .max_ns = (double)record->max * extreme_scale,
+        .open_calls = is_timed ? (int32_t)(record->begun - record->count) : 0,
+        .open_since_ns = native_time_ns(native, record->open_since),
+    };
+
+    g_array_append_val(reading->totals, totals);
+    g_hash_table_insert(reading->places, (void *)site, GUINT_TO_POINTER(reading->totals->len));
+}
+
+static void read_buckets(struct native *native, const struct ct_buckets_record *record,
+                         struct totals *totals)
+{
+    if (totals == NULL || record->row >= CT_BUCKET_ROWS)
+        return;
+
+    double width = record->row == 0 ? 1 : ldexp(1, (int)record->row - 1);
+    double first = record->row == 0 ? 0 : width * CT_BUCKETS_PER_ROW;
+
+    for (unsigned i = 0; i < CT_BUCKETS_PER_ROW; i++) {
+        double middle = first + i * width + (width - 1) / 2;
+
+        histogram_add(&totals->histogram, middle * native->ns_per_tick, record->counts[i]);
+    }
+}
+
+static void read_totals_record(struct native *native, struct lane *lane,
+                               const struct ct_record *record, void *reading)
+{
+    (void)lane;
+    if (record->kind != CT_RECORD_TOTALS && record->kind != CT_RECORD_BUCKETS)
+        return;
+
+    const struct site *site = native_site(native, record->site);
+
+    if (site != NULL && record->kind == CT_RECORD_TOTALS)
+        read_sums(native, (const struct ct_totals_record *)record, site, reading);
+    else if (site != NULL)
+        read_buckets(native, (const struct ct_buckets_record *)record, totals_of(reading, site));
+}
+
+static GArray *read_totals(struct trace *trace, const struct thread *thread)
+{
+    struct native *native = (struct native *)trace;
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    struct totals_reading reading = {totals_array_new(), places};
+
+    native_visit_records(native, native->thread_lanes->pdata[thread->number - 1],
+                         read_totals_record, &reading);
+    return reading.totals;
+}
+
+static void free_lane(void *data)
+{
+    struct lane *lane = data;
+
+    g_array_unref(lane->record_chunks);
+    g_free(lane);
+}
+
+static void close_native(struct trace *trace)
+{
+    struct native *native = (struct native *)trace;
+
+    g_hash_table_unref(native->lanes);
+    g_ptr_array_unref(native->thread_lanes);
+    g_ptr_array_unref(native->sites_by_id);
+    source_close(&native->source);
+    g_free(native);
+}
+
+static const struct trace_format native_format = {
+    .read_totals = read_totals,
+    .close = close_native,
+};
+
+static char *join_arguments(const char *command, size_t size)
+{
+    while (size > 0 && command[size - 1] == '\0')
+        size--;
+
+    GString *joined = g_string_sized_new(size);
+
+    for (size_t i = 0; i < size; i++)
+        g_string_append_c(joined, command[i] == '\0' ? ' ' : command[i]);
+    return g_string_free(joined, FALSE);
+}
+
+static void read_process(struct native *native)
+{
+    const struct ct_trace_header *header = &native->header;
+    struct process *process = &native->trace.process;
+
+    process->pid = header->pid;
+    process->rank = MAX(header->rank, -1);
+    process->host = g_strndup(header->host, sizeof header->host);
+    process->program = g_strndup(header->program, sizeof header->program);
+    process->command = join_arguments(header->command, sizeof header->command);
+    process->selected_sites = header->selected_sites;
+    if (header->flags & CT_TRACE_COMPLETE)
+        process->ending = ENDING_COMPLETE;
+    else
+        process->ending = source_is_being_written(&native->source) ? ENDING_RUNNING : ENDING_DIED;
+    native->trace.losses = (struct losses){
+        .unrecorded_events = header->unrecorded_events,
+        .lost_calls = header->lost_calls,
+        .suppressed_calls = header->suppressed_calls,
+        .abandoned_calls = header->abandoned_calls,
+        .lost_sites = header->lost_sites,
+    };
+}
+
+static void time_the_clock(struct native *native)
+{
+    const struct ct_anchor *start = &native->header.start;
+    const struct ct_anchor *latest = &native->latest;
+    uint64_t end_ticks = latest->ticks;
+
+    native->ns_per_tick = 1;
+    if (latest->ticks > start->ticks)
+        native->ns_per_tick = (double)(latest->monotonic_ns - start->monotonic_ns) /
+                              (double)(latest->ticks - start->ticks);
+    for (unsigned i = 0; i < native->thread_lanes->len; i++) {
+        const struct lane *lane = native->thread_lanes->pdata[i];
+
+        end_ticks = MAX(end_ticks, MAX(lane->last_ticks, lane->thread.end_ticks));
+    }
+    native->trace.process.duration_ns = native_time_ns(native, end_ticks);
+}
+
+static void read_threads(struct native *native)
+{
+    for (unsigned i = 0; i < native->thread_lanes->len; i++) {
+        const struct ct_thread_record *record =
+            &((const struct lane *)native->thread_lanes->pdata[i])->thread;
+        struct thread *thread = trace_add_thread(&native->trace);
+
+        thread->tid = record->tid;
+        thread->name = g_strndup(record->name, sizeof record->name);
+        thread->thread_count = MAX(record->thread_count, 1);
+        thread->start_ns = native_time_ns(native, record->start_ticks);
+        thread->end_ns = record->end_ticks != 0 ? native_time_ns(native, record->end_ticks)
+                                                : native->trace.process.duration_ns;
+        thread->end_ns = MAX(thread->end_ns, thread->start_ns);
+        thread->lifetime_ns =
+            thread->end_ns - thread->start_ns + (double)record->earlier_ticks * native->ns_per_tick;
+    }
+}
+
+bool native_recognises(const struct source *source)
+{
+    char magic[sizeof CT_TRACE_MAGIC - 1];
+
+    return source_read(source, 0, magic, sizeof magic) &&
+           memcmp(magic, CT_TRACE_MAGIC, sizeof magic) == 0;
+}
+
+static bool read_header(struct native *native, const char *path, GError **error)
+{
+    struct ct_trace_header *header = &native->header;
+
+    if (!source_read(&native->source, 0, header, sizeof *header))
+        g_set_error(error, TRACE_ERROR, 0, "%s is cut short within its header", path);
+    else if (header->version > CT_TRACE_VERSION)
+        g_set_error(
+            error, TRACE_ERROR, 0,
+            "%s has format version %u, and this calltap reads up to %d; use a newer calltap", path,
+            header->version, CT_TRACE_VERSION);
+    else if (header->version == 0 || header->header_size < sizeof *header ||
+             header->header_size % CT_CHUNK_ALIGNMENT != 0 || header->size < header->header_size)
+        g_set_error(error, TRACE_ERROR, 0, "the header of %s is damaged", path);
+    else
+        return true;
+    return false;
+}
+
+struct trace *native_open(struct source *source, const char *path, GError **error)
+{
+    struct native *native = g_new0(struct native, 1);
+
+    trace_init(&native->trace, &native_format, path);
+    native->source = *source;
+    native->lanes = g_hash_table_new(NULL, NULL);
+    native->thread_lanes = g_ptr_array_new_with_free_func(free_lane);
+    native->sites_by_id = g_ptr_array_new();
+    if (!read_header(native, path, error)) {
+        trace_close(&native->trace);
+        return NULL;
+    }
+    read_process(native);
+    native_index(native);
+    time_the_clock(native);
+    read_threads(native);
+    return &native->trace;
+}

@@ -1,0 +1,229 @@
+/* Walking the chunks and records of a trace. Every length is checked before it is used. */
+#include "tools/trace/native_index.h"
+
+#include <string.h>
+
+enum {
+    SITE_IDS = 1 << 20,
+    SCAN_WINDOW = 64 * 1024,
+};
+
+#define DAMAGED "damaged parts were left out"
+
+static bool is_sound(const struct ct_chunk *chunk)
+{
+    return chunk->magic == CT_CHUNK_MAGIC && chunk->size >= CT_CHUNK_ALIGNMENT &&
+           chunk->size <= CT_MAX_CHUNK_SIZE && chunk->size % CT_CHUNK_ALIGNMENT == 0 &&
+           chunk->used >= sizeof *chunk && chunk->used <= chunk->size;
+}
+
+static size_t least_size(uint16_t kind)
+{
+    static const size_t sizes[] = {
+        [0] = sizeof(struct ct_record),
+        [CT_RECORD_THREAD] = sizeof(struct ct_thread_record),
+        [CT_RECORD_ANCHOR] = sizeof(struct ct_anchor_record),
+        [CT_RECORD_SITE] = sizeof(struct ct_site_record),
+        [CT_RECORD_TOTALS] = sizeof(struct ct_totals_record),
+        [CT_RECORD_BUCKETS] = sizeof(struct ct_buckets_record),
+    };
+
+    return sizes[kind < G_N_ELEMENTS(sizes) ? kind : 0];
+}
+
+static bool visit_chunk(struct native *native, struct lane *lane, uint64_t offset,
+                        record_visitor *visit, void *data)
+{
+    struct ct_chunk chunk;
+
+    /* The header first: a running process raises used after it has written the record. */
+    if (!source_read(&native->source, offset, &chunk, sizeof chunk) || !is_sound(&chunk))
+        return false;
+
+    g_autofree char *bytes = g_malloc(chunk.used);
+
+    if (!source_read(&native->source, offset, bytes, chunk.used))
+        return false;
+    for (size_t at = sizeof chunk; at < chunk.used;) {
+        const struct ct_record *record = (const struct ct_record *)(bytes + at);
+
+        if (chunk.used - at < sizeof *record || record->size > chunk.used - at ||
+            record->size < least_size(record->kind) || record->size % sizeof(uint64_t) != 0)
+            return false;
+        visit(native, lane, record, data);
+        at += record->size;
+    }
+    return true;
+}
+
+void native_visit_records(struct native *native, struct lane *lane, record_visitor *visit,
+                          void *data)
+{
+    for (unsigned i = 0; i < lane->record_chunks->len; i++) {
+        if (!visit_chunk(native, lane, g_array_index(lane->record_chunks, uint64_t, i), visit,
+                         data))
+            trace_warn(&native->trace, DAMAGED);
+    }
+}
+
+const struct site *native_site(struct native *native, uint32_t id)
+{
+    if (id < native->sites_by_id->len && native->sites_by_id->pdata[id] != NULL)
+        return native->sites_by_id->pdata[id];
+
+    /* A running process may have met the site since the index was made. */
+    if (native->trace.process.ending != ENDING_RUNNING)
+        trace_warn(&native->trace, "calls whose site has no description were left out");
+    return NULL;
+}
+
+static char *take_text(const char **cursor)
+{
+    char *text = g_strdup(*cursor);
+
+    *cursor += strlen(text) + 1;
+    return text;
+}
+
+static bool has_texts(const char *cursor, const char *end, unsigned count)
+{
+    for (; cursor < end && count > 0; cursor++)
+        count -= *cursor == '\0';
+    return count == 0;
+}
+
+static void read_site(struct native *native, const struct ct_site_record *record)
+{
+    enum {
+        SITE_TEXTS = 4,
+        ARG_TEXTS = 2
+    };
+    uint32_t id = record->header.site;
+    unsigned count = record->arg_count + (record->has_result != 0);
+    const struct ct_site_arg *args = (const struct ct_site_arg *)(record + 1);
+
+    if (id >= SITE_IDS || sizeof *record + count * sizeof *args > record->header.size ||
+        !has_texts((const char *)(args + count), (const char *)record + record->header.size,
+                   SITE_TEXTS + ARG_TEXTS * count)) {
+        trace_warn(&native->trace, DAMAGED);
+        return;
+    }
+    if (id >= native->sites_by_id->len)
+        g_ptr_array_set_size(native->sites_by_id, (int)id + 1);
+    if (native->sites_by_id->pdata[id] != NULL)
+        return;
+
+    struct site *site = native->sites_by_id->pdata[id] = trace_add_site(&native->trace);
+    const char *cursor = (const char *)(args + count);
+
+    site->kind = record->kind;
+    site->line = record->line;
+    site->arg_count = record->arg_count;
+    site->has_result = record->has_result != 0;
+    site->domain = take_text(&cursor);
+    site->name = take_text(&cursor);
+    site->file = take_text(&cursor);
+    site->function = take_text(&cursor);
+    site->args = g_new0(struct site_arg, count);
+    for (unsigned i = 0; i < count; i++) {
+        site->args[i].type = args[i].type;
+        site->args[i].size = args[i].size;
+        site->args[i].name = take_text(&cursor);
+        site->args[i].type_name = take_text(&cursor);
+    }
+}
+
+static void note_anchor(struct native *native, const struct ct_anchor *anchor)
+{
+    if (anchor->ticks > native->latest.ticks && anchor->monotonic_ns > native->latest.monotonic_ns)
+        native->latest = *anchor;
+}
+
+static void index_record(struct native *native, struct lane *lane, const struct ct_record *record,
+                         void *data)
+{
+    (void)data;
+    if (record->kind == CT_RECORD_SITE) {
+        read_site(native, (const struct ct_site_record *)record);
+    } else if (record->kind == CT_RECORD_THREAD) {
+        lane->thread = *(const struct ct_thread_record *)record;
+    } else if (record->kind == CT_RECORD_ANCHOR) {
+        note_anchor(native, &((const struct ct_anchor_record *)record)->anchor);
+    } else if (record->kind == CT_RECORD_TOTALS) {
+        const struct ct_totals_record *totals = (const struct ct_totals_record *)record;
+
+        lane->last_ticks = MAX(lane->last_ticks, MAX(totals->last_end, totals->open_since));
+    }
+}
+
+static struct lane *lane_of(struct native *native, uint32_t number)
+{
+    struct lane *lane = g_hash_table_lookup(native->lanes, GUINT_TO_POINTER(number));
+
+    if (lane == NULL) {
+        lane = g_new0(struct lane, 1);
+        lane->number = number;
+        lane->record_chunks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        g_hash_table_insert(native->lanes, GUINT_TO_POINTER(number), lane);
+        g_ptr_array_add(native->thread_lanes, lane);
+    }
+    return lane;
+}
+
+static void index_chunk(struct native *native, const struct ct_chunk *chunk, uint64_t offset)
+{
+    if (chunk->kind == CT_CHUNK_RECORDS)
+        g_array_append_val(lane_of(native, chunk->lane)->record_chunks, offset);
+}
+
+/* Past a gap: the next place whose magic number is not zero, or @end. */
+static uint64_t skip_unwritten(struct native *native, uint64_t offset, uint64_t end)
+{
+    g_autofree uint32_t *window = g_malloc(SCAN_WINDOW);
+
+    while (offset < end) {
+        size_t size = MIN(SCAN_WINDOW, end - offset);
+
+        if (!source_read(&native->source, offset, window, size))
+            return end;
+        for (size_t at = 0; at + sizeof *window <= size; at += CT_CHUNK_ALIGNMENT) {
+            if (window[at / sizeof *window] != 0)
+                return offset + at;
+        }
+        offset += size;
+    }
+    return end;
+}
+
+static void find_chunks(struct native *native)
+{
+    uint64_t end = MIN(native->header.size, native->source.size);
+    uint64_t offset = native->header.header_size;
+    struct ct_chunk chunk;
+
+    if (end < native->header.size && native->trace.process.ending != ENDING_RUNNING)
+        trace_warn(&native->trace,
+                   "it is cut short, at %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
+                   " bytes; whole chunks were recovered",
+                   end, native->header.size);
+    while (offset < end && source_read(&native->source, offset, &chunk, sizeof chunk)) {
+        if (is_sound(&chunk)) {
+            if (offset + chunk.used <= native->source.size)
+                index_chunk(native, &chunk, offset);
+            offset += chunk.size;
+            continue;
+        }
+        if (chunk.magic != 0)
+            trace_warn(&native->trace, DAMAGED);
+        offset = skip_unwritten(native, offset + CT_CHUNK_ALIGNMENT, end);
+    }
+}
+
+void native_index(struct native *native)
+{
+    native->latest = native->header.start;
+    note_anchor(native, &native->header.end);
+    find_chunks(native);
+    for (unsigned i = 0; i < native->thread_lanes->len; i++)
+        native_visit_records(native, native->thread_lanes->pdata[i], index_record, NULL);
+}

@@ -1,0 +1,48 @@
+/* What the parts of the native reader share: the index of a trace's chunks. */
+#ifndef TRACE_NATIVE_INDEX_H
+#define TRACE_NATIVE_INDEX_H
+
+#include "tools/trace/model.h"
+#include "tools/trace/source.h"
+#include "tracers/tracefile/layout.h"
+
+struct lane {
+    uint32_t number;
+    GArray *record_chunks; /* their offsets */
+    struct ct_thread_record thread;
+    uint64_t last_ticks;
+};
+
+struct native {
+    struct trace trace;
+    struct source source;
+    struct ct_trace_header header;
+    struct ct_anchor latest;
+    double ns_per_tick;
+    GHashTable *lanes;       /* by number */
+    GPtrArray *thread_lanes; /* by thread number, less 1 */
+    GPtrArray *sites_by_id;
+};
+
+/* Find the chunks, and read the sites, threads and anchors in them. */
+void native_index(struct native *native);
+
+typedef void record_visitor(struct native *native, struct lane *lane,
+                            const struct ct_record *record, void *data);
+
+/* Visit each record of @lane that is at least as large as its kind needs. */
+void native_visit_records(struct native *native, struct lane *lane, record_visitor *visit,
+                          void *data);
+
+/* The site, or NULL with a warning. */
+const struct site *native_site(struct native *native, uint32_t id);
+
+/* Since the start of the trace, and never before it. */
+static inline double native_time_ns(const struct native *native, uint64_t ticks)
+{
+    uint64_t start = native->header.start.ticks;
+
+    return ticks > start ? (double)(ticks - start) * native->ns_per_tick : 0;
+}
+
+#endif

@@ -1,0 +1,24 @@
+/* A file that readers copy pieces out of. Unlike a mapping, that is safe while it changes. */
+#ifndef TRACE_SOURCE_H
+#define TRACE_SOURCE_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct source {
+    int fd;
+    uint64_t size;
+};
+
+bool source_open(struct source *source, const char *path, GError **error);
+
+/* Return false unless all @size bytes are there. */
+bool source_read(const struct source *source, uint64_t offset, void *buffer, size_t size);
+
+/* Whether a process has the file mapped for recording. */
+bool source_is_being_written(const struct source *source);
+
+void source_close(struct source *source);
+
+#endif
