@@ -1,0 +1,198 @@
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/api -I$(srcdir)
+AM_CFLAGS = -std=gnu11 -fexceptions -pthread $(BUILD_FLAGS)
+
+EXTRA_DIST = LICENSE README.md docs quickstart core/libcalltap.map
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+
+# The library
+
+apidir = $(includedir)/calltap
+api_HEADERS = \
+	api/calltap/abi.h \
+	api/calltap/annotate.h \
+	api/calltap/api.h \
+	api/calltap/base.h \
+	api/calltap/call.h \
+	api/calltap/calltap.h \
+	api/calltap/plugin.h \
+	api/calltap/runtime.h \
+	api/calltap/site.h \
+	api/calltap/tracer.h
+
+detaildir = $(apidir)/detail
+detail_HEADERS = \
+	api/calltap/detail/annotate.h \
+	api/calltap/detail/api.h \
+	api/calltap/detail/each.h \
+	api/calltap/detail/module.h \
+	api/calltap/detail/types.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = calltap.pc
+
+# Unit tests link these objects themselves, so that they can make allocations fail.
+noinst_LTLIBRARIES += libregistry.la
+libregistry_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition $(URCU_CFLAGS)
+libregistry_la_LIBADD = $(URCU_LIBS)
+libregistry_la_SOURCES = \
+	core/array.c \
+	core/array.h \
+	core/bounds.h \
+	core/call.c \
+	core/call.h \
+	core/chain.c \
+	core/compiler.h \
+	core/control.c \
+	core/control.h \
+	core/directory.c \
+	core/dispatch.c \
+	core/error.c \
+	core/error.h \
+	core/filter.c \
+	core/filter.h \
+	core/fork.c \
+	core/fork.h \
+	core/memory.c \
+	core/memory.h \
+	core/module.c \
+	core/module.h \
+	core/pages.c \
+	core/plugin.c \
+	core/plugin.h \
+	core/plugin_file.c \
+	core/plugin_file.h \
+	core/reclaim.c \
+	core/reclaim.h \
+	core/runtime.c \
+	core/site.c \
+	core/site.h \
+	core/spec.c \
+	core/spec.h \
+	core/startup.c \
+	core/stats.c \
+	core/subscription.c \
+	core/subscription.h \
+	core/table.c \
+	core/table.h \
+	core/text.c \
+	core/text.h \
+	core/thread.c \
+	core/thread.h \
+	core/thread_state.c \
+	core/thread_state.h \
+	core/tracer.c \
+	core/tracer.h \
+	core/update.c \
+	core/update.h \
+	tracers/builtin.c \
+	tracers/builtin.h \
+	tracers/profiler/callbacks.c \
+	tracers/profiler/callbacks.h \
+	tracers/profiler/lane.c \
+	tracers/profiler/lane.h \
+	tracers/profiler/profiler.c \
+	tracers/profiler/profiler.h \
+	tracers/profiler/settings.c \
+	tracers/profiler/settings.h \
+	tracers/tracefile/clock.c \
+	tracers/tracefile/clock.h \
+	tracers/tracefile/layout.h \
+	tracers/tracefile/process.c \
+	tracers/tracefile/process.h \
+	tracers/tracefile/records.c \
+	tracers/tracefile/records.h \
+	tracers/tracefile/store.c \
+	tracers/tracefile/store.h \
+	tracers/tracefile/system.c \
+	tracers/tracefile/system.h
+
+# nodelete: calls still arrive after dlclose(). now: the lazy binder must not run in a handler.
+lib_LTLIBRARIES = libcalltap.la
+libcalltap_la_SOURCES =
+libcalltap_la_LIBADD = libregistry.la
+EXTRA_libcalltap_la_DEPENDENCIES = core/libcalltap.map
+libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/libcalltap.map \
+	-Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--as-needed
+
+# The command
+
+if TOOLS
+bin_PROGRAMS = calltap
+calltap_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
+calltap_LDADD = libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) -lm
+calltap_SOURCES = \
+	tools/analysis/summary.c \
+	tools/analysis/summary.h \
+	tools/cli/cli.c \
+	tools/cli/cli.h \
+	tools/cli/launch.c \
+	tools/cli/launch.h \
+	tools/cli/main.c \
+	tools/cli/reading.c \
+	tools/cli/reading.h \
+	tools/cli/record.c \
+	tools/cli/report.c \
+	tools/cli/run.c \
+	tools/cli/terminal.c \
+	tools/cli/terminal.h \
+	tools/export/grid.c \
+	tools/export/grid.h \
+	tools/export/heading.c \
+	tools/export/heading.h \
+	tools/export/report.h \
+	tools/export/report_csv.c \
+	tools/export/report_json.c \
+	tools/export/report_table.c \
+	tools/export/text.c \
+	tools/export/text.h \
+	tools/trace/histogram.c \
+	tools/trace/histogram.h \
+	tools/trace/model.c \
+	tools/trace/model.h \
+	tools/trace/native.c \
+	tools/trace/native.h \
+	tools/trace/native_index.c \
+	tools/trace/native_index.h \
+	tools/trace/open.c \
+	tools/trace/open.h \
+	tools/trace/source.c \
+	tools/trace/source.h
+endif
+
+# Samples
+
+MODULE_FLAGS = -module -avoid-version -shared
+
+# Gives a library that is not installed a shared form.
+UNINSTALLED_SHARED = -avoid-version -shared -rpath /nowhere
+
+noinst_LTLIBRARIES += samples/kv/libkv.la
+samples_kv_libkv_la_SOURCES = samples/kv/kv.c samples/kv/kv.h samples/kv/kv_trace.h
+samples_kv_libkv_la_LIBADD = libcalltap.la
+samples_kv_libkv_la_LDFLAGS = $(UNINSTALLED_SHARED)
+
+noinst_PROGRAMS += samples/toggle
+samples_toggle_LDADD = samples/kv/libkv.la libcalltap.la
+
+plugindir = $(libdir)/calltap/plugins
+plugin_LTLIBRARIES = samples/plugins/count.la
+samples_plugins_count_la_LIBADD = libcalltap.la
+samples_plugins_count_la_LDFLAGS = $(MODULE_FLAGS)
+
+wrapperdir = $(libdir)/calltap/wrappers
+if TOOLS
+wrapper_LTLIBRARIES = samples/zlib.la
+samples_zlib_la_SOURCES = samples/zlib_wrapper.c
+samples_zlib_la_CFLAGS = $(AM_CFLAGS) $(ZLIB_CFLAGS)
+samples_zlib_la_LIBADD = libcalltap.la
+samples_zlib_la_LDFLAGS = $(MODULE_FLAGS)
+endif
+
+# libtool links these again at install, against the installed library.
+install_plugins = install-pluginLTLIBRARIES install-wrapperLTLIBRARIES
+$(install_plugins): install-libLTLIBRARIES
+
+include tests/tests.am

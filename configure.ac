@@ -1,0 +1,77 @@
+AC_PREREQ([2.69])
+AC_INIT([calltap], [0.1.0])
+
+dnl configure removes "core" after each check, taking it for a core dump. Here it is a folder.
+rm() {
+    for ct_word; do
+        shift
+        test "$ct_word" = core || set -- "$@" "$ct_word"
+    done
+    command rm "$@"
+}
+
+AC_CONFIG_SRCDIR([api/calltap/calltap.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_PROG_AWK
+LT_INIT([disable-static])
+
+AS_CASE([$host], [x86_64-*-linux-gnu | aarch64-*-linux-gnu], [],
+    [AC_MSG_ERROR([calltap needs Linux with glibc on x86-64 or AArch64, not $host])])
+
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing (Debian package: pkg-config)])])
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing (Debian package: pkg-config)])])
+
+dnl CT_NEED(PREFIX, MODULE, DEBIAN-PACKAGE, WAY-OUT)
+AC_DEFUN([CT_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
+    [AC_MSG_ERROR([$2 is missing (Debian package: $3)$4])])])
+
+AC_ARG_ENABLE([tools],
+    [AS_HELP_STRING([--disable-tools], [build the library without the calltap command])],
+    [], [enable_tools=yes])
+AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do not look for cmocka])],
+    [], [enable_tests=yes])
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])],
+    [], [enable_werror=no])
+AC_ARG_WITH([sanitizer],
+    [AS_HELP_STRING([--with-sanitizer=LIST], [build with -fsanitize=LIST, for make check-core])],
+    [], [with_sanitizer=no])
+
+CT_NEED([URCU], [liburcu-cds >= 0.13], [liburcu-dev])
+AS_IF([test "$enable_tools" = yes], [
+    CT_NEED([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev], [; or use --disable-tools])
+    CT_NEED([JANSSON], [jansson >= 2.7], [libjansson-dev], [; or use --disable-tools])
+    CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-tools])
+])
+AS_IF([test "$enable_tests" = yes], [
+    CT_NEED([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [; or use --disable-tests])
+])
+AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
+AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" = yes])
+
+BUILD_FLAGS="-Wall -Wextra"
+AS_IF([test "$enable_werror" = yes], [BUILD_FLAGS="$BUILD_FLAGS -Werror"])
+AS_IF([test "$with_sanitizer" != no], [
+    BUILD_FLAGS="$BUILD_FLAGS -fsanitize=$with_sanitizer -fno-sanitize-recover=all"
+    BUILD_FLAGS="$BUILD_FLAGS -fno-omit-frame-pointer -DCT_SYSTEM_MALLOC"
+])
+AC_SUBST([BUILD_FLAGS])
+
+dnl Programs that are built against a private prefix then run with no variables set.
+AS_IF([test "$prefix" != /usr], [PC_RPATH='-Wl,-rpath,${libdir}'])
+AC_SUBST([PC_RPATH])
+
+AC_CONFIG_FILES([Makefile calltap.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([calltap $PACKAGE_VERSION will be built:
+    library    yes, into $prefix
+    command    $enable_tools
+    tests      $enable_tests])

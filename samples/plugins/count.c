@@ -1,0 +1,120 @@
+/*
+ * A plug-in that counts the calls of each site, and prints the counts when it stops.
+ *
+ *     cc -shared -fPIC count.c -o count.so $(pkg-config --cflags --libs calltap)
+ *     calltap run -w zlib -p ./count.so -- pigz -k big.tar
+ */
+#include <calltap/calltap.h>
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+struct counter {
+    atomic_ulong calls;
+    const calltap_site *site;
+    struct counter *next;
+};
+
+struct count {
+    _Atomic(struct counter *) counters;
+    const char *output;
+};
+
+static void count_call(calltap_call *call, void *user)
+{
+    struct counter *counter = calltap_call_site_data(call);
+
+    (void)user;
+    atomic_fetch_add_explicit(&counter->calls, 1, memory_order_relaxed);
+}
+
+/* Gives each site a counter, so that the callback has nothing to look up. */
+static bool select_site(const calltap_site *site, struct calltap_selection *selection, void *user)
+{
+    struct count *count = user;
+
+    if (selection->site_data == NULL) {
+        struct counter *counter = calloc(1, sizeof *counter);
+
+        if (counter == NULL)
+            return false;
+        counter->site = site;
+        counter->next = count->counters;
+        count->counters = counter;
+        selection->site_data = counter;
+    }
+    selection->prologue = count_call;
+    return true;
+}
+
+static void start_again_in_child(void *thread_state, void *user)
+{
+    struct count *count = user;
+
+    (void)thread_state;
+    for (struct counter *counter = count->counters; counter != NULL; counter = counter->next)
+        counter->calls = 0;
+}
+
+static void free_count(void *user)
+{
+    struct count *count = user;
+
+    for (struct counter *counter = count->counters, *next; counter != NULL; counter = next) {
+        next = counter->next;
+        free(counter);
+    }
+    free(count);
+}
+
+static int start(calltap_plugin *plugin, void **state)
+{
+    static const struct calltap_hooks hooks = {.size = sizeof hooks,
+                                               .fork_child = start_again_in_child};
+    struct count *count = calloc(1, sizeof *count);
+    calltap_tracer *tracer;
+
+    if (count == NULL)
+        return calltap_fail(-ENOMEM, "out of memory");
+    count->output = calltap_plugin_option(plugin, "output");
+    *state = count;
+
+    int status = calltap_tracer_create("count", count, &tracer);
+
+    if (status == 0)
+        status = calltap_tracer_select(tracer, select_site);
+    if (status == 0)
+        status = calltap_tracer_set_hooks(tracer, &hooks);
+    if (status == 0)
+        status = calltap_tracer_enable(tracer);
+    if (status < 0)
+        free_count(count);
+    return status;
+}
+
+static void stop(void *state, bool drained)
+{
+    struct count *count = state;
+    FILE *stream = count->output != NULL ? fopen(count->output, "ae") : stderr;
+
+    if (stream == NULL)
+        calltap_warn("count: cannot write %s: %m", count->output);
+    for (struct counter *at = count->counters; stream != NULL && at != NULL; at = at->next) {
+        if (at->calls > 0)
+            fprintf(stream, "%12lu  %s:%s\n", at->calls, calltap_site_domain(at->site),
+                    calltap_site_name(at->site));
+    }
+    if (stream != NULL && stream != stderr)
+        fclose(stream);
+    if (drained)
+        free_count(count);
+}
+
+static const struct calltap_option options[] = {
+    {"output", NULL, "Append the counts to this file, not to standard error"},
+    {NULL, NULL, NULL},
+};
+
+CALLTAP_PLUGIN("count", "Counts the calls of each site", options, start, stop);
