@@ -35,11 +35,14 @@ pkgconfig_DATA = calltap.pc
 
 # Unit tests link these objects themselves, so that they can make allocations fail.
 noinst_LTLIBRARIES += libregistry.la
-libregistry_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition $(URCU_CFLAGS)
+libregistry_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition \
+	$(LTO_FLAGS) $(URCU_CFLAGS)
 libregistry_la_LIBADD = $(URCU_LIBS)
 libregistry_la_SOURCES = \
 	core/array.c \
 	core/array.h \
+	core/barrier.c \
+	core/barrier.h \
 	core/bounds.h \
 	core/call.c \
 	core/call.h \
@@ -49,6 +52,7 @@ libregistry_la_SOURCES = \
 	core/control.h \
 	core/directory.c \
 	core/dispatch.c \
+	core/dispatch.h \
 	core/error.c \
 	core/error.h \
 	core/filter.c \
@@ -115,7 +119,7 @@ libcalltap_la_SOURCES =
 libcalltap_la_LIBADD = libregistry.la
 EXTRA_libcalltap_la_DEPENDENCIES = core/libcalltap.map
 libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/libcalltap.map \
-	-Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--as-needed
+	-Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--as-needed $(LTO_FLAGS)
 
 # The command
 

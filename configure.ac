@@ -64,6 +64,15 @@ AS_IF([test "$with_sanitizer" != no], [
 ])
 AC_SUBST([BUILD_FLAGS])
 
+dnl Link-time optimisation inlines the public accessors into the built-in tracers' callbacks.
+AS_IF([test "$with_sanitizer" = no], [
+    ct_saved_cflags=$CFLAGS
+    CFLAGS="$CFLAGS -Werror -flto=auto -ffat-lto-objects"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM], [LTO_FLAGS="-flto=auto -ffat-lto-objects"])
+    CFLAGS=$ct_saved_cflags
+])
+AC_SUBST([LTO_FLAGS])
+
 dnl Programs that are built against a private prefix then run with no variables set.
 AS_IF([test "$prefix" != /usr], [PC_RPATH='-Wl,-rpath,${libdir}'])
 AC_SUBST([PC_RPATH])

@@ -1,6 +1,7 @@
 /* Making and freeing tracer arrays. */
 #include "core/array.h"
 
+#include "core/dispatch.h"
 #include "core/memory.h"
 #include "core/tracer.h"
 
@@ -18,6 +19,7 @@ void ct_array_append(struct ct_array *array, const struct ct_entry *entry)
     array->entries[array->count] = *entry;
     array->entries[array->count].index = array->count;
     array->count++;
+    ct_dispatch_choose_runners(array);
     entry->tracer->array_count++;
 }
 

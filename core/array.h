@@ -24,6 +24,13 @@ struct ct_entry {
 
 struct ct_array {
     const calltap_site *site;
+    /*
+     * Each runs its half of the whole array, given the first entry's user data. For a lone tracer
+     * they are its own callbacks, so the usual call pays for no loop and no test.
+     */
+    calltap_callback *run_prologues;
+    calltap_callback *run_epilogues;
+
     uint32_t count;
 
     /* Reclamation's, under the registry lock; callers never read them. */

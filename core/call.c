@@ -38,8 +38,9 @@ uint64_t calltap_call_id(calltap_call *call)
 {
     if (call == NULL)
         return 0;
-    if (call->id == 0)
+    if (!call->progress.has_id)
         call->id = new_id(ct_self);
+    call->progress.has_id = true;
     return call->id;
 }
 
@@ -52,27 +53,33 @@ void *calltap_call_arg(calltap_call *call, unsigned index)
 
 void *calltap_call_result(calltap_call *call)
 {
-    if (call == NULL || !call->site->has_result || call->outcome == CALLTAP_OUTCOME_UNWOUND)
+    if (call == NULL || !call->site->has_result || call->progress.is_unwound)
         return NULL;
     return (char *)call->params + call->site->args[call->site->arg_count].offset;
 }
 
 int *calltap_call_errno(calltap_call *call)
 {
-    return call == NULL ? NULL : &call->saved_errno;
+    return call == NULL ? NULL : &call->progress.saved_errno;
 }
 
 int calltap_call_skip(calltap_call *call)
 {
     if (call == NULL || call->site->kind != CALLTAP_KIND_FUNCTION)
         return ct_fail_plainly(-EINVAL, "only the call of an API function can be skipped");
-    if (call->outcome != CALLTAP_OUTCOME_PENDING && call->outcome != CALLTAP_OUTCOME_SKIPPED)
+    if (call->progress.is_ending)
         return ct_fail_plainly(-EINVAL, "a call can be skipped only from a prologue");
-    call->outcome = CALLTAP_OUTCOME_SKIPPED;
+    call->progress.is_skipped = true;
     return 0;
 }
 
 enum calltap_outcome calltap_call_outcome(const calltap_call *call)
 {
-    return call == NULL ? CALLTAP_OUTCOME_PENDING : call->outcome;
+    if (call == NULL)
+        return CALLTAP_OUTCOME_PENDING;
+    if (call->progress.is_unwound)
+        return CALLTAP_OUTCOME_UNWOUND;
+    if (call->progress.is_skipped)
+        return CALLTAP_OUTCOME_SKIPPED;
+    return call->progress.is_ending ? CALLTAP_OUTCOME_RETURNED : CALLTAP_OUTCOME_PENDING;
 }

@@ -16,6 +16,15 @@ struct ct_link {
     struct ct_link *inner;
 };
 
+/* Eight bytes, so that one store starts it. */
+struct ct_progress {
+    int saved_errno;
+    bool has_id;
+    bool is_skipped;
+    bool is_ending;
+    bool is_unwound;
+};
+
 struct calltap_call {
     _Alignas(64) struct ct_link link; /* first, so that a link converts to its call */
     _Atomic(struct ct_array *) pin;   /* NULL while the call is free */
@@ -23,11 +32,11 @@ struct calltap_call {
     const calltap_site *site;
     void *params;
     const struct ct_entry *entry; /* whose callback runs, or ran last */
-    uint64_t id;                  /* 0 until someone asks */
-    enum calltap_outcome outcome;
-    int saved_errno;
+    struct ct_progress progress;
     struct ct_thread *thread; /* whose pin this is */
     union calltap_slot slots[CT_MAX_ENABLED];
+
+    uint64_t id;
 
     /* The sweep's hash table of handles, which may not allocate. */
     calltap_call *bucket;

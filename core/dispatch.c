@@ -1,4 +1,6 @@
 /* The path of a traced call: pin, prologues, epilogues, unpin. No lock, no malloc(). */
+#include "core/dispatch.h"
+
 #include "core/reclaim.h"
 #include "core/site.h"
 #include "core/thread.h"
@@ -15,33 +17,66 @@
 CALLS_TYPED_CALLBACKS CT_ALWAYS_INLINE void run(calltap_call *call, const struct ct_entry *entry,
                                                 union ct_callback callback)
 {
-    call->entry = entry;
-    if (callback.plain == NULL)
+    if (ct_unlikely(callback.plain == NULL))
         return;
-    if (ct_unlikely(entry->is_typed))
+    if (entry->is_typed)
         callback.typed(call, call->params, entry->user);
     else
         callback.plain(call, entry->user);
 }
 
-CT_ALWAYS_INLINE void run_prologues(calltap_call *call, const struct ct_array *array)
+static void run_one_prologue(calltap_call *call, void *user)
 {
-    unsigned index = 0;
-
-    do {
-        call->slots[index] = (union calltap_slot){.words = {0, 0}};
-        run(call, &array->entries[index], array->entries[index].prologue);
-    } while (ct_unlikely(++index < array->count));
+    (void)user;
+    run(call, call->entry, call->entry->prologue);
 }
 
-/* From @entry back to the first of its array. */
-CT_ALWAYS_INLINE void run_epilogues(calltap_call *call, const struct ct_entry *entry)
+static void run_one_epilogue(calltap_call *call, void *user)
 {
-    for (;; entry--) {
-        run(call, entry, entry->epilogue);
-        if (ct_likely(entry->index == 0))
+    (void)user;
+    run(call, call->entry, call->entry->epilogue);
+}
+
+static void run_all_prologues(calltap_call *call, void *user)
+{
+    const struct ct_array *array = ct_peek(call->pin);
+
+    (void)user;
+    for (unsigned i = 0; i < array->count; i++) {
+        call->entry = &array->entries[i];
+        call->slots[i] = (union calltap_slot){.words = {0, 0}};
+        run(call, call->entry, call->entry->prologue);
+    }
+}
+
+/* From the call's entry back to the first. */
+static void run_all_epilogues(calltap_call *call, void *user)
+{
+    (void)user;
+    for (;; call->entry--) {
+        run(call, call->entry, call->entry->epilogue);
+        if (call->entry->index == 0)
             return;
     }
+}
+
+void ct_dispatch_choose_runners(struct ct_array *array)
+{
+    const struct ct_entry *first = &array->entries[0];
+
+    array->run_prologues = array->count > 1 ? run_all_prologues : run_one_prologue;
+    array->run_epilogues = array->count > 1 ? run_all_epilogues : run_one_epilogue;
+    if (array->count == 1 && !first->is_typed) {
+        array->run_prologues = first->prologue.plain ?: run_one_prologue;
+        array->run_epilogues = first->epilogue.plain ?: run_one_epilogue;
+    }
+}
+
+/* Storing only a change keeps one call from waiting for the store of the call before it. */
+CT_ALWAYS_INLINE void restore_errno(const calltap_call *call, int *errno_address)
+{
+    if (ct_unlikely(*errno_address != call->progress.saved_errno))
+        *errno_address = call->progress.saved_errno;
 }
 
 /* Take @call off its chain, if that is the calling thread's, and drop its pin. */
@@ -60,8 +95,11 @@ static void release(calltap_call *call)
 
 static CT_COLD void finish_unwound(calltap_call *call, const struct ct_entry *next_epilogue)
 {
-    if (next_epilogue != NULL)
-        run_epilogues(call, next_epilogue);
+    if (next_epilogue != NULL) {
+        call->entry = next_epilogue;
+        call->progress.is_ending = true;
+        run_all_epilogues(call, NULL);
+    }
     release(call);
     if (ct_self != NULL)
         ct_thread_restore_busy(ct_self, ct_self->busy & ~CT_BUSY_CALLBACK);
@@ -72,7 +110,7 @@ CT_ALWAYS_INLINE void if_prologue_unwinds(calltap_call *const *guard)
     calltap_call *call = *guard;
 
     if (call != NULL) {
-        call->outcome = CALLTAP_OUTCOME_UNWOUND;
+        call->progress.is_unwound = true;
         finish_unwound(call, ct_site_has_duration(call->site) ? call->entry : NULL);
     }
 }
@@ -95,9 +133,9 @@ CT_ALWAYS_INLINE bool open_call(struct ct_thread *thread, calltap_call *call,
         return false;
     call->site = array->site;
     call->params = params;
-    call->id = 0;
-    call->outcome = CALLTAP_OUTCOME_PENDING;
-    call->saved_errno = *thread->errno_address;
+    call->entry = array->entries;
+    call->progress = (struct ct_progress){.saved_errno = *thread->errno_address};
+    call->slots[0] = (union calltap_slot){.words = {0, 0}};
     if (handle != NULL) {
         ct_poke(call->handle, handle);
         handle->call = call;
@@ -107,9 +145,9 @@ CT_ALWAYS_INLINE bool open_call(struct ct_thread *thread, calltap_call *call,
 
     calltap_call *guard __attribute__((cleanup(if_prologue_unwinds), unused)) = call;
 
-    run_prologues(call, array);
+    array->run_prologues(call, array->entries[0].user);
     guard = NULL;
-    *call->thread->errno_address = call->saved_errno;
+    restore_errno(call, thread->errno_address);
     return true;
 }
 
@@ -156,8 +194,8 @@ CT_ALWAYS_INLINE bool enter(struct ct_thread *thread, calltap_call *call, callta
         ct_thread_restore_busy(thread, 0);
         return true;
     }
-    ct_thread_restore_busy(call->thread, 0);
-    return call->outcome != CALLTAP_OUTCOME_SKIPPED;
+    ct_thread_restore_busy(thread, 0);
+    return !call->progress.is_skipped;
 }
 
 static CT_COLD bool enter_slowly(calltap_abi_gate *gate, struct calltap_handle *handle,
@@ -209,12 +247,12 @@ void calltap_abi_emit(calltap_abi_gate *gate, union calltap_abi_value *values)
 
 CT_ALWAYS_INLINE void close_call(calltap_call *call, const int *errno_address)
 {
+    const struct ct_array *array = ct_peek(call->pin);
     calltap_call *guard __attribute__((cleanup(if_epilogue_unwinds), unused)) = call;
 
-    call->saved_errno = *errno_address;
-    if (ct_likely(call->outcome == CALLTAP_OUTCOME_PENDING))
-        call->outcome = CALLTAP_OUTCOME_RETURNED;
-    run_epilogues(call, call->entry);
+    call->progress.saved_errno = *errno_address;
+    call->progress.is_ending = true;
+    array->run_epilogues(call, array->entries[0].user);
     guard = NULL;
 }
 
@@ -226,7 +264,7 @@ static CT_COLD void leave_slowly(calltap_call *call)
     unsigned was_busy = has_record ? ct_thread_set_busy(thread, CT_BUSY_CALLBACK) : 0;
 
     close_call(call, &errno);
-    errno = call->saved_errno;
+    errno = call->progress.saved_errno;
     release(call);
     if (has_record)
         ct_thread_restore_busy(thread, was_busy);
@@ -253,12 +291,11 @@ void calltap_abi_leave(struct calltap_handle *handle)
     }
     ct_thread_set_busy(thread, CT_BUSY_CALLBACK);
     close_call(call, thread->errno_address);
-    *thread->errno_address = call->saved_errno;
+    restore_errno(call, thread->errno_address);
     if (ct_likely(thread->chain.top == &call->link))
         thread->chain.top = call->link.outer;
     else
         ct_chain_close(&thread->chain, call);
-    ct_poke(call->handle, NULL);
     ct_unpin(call);
     ct_thread_restore_busy(thread, 0);
 }
@@ -268,7 +305,7 @@ void calltap_abi_unwind(struct calltap_handle *handle)
     calltap_call *call = open_call_of(handle);
 
     if (call != NULL) {
-        call->outcome = CALLTAP_OUTCOME_UNWOUND;
+        call->progress.is_unwound = true;
         leave_slowly(call);
     }
 }

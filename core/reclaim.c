@@ -13,6 +13,7 @@ enum {
 static struct ct_array *retired[BUCKETS];
 static uint64_t used_buckets[BUCKETS / WORD_BITS];
 static _Atomic uint64_t retired_count;
+static bool needs_barrier; /* an array has been retired since the last one */
 
 static unsigned bucket_of(const struct ct_array *array)
 {
@@ -25,14 +26,14 @@ void ct_reclaim_add_block(struct ct_chain *chain, struct ct_block *block)
 {
     block->next = ct_peek(chain->blocks);
 
-    /* (H) pairs with (I) in mark_pinned(): a scan that misses the block precedes its first pin. */
-    atomic_store_explicit(&chain->blocks, block, memory_order_seq_cst);
+    /* (H) pairs with (I) in mark_pinned(), and comes before the block's first (A). */
+    atomic_store_explicit(&chain->blocks, block, memory_order_release);
 }
 
 void ct_reclaim_publish(calltap_abi_gate *gate, struct ct_array *array)
 {
     /* (C) pairs with the reload after (A), and makes the array's contents visible to it. */
-    __atomic_store_n(gate, array, __ATOMIC_SEQ_CST);
+    __atomic_store_n(gate, array, __ATOMIC_RELEASE);
 }
 
 void ct_reclaim_retire(struct ct_array *array)
@@ -44,6 +45,7 @@ void ct_reclaim_retire(struct ct_array *array)
 
     array->next_retired = retired[bucket];
     retired[bucket] = array;
+    needs_barrier = true;
     used_buckets[bucket / WORD_BITS] |= UINT64_C(1) << bucket % WORD_BITS;
     ct_poke(retired_count, ct_peek(retired_count) + 1);
 }
@@ -61,12 +63,12 @@ static void mark(const struct ct_array *pinned)
 static void mark_pinned(struct ct_chain *chain)
 {
     /* (I) pairs with (H). */
-    struct ct_block *block = atomic_load_explicit(&chain->blocks, memory_order_seq_cst);
+    struct ct_block *block = atomic_load_explicit(&chain->blocks, memory_order_acquire);
 
     for (; block != NULL; block = block->next) {
         for (unsigned i = 0; i < block->count; i++) {
-            /* (B) pairs with (A) in ct_pin() and (F) in ct_unpin(). */
-            struct ct_array *pin = atomic_load_explicit(&block->calls[i].pin, memory_order_seq_cst);
+            /* (M) pairs with (F) in ct_unpin(). */
+            struct ct_array *pin = atomic_load_explicit(&block->calls[i].pin, memory_order_acquire);
 
             if (pin != NULL)
                 mark(pin);
@@ -96,6 +98,11 @@ void ct_reclaim(void)
 {
     if (ct_peek(retired_count) == 0)
         return;
+
+    /* (B) pairs with (A) in ct_pin(). After it, no call can newly pin an array that is retired. */
+    if (needs_barrier)
+        ct_barrier_heavy();
+    needs_barrier = false;
     for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next)
         mark_pinned(&thread->chain);
     for (unsigned word = 0; word < BUCKETS / WORD_BITS; word++) {

@@ -5,6 +5,7 @@
 #ifndef CT_RECLAIM_H
 #define CT_RECLAIM_H
 
+#include "core/barrier.h"
 #include "core/call.h"
 
 #include <calltap/abi.h>
@@ -15,10 +16,13 @@ CT_ALWAYS_INLINE struct ct_array *ct_pin(calltap_call *call, calltap_abi_gate *g
     struct ct_array *array = __atomic_load_n(gate, __ATOMIC_RELAXED);
 
     for (;;) {
-        /* (A) pairs with (B) in mark_pinned(): the scan sees this pin, or the reload sees (C). */
-        atomic_store_explicit(&call->pin, array, memory_order_seq_cst);
+        /* Release, because the scan may see this in place of the last ct_unpin(). */
+        atomic_store_explicit(&call->pin, array, memory_order_release);
 
-        struct ct_array *reloaded = __atomic_load_n(gate, __ATOMIC_SEQ_CST);
+        /* (A) pairs with (B) in ct_reclaim(): the scan sees the pin, or the reload sees (C). */
+        ct_barrier_light();
+
+        struct ct_array *reloaded = __atomic_load_n(gate, __ATOMIC_ACQUIRE);
 
         if (ct_likely(reloaded == array))
             return reloaded;
@@ -28,7 +32,7 @@ CT_ALWAYS_INLINE struct ct_array *ct_pin(calltap_call *call, calltap_abi_gate *g
 
 CT_ALWAYS_INLINE void ct_unpin(calltap_call *call)
 {
-    /* (F) pairs with (B) and (G): whoever sees the pin gone sees the callbacks finished. */
+    /* (F) pairs with (M) and (G): whoever sees the pin gone sees the callbacks finished. */
     atomic_store_explicit(&call->pin, NULL, memory_order_release);
 }
 

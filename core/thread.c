@@ -6,6 +6,7 @@
  */
 #include "core/thread.h"
 
+#include "core/barrier.h"
 #include "core/memory.h"
 #include "core/thread_state.h"
 
@@ -43,6 +44,15 @@ struct ct_thread *ct_threads(void)
     return atomic_load(&newest);
 }
 
+bool ct_thread_is_alone(void)
+{
+    for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next) {
+        if (thread != ct_self && atomic_load(&thread->tid) != 0)
+            return false;
+    }
+    return true;
+}
+
 static struct ct_thread *add_record(pid_t tid)
 {
     struct ct_thread *thread = ct_map(sizeof *thread);
@@ -54,7 +64,7 @@ static struct ct_thread *add_record(pid_t tid)
     ct_poke(thread->tid, tid);
     thread->next = ct_peek(newest);
 
-    /* (E) pairs with (D): a scan that misses this record precedes its first pin, see (A). */
+    /* (E) pairs with (D): whoever finds the record sees it whole. */
     while (!atomic_compare_exchange_weak(&newest, &thread->next, thread))
         ;
     return thread;
@@ -128,6 +138,9 @@ static void attach(void)
 
     if (thread == NULL)
         return;
+
+    /* Pairs with the fence before ct_thread_is_alone(): it sees us, or we see its new arrays. */
+    atomic_thread_fence(memory_order_seq_cst);
     thread->busy = 0;
     thread->errno_address = &errno;
     thread->serial = ct_count(last_serial) + 1;

@@ -63,6 +63,9 @@ static inline struct ct_thread *ct_thread_get(void)
 /* The newest record; follow next for the rest. */
 struct ct_thread *ct_threads(void);
 
+/* Whether no other thread has a record. One that takes a record later sees all earlier stores. */
+bool ct_thread_is_alone(void);
+
 /* Have the calling thread's states released when it exits. Works from any context. */
 void ct_thread_watch_exit(struct ct_thread *thread);
 

@@ -76,6 +76,7 @@ int ct_update_prepare_enable(calltap_tracer *tracer)
                             "disable another first",
                             tracer->name, CT_MAX_ENABLED);
 
+    ct_barrier_choose();
     for (calltap_site *site = ct_directory_next(NULL); site; site = ct_directory_next(site)) {
         int status = cds_list_empty(&site->gates) ? 0 : stage_with(site, tracer);
 

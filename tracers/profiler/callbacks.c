@@ -7,6 +7,7 @@
 #include <calltap/call.h>
 
 #define HOT static inline __attribute__((always_inline))
+#define CALLBACK static __attribute__((flatten))
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
 /* The words of a call's slot. */
@@ -25,7 +26,7 @@ HOT struct ct_tally *tally_of(calltap_call *call, struct ct_profiler *profiler,
     return &lane->tallies[site_id];
 }
 
-static void begin_call(calltap_call *call, void *profiler)
+CALLBACK void begin_call(calltap_call *call, void *profiler)
 {
     struct ct_lane *lane = calltap_call_thread_state(call);
     struct ct_tally *tally = tally_of(call, profiler, lane);
@@ -56,7 +57,7 @@ HOT void add_to_histogram(struct ct_profiler *profiler, struct ct_lane *lane,
         counts[bucket % CT_BUCKETS_PER_ROW]++;
 }
 
-static void end_call(calltap_call *call, void *user)
+CALLBACK void end_call(calltap_call *call, void *user)
 {
     uint64_t now = ct_clock_ticks();
     struct ct_profiler *profiler = user;
@@ -90,7 +91,7 @@ static void end_call(calltap_call *call, void *user)
     totals->count++;
 }
 
-static void count_event(calltap_call *call, void *profiler)
+CALLBACK void count_event(calltap_call *call, void *profiler)
 {
     struct ct_tally *tally = tally_of(call, profiler, calltap_call_thread_state(call));
 

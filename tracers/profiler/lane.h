@@ -5,6 +5,8 @@
 #include "tracers/profiler/profiler.h"
 #include "tracers/tracefile/records.h"
 
+#define CT_RARE __attribute__((cold, noinline))
+
 /* Where one site's records are. */
 struct ct_tally {
     _Alignas(512) struct ct_totals_record *totals;
@@ -28,12 +30,12 @@ struct ct_lane {
 };
 
 /* Open @lane, which may be NULL, if need be, and ready it for @site. NULL counts a lost event. */
-struct ct_tally *ct_lane_prepare(struct ct_profiler *profiler, struct ct_lane *lane,
-                                 const calltap_site *site);
+CT_RARE struct ct_tally *ct_lane_prepare(struct ct_profiler *profiler, struct ct_lane *lane,
+                                         const calltap_site *site);
 
 /* The counts of a histogram row that @tally does not have yet, or NULL. */
-uint64_t *ct_lane_add_row(struct ct_profiler *profiler, struct ct_lane *lane,
-                          struct ct_tally *tally, unsigned row);
+CT_RARE uint64_t *ct_lane_add_row(struct ct_profiler *profiler, struct ct_lane *lane,
+                                  struct ct_tally *tally, unsigned row);
 
 /* The thread state's release hook. */
 void ct_lane_close(void *state, void *profiler);
