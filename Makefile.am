@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/api -I$(srcdir)
 AM_CFLAGS = -std=gnu11 -fexceptions -pthread $(BUILD_FLAGS)
 
-EXTRA_DIST = LICENSE README.md docs quickstart core/libcalltap.map
+EXTRA_DIST = LICENSE README.md docs quickstart scripts core/libcalltap.map
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 

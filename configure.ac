@@ -63,6 +63,7 @@ AS_IF([test "$with_sanitizer" != no], [
     BUILD_FLAGS="$BUILD_FLAGS -fno-omit-frame-pointer -DCT_SYSTEM_MALLOC"
 ])
 AC_SUBST([BUILD_FLAGS])
+AC_SUBST([SANITIZER], [$with_sanitizer])
 
 dnl Link-time optimisation inlines the public accessors into the built-in tracers' callbacks.
 AS_IF([test "$with_sanitizer" = no], [

@@ -45,7 +45,7 @@ struct calltap_call {
 
 struct ct_block {
     struct ct_block *next;
-    unsigned count;
+    unsigned count; /* a power of two */
     calltap_call calls[];
 };
 

@@ -87,7 +87,7 @@ static bool claim_handle(struct ct_block *table, calltap_call *call)
         return true;
 
     uint64_t hash = ((uintptr_t)handle * golden_ratio) >> 32;
-    calltap_call **bucket = &table->calls[hash % table->count].bucket;
+    calltap_call **bucket = &table->calls[hash & (table->count - 1)].bucket;
 
     for (calltap_call *newer = *bucket; newer != NULL; newer = newer->next_in_bucket) {
         if (ct_peek(newer->handle) == handle)

@@ -24,7 +24,7 @@
 /** A scope that is named after the enclosing function. */
 #define CALLTAP_FUNCTION() CALLTAP_SCOPE_(__COUNTER__, NULL)
 
-/** A scope around function(...), arguments included, with the value of that call. */
+/** A scope around function(...), arguments included, with its value (from C++14, or reference). */
 #define CALLTAP_CALL(function, ...) CALLTAP_CALL_(#function, function(__VA_ARGS__))
 
 /*

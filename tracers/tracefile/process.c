@@ -48,8 +48,11 @@ void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor 
     read_command(header->command, sizeof header->command);
     header->start = *start;
     header->end = ct_clock_anchor();
-    __atomic_thread_fence(__ATOMIC_RELEASE);
-    memcpy(header->magic, CT_TRACE_MAGIC, sizeof header->magic);
+
+    uint64_t magic;
+
+    memcpy(&magic, CT_TRACE_MAGIC, sizeof magic);
+    __atomic_store_n((uint64_t *)header->magic, magic, __ATOMIC_RELEASE);
 }
 
 /* Threads may store at once; the largest is the latest. */

@@ -63,28 +63,30 @@ CALLTAP_INLINE_ void calltap_close_scope_(struct calltap_handle *const *open)
 extern "C++" {
 namespace calltap_detail
 {
+struct CALLTAP_HIDDEN_ registrar {
+    registrar(calltap_abi_site description, calltap_abi_gate *gate)
+    {
+        const calltap_abi_site *list = &description;
+
+        description.gate = gate;
+        calltap_abi_register(&calltap_module_, &list, &list + 1);
+    }
+};
+
 template <class Place> struct CALLTAP_HIDDEN_ site {
     static calltap_abi_gate gate;
-
-    __attribute__((constructor(CALLTAP_PRIORITY_), used)) static void load()
-    {
-        calltap_abi_site description = Place::describe();
-        const calltap_abi_site *list = &description;
-        static bool registered;
-
-        description.gate = &gate;
-        if (!registered)
-            calltap_abi_register(&calltap_module_, &list, &list + 1);
-        registered = true;
-    }
+    static registrar at_load;
 
     __attribute__((always_inline)) static calltap_abi_gate &registered_gate()
     {
-        (void)&load;
+        (void)&at_load;
         return gate;
     }
 };
 template <class Place> calltap_abi_gate site<Place>::gate;
+template <class Place>
+registrar site<Place>::at_load
+    __attribute__((init_priority(CALLTAP_PRIORITY_))) (Place::describe(), &gate);
 
 template <class Call>
 CALLTAP_INLINE_ auto call_in_scope(calltap_abi_gate *gate, Call call) -> decltype(call())
@@ -111,9 +113,9 @@ CALLTAP_INLINE_ auto call_in_scope(calltap_abi_gate *gate, Call call) -> decltyp
 #define CALLTAP_GATE_(n) ::calltap_detail::site<calltap_place_##n>::registered_gate()
 
 #if __cplusplus >= 201402L
-#define CALLTAP_RETURNS_(call) ->decltype(auto)
+#define CALLTAP_KEEP_REFERENCE_ ->decltype(auto)
 #else
-#define CALLTAP_RETURNS_(call) ->decltype(call)
+#define CALLTAP_KEEP_REFERENCE_
 #endif
 
 /* A statement expression would copy the value; a lambda keeps references and unmovable values. */
@@ -123,7 +125,7 @@ CALLTAP_INLINE_ auto call_in_scope(calltap_abi_gate *gate, Call call) -> decltyp
                                         CALLTAP_SITE_(n, CALLTAP_KIND_SCOPE, name, 0); \
                                         &CALLTAP_GATE_(n);                             \
                                     }),                                                \
-                                    [&]() CALLTAP_RETURNS_(call) { return call; })
+                                    [&]() CALLTAP_KEEP_REFERENCE_ { return call; })
 
 #else
 

@@ -21,7 +21,8 @@ extern "C++" {
 
 namespace calltap_detail
 {
-template <class T> using decayed = typename std::decay<T>::type;
+/* Only for decltype. As a template argument, a type with attributes (va_list) draws a warning. */
+template <class T> T decay(T value);
 
 template <class T, bool = std::is_enum<T>::value> struct plain {
     using type = T;
@@ -48,6 +49,8 @@ template <> struct value_type_of<bool> : type_of<int> {
 };
 template <> struct value_type_of<char *> : type_of<const char *> {
 };
+
+template <class T> type_of<T> classify(T value);
 
 template <class T> CALLTAP_INLINE_ int64_t bits_of(T *value)
 {
@@ -86,9 +89,11 @@ CALLTAP_INLINE_ calltap_abi_value widen(long double value)
 }
 
 #define CALLTAP_STATIC_ASSERT_ static_assert
-#define CALLTAP_DECAYED_(T) ::calltap_detail::decayed<T>
-#define CALLTAP_TYPE_OF_(T) ::calltap_detail::type_of<CALLTAP_DECAYED_(T)>::value
-#define CALLTAP_VALUE_TYPE_(x) ::calltap_detail::value_type_of<CALLTAP_DECAYED_(decltype(x))>::value
+#define CALLTAP_SAMPLE_(T) (*static_cast<__typeof__(T) *>(nullptr))
+#define CALLTAP_DECAYED_(T) decltype(::calltap_detail::decay(CALLTAP_SAMPLE_(T)))
+#define CALLTAP_TYPE_OF_(T) decltype(::calltap_detail::classify(CALLTAP_SAMPLE_(T)))::value
+#define CALLTAP_VALUE_TYPE_(x) \
+    ::calltap_detail::value_type_of<decltype(::calltap_detail::decay(x))>::value
 #define CALLTAP_VALUE_(x) ::calltap_detail::widen(x)
 #define CALLTAP_ID_(x) static_cast<uint64_t>(::calltap_detail::bits_of(x))
 

@@ -1,0 +1,71 @@
+/* Timing a loop. A worker is run as "worker LOOP ITERATIONS", and prints what it measured. */
+#ifndef BENCH_LOOP_H
+#define BENCH_LOOP_H
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    BATCHES = 9
+};
+
+/* Keeps the compiler from merging, hoisting or removing the iterations. */
+#define BARRIER() __asm__ volatile("" ::: "memory")
+
+#define LOOP(name, body)                                                \
+    __attribute__((noinline, aligned(64))) static void name(long count) \
+    {                                                                   \
+        for (long i = 0; i < count; i++) {                              \
+            body;                                                       \
+            BARRIER();                                                  \
+        }                                                               \
+    }
+
+struct loop {
+    const char *name;
+    void (*run)(long count);
+    void (*prepare)(void);
+};
+
+static inline double now_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static inline int compare_doubles(const void *left, const void *right)
+{
+    return (*(const double *)left > *(const double *)right) -
+           (*(const double *)left < *(const double *)right);
+}
+
+/* Print the nanoseconds for one iteration in the median batch, and the iterations in all. */
+static inline int time_loop(const struct loop *loops, int argc, char **argv)
+{
+    long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+    double batches[BATCHES];
+
+    while (count > 0 && loops->name != NULL && strcmp(loops->name, argv[1]) != 0)
+        loops++;
+    if (count <= 0 || loops->name == NULL) {
+        fprintf(stderr, "usage: %s LOOP ITERATIONS\n", argv[0]);
+        return 2;
+    }
+    if (loops->prepare != NULL)
+        loops->prepare();
+    for (int i = 0; i < BATCHES; i++) {
+        double start = now_ns();
+
+        loops->run(count);
+        batches[i] = (now_ns() - start) / (double)count;
+    }
+    qsort(batches, BATCHES, sizeof *batches, compare_doubles);
+    printf("%f %ld\n", batches[BATCHES / 2], count * BATCHES);
+    return 0;
+}
+
+#endif

@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""The benchmark: calltap beside its floors and peers, as Markdown. Run it with `make bench`."""
+
+import argparse
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from harness import (Case, Target, build, excess, expect_count, has_package, measure_all,
+                     print_cases, print_targets, ratio, recorded_by_calltap, run)
+
+CHEAP_ITERATIONS = 5_000_000
+TIMED_ITERATIONS = 500_000
+
+
+def run_loop(*command: str | Path, env: dict[str, str] | None = None) -> tuple[float, int]:
+    """The nanoseconds for one iteration, and how many there were."""
+    nanoseconds, iterations = run(*command, env=env).split()
+    return float(nanoseconds), int(iterations)
+
+
+class Workers:
+    def __init__(self, folder: Path) -> None:
+        shared = ("-shared", "-fPIC")
+        bare = build(folder / "libbare.so", "bare.c", "calltap", *shared)
+        subject = build(folder / "libsubject.so", "subject.c", "calltap", *shared, str(bare))
+        self.own = build(folder / "worker", "worker.c", "calltap", str(subject), str(bare))
+        has_ucx = has_package("ucx") and shutil.which("ucx_read_profile") is not None
+        self.ucx = build(folder / "ucx_worker", "ucx_worker.c", "ucx") if has_ucx else None
+
+    def loop(self, label: str, name: str, iterations: int = CHEAP_ITERATIONS) -> Case:
+        return Case(label, lambda _: run_loop(self.own, name, str(iterations))[0])
+
+    def toggle(self, sites: int) -> Case:
+        return Case(f"Enable and disable on {sites:,} sites",
+                    lambda _: run_loop(self.own, f"toggle_{sites}", "1")[0] / 1e6, "ms")
+
+    def profiled(self, label: str, name: str, mode: str) -> Case:
+        def measure(scratch: Path) -> float:
+            cost, made = run_loop("calltap", "record", "-o", scratch, "-m", mode, "--",
+                                  self.own, name, str(TIMED_ITERATIONS))
+            expect_count("calltap", recorded_by_calltap(scratch, name), made)
+            return cost
+
+        return Case(label, measure)
+
+    def in_ucx(self, label: str, mode: str) -> Case:
+        def measure(scratch: Path) -> float:
+            profile = scratch / "ucx.prof"
+            cost, made = run_loop(str(self.ucx), "scope", str(TIMED_ITERATIONS),
+                                  env={"UCX_PROFILE_MODE": mode, "UCX_PROFILE_FILE": str(profile)})
+            row = re.search(r"^ *scope +\S+ +\S+ +\S+ +(\d+)", run("ucx_read_profile", profile), re.M)
+            expect_count("UCX", int(row[1]) if row else 0, made)
+            return cost
+
+        return Case(label, measure if self.ucx else None, missing="libucx-dev and ucx-utils")
+
+
+def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
+    cases = [
+        empty := workers.loop("Empty loop", "empty_loop"),
+        idle_scope := workers.loop("Loop with a scope, nobody listening", "scope"),
+        plain := workers.loop("Plain call into a shared library", "plain_call"),
+        idle_call := workers.loop("API call, nobody listening", "api_call"),
+        bare := workers.loop("Call through a layer that only calls two empty callbacks",
+                             "bare_call"),
+        traced_call := workers.loop("API call, one empty tracer", "api_call_empty_tracer"),
+        workers.loop("Scope, one empty tracer", "scope_empty_tracer"),
+        workers.loop("Two clock reads", "two_clock_reads", TIMED_ITERATIONS),
+        accum := workers.profiled("Scope, profiler in `accum` mode", "scope", "accum"),
+        ucx_accum := workers.in_ucx("Scope, UCX in `accum` mode", "accum"),
+        few := workers.toggle(10_000),
+        many := workers.toggle(100_000),
+    ]
+    targets = [
+        Target("Added by an idle scope", [idle_scope, empty], excess, 0.5, "ns"),
+        Target("Added by an idle API function", [idle_call, plain], excess, 0.5, "ns"),
+        Target("One empty tracer, to a plain call", [traced_call, plain], ratio, 4),
+        Target("That layer's floor, to a plain call", [bare, plain], ratio, 4),
+        Target("`accum`, to UCX's", [accum, ucx_accum], ratio, 1.25),
+        Target("Enable (with disable) on 10,000 sites", [few], float, 10, "ms"),
+        Target("Ten times the sites", [many, few], ratio, 11),
+    ]
+    return cases, targets
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--only", default="", help="a regular expression for the rows to measure")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        cases, targets = plan(Workers(Path(folder)))
+        cases = [case for case in cases if re.search(arguments.only, case.label)]
+        measure_all(cases, arguments.rounds)
+    print_cases(cases)
+    print_targets(targets)
+
+
+if __name__ == "__main__":
+    main()

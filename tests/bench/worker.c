@@ -1,0 +1,116 @@
+/* The loops that measure calltap, and the floors beside them. */
+#include "bare.h"
+#include "loop.h"
+#include "subject.h"
+
+#include <calltap/calltap.h>
+
+#include <stdint.h>
+
+static inline void read_counter(void)
+{
+#if defined(__x86_64__)
+    __asm__ volatile("rdtsc" ::: "rax", "rdx");
+#else
+    __asm__ volatile("mrs x0, cntvct_el0" ::: "x0");
+#endif
+}
+
+static void check(int status)
+{
+    if (status < 0) {
+        fprintf(stderr, "worker: %s\n", calltap_last_error());
+        exit(1);
+    }
+}
+
+static void do_nothing(calltap_call *call, void *user)
+{
+    (void)call;
+    (void)user;
+}
+
+static calltap_tracer *make_empty_tracer(const char *filter)
+{
+    calltap_tracer *tracer;
+
+    check(calltap_tracer_create("empty", NULL, &tracer));
+    check(calltap_tracer_subscribe(tracer, filter, do_nothing, do_nothing));
+    return tracer;
+}
+
+/* A scope is open only if someone listens, which shows that the tracer is at work. */
+static void trace_everything(void)
+{
+    const calltap_site *site;
+    struct calltap_handle handle;
+
+    check(calltap_tracer_enable(make_empty_tracer("*")));
+    check(calltap_site_create(CALLTAP_KIND_SCOPE, "bench", "probe", &site));
+    check(calltap_begin(site, &handle));
+    if (calltap_call_outer(NULL) == NULL)
+        check(calltap_fail(-EINVAL, "the empty tracer does not see calls"));
+    calltap_end(&handle);
+}
+
+static void ignore(void *params)
+{
+    (void)params;
+}
+
+static void fill_bare_layer(void)
+{
+    bare_prologue = ignore;
+    bare_epilogue = ignore;
+}
+
+static calltap_tracer *toggled;
+
+static void make_sites(int count)
+{
+    const calltap_site *site;
+    char name[32];
+
+    for (int i = 0; i < count; i++) {
+        snprintf(name, sizeof name, "site%d", i);
+        check(calltap_site_create(CALLTAP_KIND_SCOPE, "many", name, &site));
+    }
+    toggled = make_empty_tracer("many:*");
+}
+
+static void make_10000_sites(void)
+{
+    make_sites(10000);
+}
+
+static void make_100000_sites(void)
+{
+    make_sites(100000);
+}
+
+LOOP(toggle, check(calltap_tracer_enable(toggled)); check(calltap_tracer_disable(toggled)))
+LOOP(empty_loop, (void)0)
+LOOP(plain_call, subject_plain((int)i))
+LOOP(bare_call, subject_bare((int)i))
+LOOP(api_call, subject_traced((int)i))
+LOOP(scope, CALLTAP_SCOPE("scope"))
+LOOP(two_clock_reads, read_counter(); read_counter())
+
+int main(int argc, char **argv)
+{
+    static const struct loop loops[] = {
+        {"empty_loop", empty_loop, NULL},
+        {"plain_call", plain_call, NULL},
+        {"bare_call", bare_call, fill_bare_layer},
+        {"api_call", api_call, NULL},
+        {"api_call_empty_tracer", api_call, trace_everything},
+        {"scope", scope, NULL},
+        {"scope_empty_tracer", scope, trace_everything},
+        {"two_clock_reads", two_clock_reads, NULL},
+        {"toggle_10000", toggle, make_10000_sites},
+        {"toggle_100000", toggle, make_100000_sites},
+        {NULL, NULL, NULL},
+    };
+
+    return time_loop(loops, argc, argv);
+}

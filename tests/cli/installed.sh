@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# For tests that use calltap as it is installed, from the staging folder that make check fills.
+# shellcheck source=tests/tap.sh
+source "$SOURCE_DIR/tests/tap.sh"
+
+PROGRAMS=$SOURCE_DIR/tests/cli/programs
+
+# build OUTPUT SOURCE [FLAG...]
+build() {
+    local flags
+    read -ra flags <<<"$(pkg-config --cflags --libs calltap)"
+    "${COMPILER:-cc}" -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -o "$@" "${flags[@]}"
+}
+
+# Build programs/NAME.c as ./NAME.
+program() {
+    build "$1" "$PROGRAMS/$1.c" "${@:2}"
+}
+
+# Build the key-value sample as ./libkv.so.
+build_kv() {
+    build libkv.so "$SOURCE_DIR/samples/kv/kv.c" -shared -fPIC
+}
+
+# query PATH JQ-FILTER [REPORT-OPTION...]
+query() {
+    need jq
+    calltap report --format json "${@:3}" "$1" | jq -r "$2"
+}
+
+# field PATH SITE KEY
+field() {
+    query "$1" ".sites[] | select(.name == \"$2\") | .$3"
+}
+
+# holds PATH JQ-CONDITION, in which site("name") is that site's object.
+holds() {
+    need jq
+    calltap report --format json "$1" >report.json
+    jq -e "def site(\$name): first(.sites[] | select(.name == \$name)); $2" report.json >/dev/null ||
+        fail "not so: $2 in $(head -c 4000 report.json)"
+}
+
+# About 8 MB that compresses like real data, in the file "input".
+make_input() {
+    seq 1 1200000 >input
+}
