@@ -33,9 +33,7 @@ struct ct_array {
 
     uint32_t count;
 
-    /* Reclamation's, under the registry lock; callers never read them. */
-    bool is_pinned;
-    struct ct_array *next_retired;
+    struct ct_array *next_retired; /* under the registry lock; callers never read it */
 
     struct ct_entry entries[];
 };

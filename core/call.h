@@ -41,6 +41,10 @@ struct calltap_call {
     /* The sweep's hash table of handles, which may not allocate. */
     calltap_call *bucket;
     calltap_call *next_in_bucket;
+
+    /* The scan's hash table of pins, under the registry lock. */
+    const struct ct_array *scanned_pin;
+    calltap_call *next_scanned;
 };
 
 struct ct_block {

@@ -30,7 +30,7 @@ void ct_free(void *memory)
 enum {
     GRANULE = 32,
     LARGEST_POOLED = 2048,
-    SLAB_SIZE = 64 * 1024,
+    SLAB_SIZE = 1024 * 1024, /* large, so that what is allocated together lies together */
 };
 
 struct block {

@@ -4,29 +4,23 @@
 #include "core/thread.h"
 
 enum {
-    BUCKET_BITS = 10,
-    BUCKETS = 1 << BUCKET_BITS,
-    WORD_BITS = 64,
+    BUCKET_BITS = 8,
 };
 
-/* By address, so that the scan compares a pin with few arrays and never follows it. */
-static struct ct_array *retired[BUCKETS];
-static uint64_t used_buckets[BUCKETS / WORD_BITS];
+/* The values that one scan found in pins, hashed through the calls that hold them. */
+struct pin_set {
+    calltap_call *buckets[1 << BUCKET_BITS];
+};
+
+static struct ct_array *retired;
 static _Atomic uint64_t retired_count;
 static bool needs_barrier; /* an array has been retired since the last one */
-
-static unsigned bucket_of(const struct ct_array *array)
-{
-    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-
-    return ((uintptr_t)array * golden_ratio) >> (WORD_BITS - BUCKET_BITS);
-}
 
 void ct_reclaim_add_block(struct ct_chain *chain, struct ct_block *block)
 {
     block->next = ct_peek(chain->blocks);
 
-    /* (H) pairs with (I) in mark_pinned(), and comes before the block's first (A). */
+    /* (H) pairs with (I) in scan_pins(), and comes before the block's first (A). */
     atomic_store_explicit(&chain->blocks, block, memory_order_release);
 }
 
@@ -41,73 +35,76 @@ void ct_reclaim_retire(struct ct_array *array)
     if (array == NULL)
         return;
 
-    unsigned bucket = bucket_of(array);
-
-    array->next_retired = retired[bucket];
-    retired[bucket] = array;
+    array->next_retired = retired;
+    retired = array;
     needs_barrier = true;
-    used_buckets[bucket / WORD_BITS] |= UINT64_C(1) << bucket % WORD_BITS;
     ct_poke(retired_count, ct_peek(retired_count) + 1);
 }
 
-static void mark(const struct ct_array *pinned)
+static calltap_call **bucket_of(struct pin_set *pins, const struct ct_array *array)
 {
-    struct ct_array *array = retired[bucket_of(pinned)];
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
 
-    while (array != NULL && array != pinned)
-        array = array->next_retired;
-    if (array != NULL)
-        array->is_pinned = true;
+    return &pins->buckets[((uintptr_t)array * golden_ratio) >> (64 - BUCKET_BITS)];
 }
 
-static void mark_pinned(struct ct_chain *chain)
+/* A pin may be stale, so it is compared and never followed. */
+static bool is_pinned(struct pin_set *pins, const struct ct_array *array)
 {
-    /* (I) pairs with (H). */
-    struct ct_block *block = atomic_load_explicit(&chain->blocks, memory_order_acquire);
+    const calltap_call *call = *bucket_of(pins, array);
 
-    for (; block != NULL; block = block->next) {
-        for (unsigned i = 0; i < block->count; i++) {
-            /* (M) pairs with (F) in ct_unpin(). */
-            struct ct_array *pin = atomic_load_explicit(&block->calls[i].pin, memory_order_acquire);
+    while (call != NULL && call->scanned_pin != array)
+        call = call->next_scanned;
+    return call != NULL;
+}
 
-            if (pin != NULL)
-                mark(pin);
+static void scan_call(struct pin_set *pins, calltap_call *call)
+{
+    /* (M) pairs with (F) in ct_unpin(). */
+    const struct ct_array *pin = atomic_load_explicit(&call->pin, memory_order_acquire);
+
+    if (pin != NULL && !is_pinned(pins, pin)) {
+        call->scanned_pin = pin;
+        call->next_scanned = *bucket_of(pins, pin);
+        *bucket_of(pins, pin) = call;
+    }
+}
+
+static void scan_pins(struct pin_set *pins)
+{
+    for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next) {
+        /* (I) pairs with (H). */
+        struct ct_block *block = atomic_load_explicit(&thread->chain.blocks, memory_order_acquire);
+
+        for (; block != NULL; block = block->next) {
+            for (unsigned i = 0; i < block->count; i++)
+                scan_call(pins, &block->calls[i]);
         }
     }
 }
 
-static void free_unmarked(unsigned bucket)
+void ct_reclaim(void)
 {
-    for (struct ct_array **place = &retired[bucket]; *place != NULL;) {
+    if (retired == NULL)
+        return;
+
+    struct pin_set pins = {0};
+
+    /* (B) pairs with (A) in ct_pin(). After it, no call can newly pin an array that is retired. */
+    if (needs_barrier)
+        ct_barrier_heavy();
+    needs_barrier = false;
+    scan_pins(&pins);
+    for (struct ct_array **place = &retired; *place != NULL;) {
         struct ct_array *array = *place;
 
-        if (array->is_pinned) {
-            array->is_pinned = false;
+        if (is_pinned(&pins, array)) {
             place = &array->next_retired;
         } else {
             *place = array->next_retired;
             ct_array_free(array);
             ct_poke(retired_count, ct_peek(retired_count) - 1);
         }
-    }
-    if (retired[bucket] == NULL)
-        used_buckets[bucket / WORD_BITS] &= ~(UINT64_C(1) << bucket % WORD_BITS);
-}
-
-void ct_reclaim(void)
-{
-    if (ct_peek(retired_count) == 0)
-        return;
-
-    /* (B) pairs with (A) in ct_pin(). After it, no call can newly pin an array that is retired. */
-    if (needs_barrier)
-        ct_barrier_heavy();
-    needs_barrier = false;
-    for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next)
-        mark_pinned(&thread->chain);
-    for (unsigned word = 0; word < BUCKETS / WORD_BITS; word++) {
-        for (uint64_t used = used_buckets[word]; used != 0; used &= used - 1)
-            free_unmarked(word * WORD_BITS + __builtin_ctzll(used));
     }
 }
 

@@ -24,7 +24,17 @@ struct ct_gate {
 };
 
 struct calltap_site {
+    /* Under the registry lock. First, so that an update reads few cache lines of each site. */
+    struct cds_list_head gates;
+    struct ct_array *array;
+    struct ct_array *next_array; /* while an update is being built */
+    calltap_site *next_updated;
+
+    _Atomic(calltap_site *) next;
+
     /* Fixed once the site is in the directory. */
+    const char *domain;
+    const char *name;
     uint32_t id;
     enum calltap_kind kind;
     unsigned line;
@@ -32,23 +42,14 @@ struct calltap_site {
     bool has_result;
     uint32_t params_size;
     uint64_t value_types;
-    const char *domain;
-    const char *name;
     const char *file;
     const char *function;
     const char *signature; /* of an API function, else "" */
 
     struct cds_lfht_node in_directory;
-    _Atomic(calltap_site *) next;
     atomic_bool is_listed;
     atomic_bool is_loaded;
     calltap_abi_gate own_gate; /* for calltap_site_create(), which has no module */
-
-    /* Under the registry lock. */
-    struct cds_list_head gates;
-    struct ct_array *array;
-    struct ct_array *next_array; /* while an update is being built */
-    calltap_site *next_updated;
 
     struct ct_site_arg args[]; /* then the result, then the strings */
 };
