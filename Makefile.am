@@ -18,8 +18,10 @@ api_HEADERS = \
 	api/calltap/call.h \
 	api/calltap/calltap.h \
 	api/calltap/plugin.h \
+	api/calltap/profiler.h \
 	api/calltap/runtime.h \
 	api/calltap/site.h \
+	api/calltap/timetrace.h \
 	api/calltap/tracer.h
 
 detaildir = $(apidir)/detail
@@ -33,11 +35,25 @@ detail_HEADERS = \
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = calltap.pc
 
+# What the library and the command both need to know of a trace.
+noinst_LTLIBRARIES += liblayout.la
+liblayout_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden $(LTO_FLAGS)
+liblayout_la_SOURCES = \
+	tracers/layout/decode.c \
+	tracers/layout/decode.h \
+	tracers/layout/format.c \
+	tracers/layout/format.h \
+	tracers/layout/layout.h \
+	tracers/layout/quantity.c \
+	tracers/layout/quantity.h \
+	tracers/profiler/settings.c \
+	tracers/profiler/settings.h
+
 # Unit tests link these objects themselves, so that they can make allocations fail.
 noinst_LTLIBRARIES += libregistry.la
 libregistry_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition \
 	$(LTO_FLAGS) $(URCU_CFLAGS)
-libregistry_la_LIBADD = $(URCU_LIBS)
+libregistry_la_LIBADD = liblayout.la $(URCU_LIBS)
 libregistry_la_SOURCES = \
 	core/array.c \
 	core/array.h \
@@ -93,21 +109,28 @@ libregistry_la_SOURCES = \
 	core/update.h \
 	tracers/builtin.c \
 	tracers/builtin.h \
-	tracers/profiler/callbacks.c \
-	tracers/profiler/callbacks.h \
-	tracers/profiler/lane.c \
-	tracers/profiler/lane.h \
 	tracers/profiler/profiler.c \
 	tracers/profiler/profiler.h \
-	tracers/profiler/settings.c \
-	tracers/profiler/settings.h \
+	tracers/profiler/snapshot.c \
+	tracers/timetrace/lines.c \
+	tracers/timetrace/timetrace.c \
+	tracers/timetrace/timetrace.h \
+	tracers/tracefile/callbacks.c \
 	tracers/tracefile/clock.c \
 	tracers/tracefile/clock.h \
-	tracers/tracefile/layout.h \
+	tracers/tracefile/lane.c \
+	tracers/tracefile/lane.h \
+	tracers/tracefile/lane_pool.c \
+	tracers/tracefile/payload.c \
+	tracers/tracefile/payload.h \
 	tracers/tracefile/process.c \
 	tracers/tracefile/process.h \
+	tracers/tracefile/recorder.c \
+	tracers/tracefile/recorder.h \
 	tracers/tracefile/records.c \
 	tracers/tracefile/records.h \
+	tracers/tracefile/ring.c \
+	tracers/tracefile/ring.h \
 	tracers/tracefile/store.c \
 	tracers/tracefile/store.h \
 	tracers/tracefile/system.c \
@@ -125,16 +148,38 @@ libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/
 
 if TOOLS
 bin_PROGRAMS = calltap
-calltap_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
-calltap_LDADD = libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) -lm
+calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
+calltap_LDFLAGS = $(LTO_FLAGS)
+calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) -lm
 calltap_SOURCES = \
+	tools/analysis/foresight.c \
+	tools/analysis/foresight.h \
+	tools/analysis/latency.c \
+	tools/analysis/pairing.c \
+	tools/analysis/pairing.h \
+	tools/analysis/progress.c \
+	tools/analysis/progress.h \
+	tools/analysis/requests.c \
+	tools/analysis/requests.h \
+	tools/analysis/selection.c \
+	tools/analysis/selection.h \
 	tools/analysis/summary.c \
 	tools/analysis/summary.h \
+	tools/analysis/timeline.c \
+	tools/analysis/timeline.h \
+	tools/analysis/totals.c \
+	tools/analysis/totals.h \
 	tools/cli/cli.c \
 	tools/cli/cli.h \
+	tools/cli/export.c \
 	tools/cli/launch.c \
 	tools/cli/launch.h \
+	tools/cli/log.c \
 	tools/cli/main.c \
+	tools/cli/output_file.c \
+	tools/cli/output_file.h \
+	tools/cli/profiling.c \
+	tools/cli/profiling.h \
 	tools/cli/reading.c \
 	tools/cli/reading.h \
 	tools/cli/record.c \
@@ -142,28 +187,43 @@ calltap_SOURCES = \
 	tools/cli/run.c \
 	tools/cli/terminal.c \
 	tools/cli/terminal.h \
+	tools/export/describe.c \
+	tools/export/describe.h \
 	tools/export/grid.c \
 	tools/export/grid.h \
 	tools/export/heading.c \
 	tools/export/heading.h \
+	tools/export/listing.c \
+	tools/export/listing.h \
+	tools/export/listing_merged.c \
+	tools/export/listing_threads.c \
 	tools/export/report.h \
 	tools/export/report_csv.c \
+	tools/export/report_histogram.c \
 	tools/export/report_json.c \
 	tools/export/report_table.c \
 	tools/export/text.c \
 	tools/export/text.h \
+	tools/export/ucx_file.c \
+	tools/export/ucx_file.h \
 	tools/trace/histogram.c \
 	tools/trace/histogram.h \
 	tools/trace/model.c \
 	tools/trace/model.h \
 	tools/trace/native.c \
 	tools/trace/native.h \
+	tools/trace/native_events.c \
 	tools/trace/native_index.c \
 	tools/trace/native_index.h \
 	tools/trace/open.c \
 	tools/trace/open.h \
 	tools/trace/source.c \
-	tools/trace/source.h
+	tools/trace/source.h \
+	tools/trace/ucx.c \
+	tools/trace/ucx.h \
+	tools/trace/ucx_events.c \
+	tools/trace/ucx_index.h \
+	tools/trace/ucx_layout.h
 endif
 
 # Samples

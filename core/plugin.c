@@ -233,6 +233,11 @@ const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name
     return option == NULL ? NULL : ct_spec_value(&plugin->spec, name) ?: option->default_value;
 }
 
+void *calltap_plugin_state(const calltap_plugin *plugin)
+{
+    return plugin == NULL ? NULL : plugin->state;
+}
+
 static int open_plugin(calltap_plugin *plugin, const char *spec)
 {
     int status = ct_spec_parse(spec, plugin->storage, &plugin->spec);

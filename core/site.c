@@ -34,6 +34,8 @@ static const char *value_name(const calltap_site *site, unsigned index)
 
     if (site->kind == CALLTAP_KIND_LOG)
         return numbered[index];
+    if (site->kind == CALLTAP_KIND_LOG_AT)
+        return index == 0 ? "time" : numbered[index - 1];
     return site->kind != CALLTAP_KIND_COUNTER && index == 0 ? "id" : "value";
 }
 

@@ -54,4 +54,12 @@
         CALLTAP_EVENT_(__COUNTER__, CALLTAP_KIND_LOG, "" format, ##__VA_ARGS__); \
     } while (0)
 
+/** The same with up to 15 values, for an event that happened at @time, from calltap_now(). */
+#define CALLTAP_LOG_AT(time, format, ...)                                              \
+    do {                                                                               \
+        CALLTAP_CHECK_FORMAT_(format, ##__VA_ARGS__);                                  \
+        CALLTAP_EVENT_(__COUNTER__, CALLTAP_KIND_LOG_AT, "" format, CALLTAP_ID_(time), \
+                       ##__VA_ARGS__);                                                 \
+    } while (0)
+
 #endif

@@ -5,7 +5,7 @@
 #ifndef CALLTAP_CALL_H
 #define CALLTAP_CALL_H
 
-#include <calltap/base.h>
+#include <calltap/site.h>
 
 CALLTAP_BEGIN_DECLS_
 

@@ -84,6 +84,9 @@ CALLTAP_EXPORT_ const char *calltap_plugin_option(const calltap_plugin *plugin, 
  */
 CALLTAP_EXPORT_ int calltap_plugin_load(const char *spec, calltap_plugin **out);
 
+/** What the plug-in's start function stored, for a host that knows the plug-in. */
+CALLTAP_EXPORT_ void *calltap_plugin_state(const calltap_plugin *plugin);
+
 /** Do all that calltap_plugin_load() does before it starts the plug-in, then undo it. */
 CALLTAP_EXPORT_ int calltap_plugin_check(const char *spec);
 

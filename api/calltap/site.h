@@ -16,6 +16,7 @@ enum calltap_kind {
     CALLTAP_KIND_REQUEST_STEP,  /* id, value */
     CALLTAP_KIND_REQUEST_END,   /* id */
     CALLTAP_KIND_LOG,           /* the name is the format; one argument for each value */
+    CALLTAP_KIND_LOG_AT,        /* the same, after a first argument with the time */
 };
 
 /** How to read a value; its size tells the types of one class apart. */
@@ -29,7 +30,7 @@ enum calltap_type {
     CALLTAP_TYPE_OTHER,  /* a struct, a union or a complex number */
 };
 
-/** An argument or a result. Those of annotations are all widened to 8 bytes. */
+/** An argument or a result. Those of annotations are widened to 8 bytes, and lie in one array. */
 struct calltap_arg {
     const char *name;
     const char *type_name; /* as written in the declaration */

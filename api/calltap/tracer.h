@@ -12,7 +12,7 @@
 #ifndef CALLTAP_TRACER_H
 #define CALLTAP_TRACER_H
 
-#include <calltap/base.h>
+#include <calltap/site.h>
 
 CALLTAP_BEGIN_DECLS_
 

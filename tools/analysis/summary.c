@@ -1,5 +1,7 @@
-/* Totals for each site, merged over threads and processes. */
+/* Totals for each site, merged over threads and processes, and the calls in flight. */
 #include "tools/analysis/summary.h"
+
+#include "tools/analysis/requests.h"
 
 #include <string.h>
 
@@ -10,11 +12,16 @@ static unsigned hash_site(const void *data)
     return g_str_hash(site->name) * 31 + g_str_hash(site->file) + site->line;
 }
 
-static int compare_sites(const struct site *left, const struct site *right)
+int compare_sites(const struct site *left, const struct site *right)
 {
-    return strcmp(left->domain, right->domain) ?: strcmp(left->name, right->name)
-           ?: strcmp(left->file, right->file) ?: (left->line > right->line) - (left->line < right->line)
-           ?: strcmp(left->function, right->function) ?: (int)left->kind - (int)right->kind;
+    int order = strcmp(left->domain, right->domain) ?: strcmp(left->name, right->name);
+
+    if (order == 0)
+        order = strcmp(left->file, right->file)
+                    ?: (left->line > right->line) - (left->line < right->line);
+    if (order == 0)
+        order = strcmp(left->function, right->function) ?: (int)left->kind - (int)right->kind;
+    return order;
 }
 
 static gboolean is_same_site(const void *left, const void *right)
@@ -22,133 +29,216 @@ static gboolean is_same_site(const void *left, const void *right)
     return compare_sites(left, right) == 0;
 }
 
+const struct site *summary_own_site(struct summary *summary, const struct site *site)
+{
+    struct site *own = g_hash_table_lookup(summary->sites, site);
+
+    if (own == NULL) {
+        own = site_copy(site);
+        g_hash_table_add(summary->sites, own);
+    }
+    return own;
+}
+
 static void free_row(void *data)
 {
     struct row *row = data;
 
-    site_free((struct site *)row->totals.site);
     histogram_clear(&row->totals.histogram);
     g_free(row);
 }
 
-struct summary *summary_new(void)
+static void free_group(void *data)
+{
+    struct group *group = data;
+
+    g_ptr_array_unref(group->rows);
+    g_free(group);
+}
+
+static void start_group(struct summary *summary, const struct thread_label *label)
+{
+    struct group *group = g_new0(struct group, 1);
+
+    group->label = *label;
+    group->rows = g_ptr_array_new_with_free_func(free_row);
+    g_ptr_array_add(summary->groups, group);
+    g_hash_table_remove_all(summary->rows_by_site);
+}
+
+struct summary *summary_new(const struct summary_options *options)
 {
     struct summary *summary = g_new0(struct summary, 1);
 
+    summary->options = *options;
     summary->processes = g_ptr_array_new_with_free_func(process_free);
-    summary->rows = g_ptr_array_new_with_free_func(free_row);
-    summary->rows_by_site = g_hash_table_new(hash_site, is_same_site);
+    summary->groups = g_ptr_array_new_with_free_func(free_group);
+    summary->latencies = g_ptr_array_new_with_free_func(latency_free);
+    summary->flights = g_array_new(FALSE, FALSE, sizeof(struct flight));
+    summary->sites = g_hash_table_new_full(hash_site, is_same_site, site_free, NULL);
+    summary->rows_by_site = g_hash_table_new(NULL, NULL);
+    summary->latencies_by_sites = latency_table_new();
+    if (options->grouping == GROUP_ALL)
+        start_group(summary, &(struct thread_label){0});
     return summary;
 }
 
-static struct row *row_of(struct summary *summary, const struct site *site)
+static struct row *row_of(struct summary *summary, const struct site *own_site)
 {
-    struct row *row = g_hash_table_lookup(summary->rows_by_site, site);
+    struct row *row = g_hash_table_lookup(summary->rows_by_site, own_site);
 
     if (row == NULL) {
+        struct group *group = summary->groups->pdata[summary->groups->len - 1];
+
         row = g_new0(struct row, 1);
-        row->totals.site = site_copy(site);
-        row->totals.min_ns = UNKNOWN_NS;
-        row->totals.max_ns = UNKNOWN_NS;
-        g_ptr_array_add(summary->rows, row);
-        g_hash_table_insert(summary->rows_by_site, (void *)row->totals.site, row);
+        totals_init(&row->totals, own_site);
+        g_ptr_array_add(group->rows, row);
+        g_hash_table_insert(summary->rows_by_site, (void *)own_site, row);
     }
     return row;
 }
 
-static void add_totals(struct totals *sum, const struct totals *part)
+/* The outermost call first. One whose begin is gone is older than any other. */
+static int compare_totals_by_age(const void *left_data, const void *right_data)
 {
-    sum->count += part->count;
-    sum->total_ns += part->total_ns;
-    sum->self_ns += part->self_ns;
-    sum->min_ns = fmin(sum->min_ns, part->min_ns);
-    sum->max_ns = fmax(sum->max_ns, part->max_ns);
-    sum->open_calls += part->open_calls;
-    histogram_merge(&sum->histogram, &part->histogram);
+    double left_ns = fmax(((const struct totals *)left_data)->open_since_ns, -1);
+    double right_ns = fmax(((const struct totals *)right_data)->open_since_ns, -1);
+
+    return (left_ns > right_ns) - (left_ns < right_ns);
 }
 
-static void add_losses(struct losses *sum, const struct losses *part)
+/* @balances has the open calls of each site over all threads, since calls can end on another. */
+static void add_thread(struct summary *summary, struct trace *trace, const struct thread *thread,
+                       const bool *is_selected, GHashTable *balances)
 {
-    sum->unrecorded_events += part->unrecorded_events;
-    sum->lost_calls += part->lost_calls;
-    sum->suppressed_calls += part->suppressed_calls;
-    sum->abandoned_calls += part->abandoned_calls;
-    sum->lost_sites += part->lost_sites;
+    const struct process *process = summary->processes->pdata[summary->processes->len - 1];
+    struct thread_label label = {process, thread->number, thread->tid, thread->thread_count, ""};
+    g_autoptr(GArray) parts = totals_of_thread(trace, thread);
+
+    g_array_sort(parts, compare_totals_by_age);
+    g_strlcpy(label.name, thread->name, sizeof label.name);
+    if (summary->options.grouping == GROUP_BY_THREAD)
+        start_group(summary, &label);
+    for (unsigned i = 0; i < parts->len; i++) {
+        const struct totals *part = &g_array_index(parts, struct totals, i);
+
+        if (!is_selected[part->site->number])
+            continue;
+
+        const struct site *site = summary_own_site(summary, part->site);
+        struct flight flight = {label, site, part->open_calls,
+                                fdim(process->duration_ns, part->open_since_ns)};
+        struct row *row = row_of(summary, site);
+
+        totals_merge(&row->totals, part);
+        row->thread_ns += thread->lifetime_ns;
+        summary->lacks_request_events |= site_is_request(site) && !trace->has_events;
+        if (part->open_calls != 0)
+            g_hash_table_insert(
+                balances, (void *)site,
+                (void *)((intptr_t)g_hash_table_lookup(balances, site) + part->open_calls));
+        if (part->open_calls > 0)
+            g_array_append_val(summary->flights, flight);
+    }
+}
+
+static void keep_unbalanced_flights(GArray *flights, unsigned first, GHashTable *balances)
+{
+    unsigned kept = first;
+
+    for (unsigned i = first; i < flights->len; i++) {
+        struct flight flight = g_array_index(flights, struct flight, i);
+        intptr_t balance = (intptr_t)g_hash_table_lookup(balances, flight.site);
+
+        if (balance <= 0)
+            continue;
+        flight.count = MIN(flight.count, (uint64_t)balance);
+        g_hash_table_insert(balances, (void *)flight.site, (void *)(balance - flight.count));
+        g_array_index(flights, struct flight, kept++) = flight;
+    }
+    g_array_set_size(flights, kept);
 }
 
 void summary_add(struct summary *summary, struct trace *trace)
 {
-    for (unsigned i = 0; i < trace->threads->len; i++) {
-        const struct thread *thread = trace->threads->pdata[i];
-        g_autoptr(GArray) parts = trace->format->read_totals(trace, thread);
+    g_autofree bool *is_selected = selection_sites(&summary->options.selection, trace);
+    g_autoptr(GPtrArray) threads = selection_threads(&summary->options.selection, trace);
+    g_autoptr(GHashTable) balances = g_hash_table_new(NULL, NULL);
+    struct process *process = process_copy(&trace->process);
+    unsigned first_flight = summary->flights->len;
 
-        for (unsigned j = 0; j < parts->len; j++) {
-            const struct totals *part = &g_array_index(parts, struct totals, j);
-            struct row *row = row_of(summary, part->site);
+    g_ptr_array_add(summary->processes, process);
+    if (summary->options.grouping == GROUP_BY_PROCESS)
+        start_group(summary, &(struct thread_label){.process = process});
+    for (unsigned i = 0; i < threads->len; i++)
+        add_thread(summary, trace, threads->pdata[i], is_selected, balances);
+    keep_unbalanced_flights(summary->flights, first_flight, balances);
+    if (trace_has_requests(trace))
+        summary_add_requests(summary, trace, is_selected);
+    losses_add(&summary->losses, &trace->losses);
+    summary->has_partial_totals |=
+        !trace->has_totals &&
+        trace->losses.overwritten_events + trace->losses.unrecorded_events > 0;
 
-            add_totals(&row->totals, part);
-            row->thread_ns += thread->lifetime_ns;
-        }
-        summary->thread_count += thread->thread_count;
-    }
-    add_losses(&summary->losses, &trace->losses);
-    g_ptr_array_add(summary->processes, process_copy(&trace->process));
+    /* Reading may have found damage. */
+    process->ending = trace->process.ending;
 }
 
-static int compare_rows(const void *left_place, const void *right_place)
+static double sort_value(const struct totals *totals, int key)
+{
+    if (key == SORT_NAME)
+        return 0;
+    return key == SORT_COUNT ? (double)totals->count : fmax(totals_time_ns(totals, key), -1);
+}
+
+static int compare_rows(const void *left_place, const void *right_place, void *key)
 {
     const struct totals *left = &(*(struct row *const *)left_place)->totals;
     const struct totals *right = &(*(struct row *const *)right_place)->totals;
-    double left_ns = fmax(left->total_ns, -1);
-    double right_ns = fmax(right->total_ns, -1);
+    double left_value = sort_value(left, *(const int *)key);
+    double right_value = sort_value(right, *(const int *)key);
 
-    if (left_ns != right_ns)
-        return left_ns > right_ns ? -1 : 1;
+    if (left_value != right_value)
+        return left_value > right_value ? -1 : 1;
     return compare_sites(left->site, right->site);
 }
 
 void summary_finish(struct summary *summary)
 {
-    g_ptr_array_sort(summary->rows, compare_rows);
+    unsigned top = summary->options.top;
+
+    for (unsigned i = 0; i < summary->groups->len; i++) {
+        struct group *group = summary->groups->pdata[i];
+
+        g_ptr_array_sort_with_data(group->rows, compare_rows, &summary->options.sort_key);
+        if (top > 0 && group->rows->len > top) {
+            group->rows_left_out = group->rows->len - top;
+            g_ptr_array_set_size(group->rows, (int)top);
+        }
+    }
+    g_ptr_array_sort(summary->latencies, compare_latencies);
 }
 
 void summary_free(struct summary *summary)
 {
+    g_hash_table_unref(summary->latencies_by_sites);
     g_hash_table_unref(summary->rows_by_site);
-    g_ptr_array_unref(summary->rows);
+    g_hash_table_unref(summary->sites);
+    g_array_unref(summary->flights);
+    g_ptr_array_unref(summary->latencies);
+    g_ptr_array_unref(summary->groups);
     g_ptr_array_unref(summary->processes);
     g_free(summary);
 }
 
 uint64_t summary_lost_events(const struct summary *summary)
 {
-    return summary->losses.unrecorded_events + summary->losses.lost_calls;
+    const struct losses *losses = &summary->losses;
+
+    return losses->overwritten_events + losses->unrecorded_events + losses->lost_calls;
 }
 
-double row_mean_ns(const struct row *row)
+double row_percent(const struct row *row)
 {
-    return row->totals.count == 0 ? UNKNOWN_NS : row->totals.total_ns / (double)row->totals.count;
-}
-
-double row_percentile_ns(const struct row *row, double percent)
-{
-    double ns = histogram_percentile(&row->totals.histogram, percent);
-
-    /* The middle of a bucket can lie outside what was seen. */
-    return isnan(ns) ? ns : fmin(fmax(ns, row->totals.min_ns), row->totals.max_ns);
-}
-
-const char *const row_time_names[ROW_TIMES] = {
-    "total_ns", "self_ns", "mean_ns", "min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns",
-};
-
-void row_get_times(const struct row *row, double times[ROW_TIMES])
-{
-    const double values[ROW_TIMES] = {
-        row->totals.total_ns,       row->totals.self_ns,        row_mean_ns(row),
-        row->totals.min_ns,         row_percentile_ns(row, 50), row_percentile_ns(row, 90),
-        row_percentile_ns(row, 99), row->totals.max_ns,
-    };
-
-    memcpy(times, values, sizeof values);
+    return row->thread_ns > 0 ? 100 * row->totals.total_ns / row->thread_ns : NAN;
 }

@@ -1,43 +1,103 @@
-/* Totals for each site, merged over threads and processes. */
+/* What a report shows: totals for each site, request latencies, and calls in flight. */
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
-#include "tools/trace/model.h"
+#include "tools/analysis/selection.h"
+#include "tools/analysis/totals.h"
+
+enum grouping {
+    GROUP_ALL,
+    GROUP_BY_PROCESS,
+    GROUP_BY_THREAD,
+};
+
+/* The keys before these are those of enum time_index. */
+enum sort_key {
+    SORT_COUNT = TIME_COUNT,
+    SORT_NAME,
+};
+
+struct summary_options {
+    struct selection selection;
+    enum grouping grouping;
+    int sort_key;
+    unsigned top; /* rows for each group, or 0 for all */
+};
+
+/* A thread, after its trace is closed. */
+struct thread_label {
+    const struct process *process;
+    unsigned number;
+    uint32_t tid;
+    unsigned thread_count;
+    char name[CT_THREAD_NAME_SIZE + 1];
+};
 
 struct row {
     struct totals totals;
     double thread_ns; /* how long the threads lived that called the site */
 };
 
-struct summary {
-    GPtrArray *processes;
+struct group {
+    struct thread_label label; /* as far as the grouping goes; else zero */
     GPtrArray *rows;
-    struct losses losses;
-    unsigned thread_count;
-    GHashTable *rows_by_site;
+    unsigned rows_left_out;
 };
 
-struct summary *summary_new(void);
+/* The time from the begin of a request to one of its steps, or to its end. */
+struct latency {
+    const struct site *begin;
+    struct totals totals; /* whose site is the step or end */
+    uint64_t on_other_threads;
+};
+
+/* The calls of one site that one thread had open at the end. */
+struct flight {
+    struct thread_label label;
+    const struct site *site;
+    uint64_t count;
+    double open_for_ns; /* the oldest, up to the trace's last sign of life */
+};
+
+struct summary {
+    struct summary_options options;
+    GPtrArray *processes;
+    GPtrArray *groups;
+    GPtrArray *latencies;
+    GArray *flights;
+    struct losses losses;
+    uint64_t unfinished_requests;
+    uint64_t unmatched_request_events;
+    bool lacks_request_events; /* requests were counted, but not logged */
+    bool has_partial_totals;   /* from events, some of which were lost */
+
+    GHashTable *sites; /* its own copies, one for each place in the source */
+    GHashTable *rows_by_site;
+    GHashTable *latencies_by_sites;
+};
+
+struct summary *summary_new(const struct summary_options *options);
 
 /* The summary keeps no pointer into @trace. */
 void summary_add(struct summary *summary, struct trace *trace);
 
-/* Put the rows in order. */
+/* Sort, and cut to the top rows. */
 void summary_finish(struct summary *summary);
 
 void summary_free(struct summary *summary);
 
-/* All that the trace should hold and does not. */
+/* All that the traces should hold and do not. */
 uint64_t summary_lost_events(const struct summary *summary);
 
-double row_mean_ns(const struct row *row);
-double row_percentile_ns(const struct row *row, double percent);
+/* The share of its threads' time that the site took, in percent. */
+double row_percent(const struct row *row);
 
-/* The times of a row under their names in JSON and CSV. */
-enum {
-    ROW_TIMES = 8
-};
-extern const char *const row_time_names[ROW_TIMES];
-void row_get_times(const struct row *row, double times[ROW_TIMES]);
+/* For the parts of the summary. */
+const struct site *summary_own_site(struct summary *summary, const struct site *site);
+int compare_sites(const struct site *left, const struct site *right);
+void summary_add_requests(struct summary *summary, struct trace *trace, const bool *is_selected);
+GHashTable *latency_table_new(void);
+void latency_free(void *latency);
+int compare_latencies(const void *left, const void *right);
 
 #endif

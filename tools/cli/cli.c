@@ -1,7 +1,9 @@
 /* What the commands share: messages and option parsing. */
 #include "tools/cli/cli.h"
 
+#include "tools/analysis/progress.h"
 #include "tools/export/text.h"
+#include "tracers/layout/quantity.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -16,6 +18,7 @@ int cli_say(int status, const char *format, ...)
 
     g_autofree char *printable = text_printable(message);
 
+    progress_clear();
     fprintf(stderr, "calltap: %s\n", printable);
     return status;
 }
@@ -66,4 +69,18 @@ int cli_choose(const char *option, const char *text, const char *const *choices)
             return i;
     }
     return cli_say(-1, "%s cannot be '%s'; use one of: %s", option, text, known);
+}
+
+bool cli_parse_count(const char *option, const char *text, uint64_t most, uint64_t *count)
+{
+    g_autofree char *word = text == NULL ? NULL : g_strstrip(g_strdup(text));
+
+    return text == NULL || g_ascii_string_to_unsigned(word, 10, 1, most, count, NULL) ||
+           cli_say(false, "%s cannot be '%s'; write a whole number from 1", option, text);
+}
+
+bool cli_parse_duration(const char *option, const char *text, double *ns)
+{
+    return text == NULL || ct_parse_duration(option, text, ns) == 0 ||
+           cli_say(false, "%s", calltap_last_error());
 }

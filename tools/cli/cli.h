@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum {
     STATUS_OK = 0,
@@ -33,8 +34,14 @@ GStrv cli_parse(char **argv, const struct usage *usage, ...) G_GNUC_NULL_TERMINA
 /* The index of @text among @choices, in any letter case; else say so, and return -1. */
 int cli_choose(const char *option, const char *text, const char *const *choices);
 
+/* These leave the result alone for a NULL @text, and return false after saying what is wrong. */
+bool cli_parse_count(const char *option, const char *text, uint64_t most, uint64_t *count);
+bool cli_parse_duration(const char *option, const char *text, double *ns);
+
 int command_record(char **argv);
 int command_run(char **argv);
 int command_report(char **argv);
+int command_log(char **argv);
+int command_export(char **argv);
 
 #endif

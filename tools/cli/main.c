@@ -12,6 +12,8 @@ static const struct {
     {"record", command_record, "Run a program and profile its traced calls"},
     {"run", command_run, "Run a program with plug-ins, and no profiler"},
     {"report", command_report, "Show where the time of a recording went"},
+    {"log", command_log, "List the recorded events"},
+    {"export", command_export, "Write a trace in another tool's format"},
 };
 
 static int print_help(FILE *stream, int status)

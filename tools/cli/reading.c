@@ -1,29 +1,107 @@
 /* What the commands that read traces share. */
 #include "tools/cli/reading.h"
 
+#include "tools/analysis/progress.h"
 #include "tools/trace/open.h"
 
-unsigned read_each(char **paths, void (*use)(struct trace *trace, void *data), void *data,
-                   int *status)
+#include <unistd.h>
+
+static char *filter;
+static char *thread_list;
+static GArray *thread_numbers;
+
+const GOptionEntry reading_options[] = {
+    {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites, such as 'zlib:*,!crc32*'",
+     "FILTER"},
+    {"threads", 'T', 0, G_OPTION_ARG_FILENAME, &thread_list,
+     "Only these threads, counted from 1, or all", "N,..."},
+    G_OPTION_ENTRY_NULL,
+};
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return (*(const unsigned *)left > *(const unsigned *)right) -
+           (*(const unsigned *)left < *(const unsigned *)right);
+}
+
+static int parse_threads(void)
+{
+    g_auto(GStrv) words = g_strsplit_set(thread_list, ", ", -1);
+
+    thread_numbers = g_array_new(FALSE, FALSE, sizeof(unsigned));
+    for (char **word = words; *word != NULL; word++) {
+        guint64 number;
+
+        if (**word == '\0')
+            continue;
+        if (!g_ascii_string_to_unsigned(*word, 10, 1, G_MAXUINT, &number, NULL))
+            return cli_say(STATUS_USAGE, "--threads cannot have '%s'; write numbers from 1, or all",
+                           *word);
+        if (g_array_binary_search(thread_numbers, &(unsigned){number}, compare_numbers, NULL))
+            return cli_say(STATUS_USAGE, "--threads names thread %s twice", *word);
+        g_array_sort(g_array_append_vals(thread_numbers, &(unsigned){number}, 1), compare_numbers);
+    }
+    return thread_numbers->len > 0 ? STATUS_OK : cli_say(STATUS_USAGE, "--threads names no thread");
+}
+
+int reading_select(struct selection *selection)
+{
+    bool is_all = thread_list == NULL || g_ascii_strcasecmp(g_strstrip(thread_list), "all") == 0;
+    int status = is_all ? STATUS_OK : parse_threads();
+
+    *selection = (struct selection){filter, thread_numbers};
+    if (status == STATUS_OK && calltap_filter_match(filter, "", "") < 0)
+        return cli_say(STATUS_USAGE, "%s", calltap_last_error());
+    return status;
+}
+
+GPtrArray *reading_find(char **paths)
 {
     GError *error = NULL;
-    g_autoptr(GPtrArray) files = trace_find(paths, &error);
-    unsigned count = 0;
+    GPtrArray *files = trace_find(paths, &error);
 
     if (files == NULL)
-        *status = cli_fail(error);
-    for (unsigned i = 0; files != NULL && i < files->len; i++) {
-        struct trace *trace = trace_open(files->pdata[i], &error);
+        cli_fail(error);
+    progress_allow(isatty(STDERR_FILENO));
+    return files;
+}
 
-        if (trace == NULL) {
-            *status = cli_fail(g_steal_pointer(&error));
-            continue;
+/* Among several traces, one with fewer threads is no mistake. */
+static int check_threads(const struct trace *trace)
+{
+    unsigned highest = thread_numbers == NULL
+                           ? 0
+                           : g_array_index(thread_numbers, unsigned, thread_numbers->len - 1);
+
+    if (highest > trace->threads->len)
+        return cli_say(STATUS_USAGE, "there is no thread %u: %s has %u", highest,
+                       trace->process.path, trace->threads->len);
+    return STATUS_OK;
+}
+
+unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void *data), void *data,
+                   int *status)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < files->len; i++) {
+        GError *error = NULL;
+        struct trace *trace = trace_open(files->pdata[i], &error);
+        int result = trace == NULL     ? cli_fail(error)
+                     : files->len == 1 ? check_threads(trace)
+                                       : STATUS_OK;
+
+        if (result == STATUS_OK) {
+            progress_show(trace->process.path, (double)i / files->len);
+            result = use(trace, data);
+            count++;
         }
-        use(trace, data);
-        for (unsigned j = 0; j < trace->warnings->len; j++)
+        for (unsigned j = 0; trace != NULL && j < trace->warnings->len; j++)
             cli_say(STATUS_OK, "%s: %s", trace->process.path, (char *)trace->warnings->pdata[j]);
-        trace_close(trace);
-        count++;
+        if (trace != NULL)
+            trace_close(trace);
+        *status = result != STATUS_OK ? result : *status;
     }
+    progress_clear();
     return count;
 }

@@ -2,14 +2,23 @@
 #ifndef CLI_READING_H
 #define CLI_READING_H
 
+#include "tools/analysis/selection.h"
 #include "tools/cli/cli.h"
-#include "tools/trace/model.h"
+
+/* -f and -T. */
+extern const GOptionEntry reading_options[];
+
+/* Check those options. Return a status. */
+int reading_select(struct selection *selection);
+
+/* The files that @paths name, or NULL after saying why. */
+GPtrArray *reading_find(char **paths);
 
 /*
- * Give @use each trace that @paths name, one at a time, and say what could not be read.
- * Return: how many there were, with *@status set to STATUS_FAILED if any failed.
+ * Give @use each of @files, one at a time, and say what could not be read. @use returns a status.
+ * Return: how many it was given, with *@status set if anything failed.
  */
-unsigned read_each(char **paths, void (*use)(struct trace *trace, void *data), void *data,
+unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void *data), void *data,
                    int *status);
 
 #endif

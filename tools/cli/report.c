@@ -3,50 +3,117 @@
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 
+typedef void report_writer(const struct summary *summary, const struct screen *screen);
+
 static char *format_name;
+static char *grouping_name;
+static char *sort_name;
+static char *top;
+static char *histogram_sites;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default), json or csv",
      "FORMAT"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME, &grouping_name, "One table for each thread or process",
+     "thread|process"},
+    {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
+     "total (the default), self, mean, min, p50, p90, p99, max, count or name", "KEY"},
+    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the first N sites", "N"},
+    {"histogram", 0, 0, G_OPTION_ARG_FILENAME, &histogram_sites,
+     "Draw the durations of a site, or of those in a filter", "SITE"},
     G_OPTION_ENTRY_NULL,
 };
 
-static const char *const format_names[] = {"table", "json", "csv", NULL};
-static void (*const formats[])(const struct summary *, const struct screen *) = {
-    report_table,
-    report_json,
-    report_csv,
-};
+static int parse_options(struct summary_options *chosen)
+{
+    static const char *const groupings[] = {"site", "process", "thread", NULL};
+    static const char *const keys[] = {"total", "self", "mean",  "min",  "p50", "p90",
+                                       "p99",   "max",  "count", "name", NULL};
+    int grouping = cli_choose("--by", grouping_name ?: "site", groupings);
+    uint64_t row_limit = 0;
 
-static void add_trace(struct trace *trace, void *summary)
+    chosen->sort_key = cli_choose("--sort", sort_name ?: "total", keys);
+    if (grouping < 0 || chosen->sort_key < 0 ||
+        !cli_parse_count("--top", top, G_MAXINT, &row_limit))
+        return STATUS_USAGE;
+    chosen->grouping = grouping;
+    chosen->top = row_limit;
+    return reading_select(&chosen->selection);
+}
+
+static report_writer *choose_writer(struct selection *selection)
+{
+    static report_writer *const writers[] = {report_table, report_json, report_csv};
+    int format = cli_choose("--format", format_name ?: "table",
+                            (const char *[]){"table", "json", "csv", NULL});
+
+    if (format < 0 || histogram_sites == NULL)
+        return format < 0 ? NULL : writers[format];
+    if (format != 0 || selection->filter != NULL)
+        cli_say(STATUS_USAGE, "--histogram goes with neither --format nor --filter");
+    else if (calltap_filter_match(selection->filter = histogram_sites, "", "") < 0)
+        cli_say(STATUS_USAGE, "%s", calltap_last_error());
+    else
+        return report_histograms;
+    return NULL;
+}
+
+static int add_trace(struct trace *trace, void *summary)
 {
     summary_add(summary, trace);
+    return STATUS_OK;
+}
+
+static bool has_rows(const struct summary *summary)
+{
+    for (unsigned i = 0; i < summary->groups->len; i++) {
+        if (((const struct group *)summary->groups->pdata[i])->rows->len > 0)
+            return true;
+    }
+    return false;
+}
+
+static int print_summary(struct summary *summary, report_writer *write, struct screen *screen,
+                         int status)
+{
+    if (histogram_sites != NULL && !has_rows(summary))
+        return cli_say(STATUS_FAILED, "no recorded site matches '%s'; 'calltap report' lists them",
+                       histogram_sites);
+    summary_finish(summary);
+    if (write == report_table || write == report_histograms)
+        terminal_open(screen);
+    write(summary, screen);
+    return terminal_close(screen, status);
 }
 
 int command_report(char **argv)
 {
     static const struct usage usage = {
         .operands = "[PATH...]",
-        .summary = "Show where the time went. A PATH is a trace or a folder of them; without one,\n"
-                   "the newest calltap-DATE-TIME folder here is read.",
-        .examples = "Example:\n  calltap report --format json traces/\n",
+        .summary =
+            "Show where the time went. A PATH is a trace, a UCX profile or a folder of them;\n"
+            "without one, the newest calltap-DATE-TIME folder here is read.",
+        .examples = "Examples:\n  calltap report --sort self --top 10\n  calltap report "
+                    "--histogram deflate traces/\n",
     };
-    g_auto(GStrv) paths = cli_parse(argv, &usage, options, NULL);
-    int format = paths == NULL ? -1 : cli_choose("--format", format_name ?: "table", format_names);
-    int status = STATUS_OK;
+    g_auto(GStrv) paths = cli_parse(argv, &usage, options, reading_options, terminal_options, NULL);
+    struct summary_options chosen;
+    struct screen screen;
+    int status = paths == NULL ? STATUS_USAGE : parse_options(&chosen) ?: terminal_prepare(&screen);
+    report_writer *write = status == STATUS_OK ? choose_writer(&chosen.selection) : NULL;
 
-    if (format < 0)
+    if (write == NULL)
         return STATUS_USAGE;
 
-    struct summary *summary = summary_new();
+    g_autoptr(GPtrArray) files = reading_find(paths);
 
-    if (read_each(paths, add_trace, summary, &status) > 0) {
-        struct screen screen = terminal_open();
+    if (files == NULL)
+        return STATUS_FAILED;
 
-        summary_finish(summary);
-        formats[format](summary, &screen);
-        status = terminal_close(&screen, status);
-    }
+    struct summary *summary = summary_new(&chosen);
+
+    if (read_each(files, add_trace, summary, &status) > 0)
+        status = print_summary(summary, write, &screen, status);
     summary_free(summary);
     return status;
 }

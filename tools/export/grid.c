@@ -23,6 +23,13 @@ void screen_print(const struct screen *screen, const char *style, const char *fo
         fputs("\033[0m", screen->stream);
 }
 
+char *screen_duration(const struct screen *screen, double ns)
+{
+    if (screen->unit_ns == 0 || isnan(ns))
+        return text_duration(ns);
+    return g_strdup_printf("%.3f %s", ns / screen->unit_ns, screen->unit_name);
+}
+
 struct grid *grid_new(const struct column *columns, unsigned count)
 {
     struct grid *grid = g_new(struct grid, 1);

@@ -11,6 +11,8 @@ struct screen {
     FILE *stream;
     unsigned width; /* 0 for no limit */
     bool has_colour;
+    double unit_ns; /* of all times, or 0 for the unit that suits each */
+    const char *unit_name;
 };
 
 struct column {
@@ -31,6 +33,9 @@ void grid_add(struct grid *grid, char *text);
 
 /* Print and free @grid. */
 void grid_print(struct grid *grid, const struct screen *screen);
+
+/* A time in the screen's unit, for the caller to free. */
+char *screen_duration(const struct screen *screen, double ns);
 
 #define STYLE_BOLD "1"
 #define STYLE_DIM "2"

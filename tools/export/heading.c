@@ -10,12 +10,13 @@ enum {
 
 static const char *const ending_notes[] = {
     [ENDING_COMPLETE] = "",
+    [ENDING_SNAPSHOT] = ", snapshot",
     [ENDING_RUNNING] = ", still running",
     [ENDING_DIED] = ", incomplete: ended by a signal, _exit or exec",
     [ENDING_DAMAGED] = ", incomplete: damaged",
 };
 
-static void print_process(const struct process *process, const struct screen *screen)
+void print_process(const struct process *process, const struct screen *screen)
 {
     g_autofree char *host = text_printable(process->host);
     g_autofree char *command = text_printable(process->command);
@@ -28,9 +29,12 @@ static void print_process(const struct process *process, const struct screen *sc
     g_autofree char *shown = text_shorten(command, screen->width == 0 ? G_MAXUINT : (unsigned)room);
 
     screen_print(screen, STYLE_BOLD, "%s", shown);
-    screen_print(screen, process->ending == ENDING_COMPLETE ? STYLE_DIM : STYLE_WARNING, "%s",
-                 facts);
+    screen_print(screen, process_is_complete(process) ? STYLE_DIM : STYLE_WARNING, "%s", facts);
     fputc('\n', screen->stream);
+    if (process->snapshots + process->skipped_snapshots > 0)
+        fprintf(screen->stream,
+                "  Slow calls: %u with a snapshot, in the folder \"snapshots\"; %u without\n",
+                process->snapshots, process->skipped_snapshots);
 }
 
 void print_processes(const GPtrArray *processes, const struct screen *screen)
@@ -43,11 +47,19 @@ void print_processes(const GPtrArray *processes, const struct screen *screen)
         if (i < LISTED_PROCESSES)
             print_process(process, screen);
         else
-            incomplete += process->ending != ENDING_COMPLETE;
+            incomplete += !process_is_complete(process);
     }
     if (processes->len > LISTED_PROCESSES)
         fprintf(screen->stream, "and %u more processes, %u of them incomplete\n",
                 processes->len - LISTED_PROCESSES, incomplete);
+}
+
+char *text_thread(unsigned number, uint32_t tid, const char *name)
+{
+    g_autofree char *printable = text_printable(name);
+
+    return g_strdup_printf("Thread %u (tid %u%s%s)", number, tid, *name != '\0' ? ", " : "",
+                           printable);
 }
 
 void print_losses(const struct losses *losses, const struct screen *screen)
@@ -56,7 +68,9 @@ void print_losses(const struct losses *losses, const struct screen *screen)
         uint64_t count;
         const char *label;
     } lines[] = {
-        {losses->unrecorded_events, "Events lost because the trace could not grow"},
+        {losses->overwritten_events, "Oldest events lost from full rings (see --log-size)"},
+        {losses->unrecorded_events,
+         "Events lost because the trace could not grow (see --max-size)"},
         {losses->lost_calls, "Calls lost past the depth limit or for lack of memory"},
         {losses->abandoned_calls, "Calls left without an end, as by longjmp"},
         {losses->lost_sites, "Sites lost past the site limit or for lack of memory"},

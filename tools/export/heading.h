@@ -5,7 +5,12 @@
 #include "tools/export/grid.h"
 #include "tools/trace/model.h"
 
+void print_process(const struct process *process, const struct screen *screen);
 void print_processes(const GPtrArray *processes, const struct screen *screen);
+
+/* Printable, such as "Thread 2 (tid 4099, worker)". */
+char *text_thread(unsigned number, uint32_t tid, const char *name);
+
 void print_losses(const struct losses *losses, const struct screen *screen);
 
 #endif

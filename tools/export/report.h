@@ -9,4 +9,7 @@ void report_table(const struct summary *summary, const struct screen *screen);
 void report_json(const struct summary *summary, const struct screen *screen);
 void report_csv(const struct summary *summary, const struct screen *screen);
 
+/* A bar chart of the durations of each row. */
+void report_histograms(const struct summary *summary, const struct screen *screen);
+
 #endif

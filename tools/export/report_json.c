@@ -19,57 +19,130 @@ static json_t *count(uint64_t value)
     return json_integer((json_int_t)MIN(value, INT64_MAX));
 }
 
+static json_t *rounded(double number, double parts)
+{
+    return isfinite(number * parts) ? json_real(round(number * parts) / parts) : json_null();
+}
+
 static json_t *time_ns(double ns)
 {
-    return isfinite(ns) ? json_real(round(ns * 10) / 10) : json_null();
+    return rounded(ns, 10);
 }
 
 static json_t *describe_process(const struct process *process)
 {
-    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:o, s:o, s:o}", "pid", count(process->pid), "host",
-                     text(process->host), "command", text(process->command), "complete",
-                     process->ending == ENDING_COMPLETE, "running",
-                     process->ending == ENDING_RUNNING, "rank",
+    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o}", "pid", count(process->pid),
+                     "host", text(process->host), "command", text(process->command), "complete",
+                     process_is_complete(process), "snapshot", process->ending == ENDING_SNAPSHOT,
+                     "running", process->ending == ENDING_RUNNING, "rank",
                      process->rank < 0 ? json_null() : json_integer(process->rank), "duration_ns",
                      time_ns(process->duration_ns), "path", text(process->path));
 }
 
-static json_t *describe_row(const struct row *row)
+static json_t *describe_site(const struct site *site)
+{
+    return json_pack("{s:o, s:o, s:s}", "domain", text(site->domain), "name", text(site->name),
+                     "kind", site_kind_name(site));
+}
+
+static void add_times(json_t *object, const struct totals *totals, enum time_index first)
+{
+    json_object_set_new(object, "count", count(totals->count));
+    for (unsigned i = first; i < TIME_COUNT; i++)
+        json_object_set_new(object, time_names[i], time_ns(totals_time_ns(totals, i)));
+}
+
+static void add_label(json_t *object, const struct thread_label *label)
+{
+    if (label->process != NULL)
+        json_object_set_new(object, "pid", count(label->process->pid));
+    if (label->number != 0) {
+        json_object_set_new(object, "thread", count(label->number));
+        json_object_set_new(object, "tid", count(label->tid));
+        json_object_set_new(object, "thread_name", text(label->name));
+    }
+}
+
+static json_t *describe_row(const struct thread_label *label, const struct row *row)
 {
     const struct site *site = row->totals.site;
-    json_t *object = json_object();
-    double times[ROW_TIMES];
+    json_t *object = describe_site(site);
 
-    json_object_set_new(object, "domain", text(site->domain));
-    json_object_set_new(object, "name", text(site->name));
-    json_object_set_new(object, "kind", json_string(site_kind_name(site)));
-    json_object_set_new(object, "count", count(row->totals.count));
-    row_get_times(row, times);
-    for (unsigned i = 0; i < ROW_TIMES; i++)
-        json_object_set_new(object, row_time_names[i], time_ns(times[i]));
+    add_times(object, &row->totals, TIME_TOTAL);
+    json_object_set_new(object, "thread_percent", rounded(row_percent(row), 1000));
     json_object_set_new(object, "file", *site->file != '\0' ? text(site->file) : json_null());
     json_object_set_new(object, "line", site->line != 0 ? count(site->line) : json_null());
     json_object_set_new(object, "function",
                         *site->function != '\0' ? text(site->function) : json_null());
+    add_label(object, label);
     return object;
+}
+
+static json_t *describe_rows(const struct summary *summary)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < summary->groups->len; i++) {
+        const struct group *group = summary->groups->pdata[i];
+
+        for (unsigned j = 0; j < group->rows->len; j++)
+            json_array_append_new(array, describe_row(&group->label, group->rows->pdata[j]));
+    }
+    return array;
+}
+
+static json_t *describe_latencies(const struct summary *summary)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < summary->latencies->len; i++) {
+        const struct latency *latency = summary->latencies->pdata[i];
+        json_t *object = describe_site(latency->totals.site);
+
+        json_object_set_new(object, "request", text(latency->begin->name));
+        add_times(object, &latency->totals, TIME_MEAN);
+        json_object_set_new(object, "on_other_threads", count(latency->on_other_threads));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+static json_t *describe_flights(const struct summary *summary)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < summary->flights->len; i++) {
+        const struct flight *flight = &g_array_index(summary->flights, struct flight, i);
+        json_t *object = describe_site(flight->site);
+
+        json_object_set_new(object, "count", count(flight->count));
+        json_object_set_new(object, "open_for_ns", time_ns(flight->open_for_ns));
+        add_label(object, &flight->label);
+        json_array_append_new(array, object);
+    }
+    return array;
 }
 
 void report_json(const struct summary *summary, const struct screen *screen)
 {
+    const struct losses *losses = &summary->losses;
     json_t *report = json_object();
     json_t *processes = json_array();
-    json_t *sites = json_array();
 
     for (unsigned i = 0; i < summary->processes->len; i++)
         json_array_append_new(processes, describe_process(summary->processes->pdata[i]));
-    for (unsigned i = 0; i < summary->rows->len; i++)
-        json_array_append_new(sites, describe_row(summary->rows->pdata[i]));
     json_object_set_new(report, "processes", processes);
     json_object_set_new(report, "lost_events", count(summary_lost_events(summary)));
-    json_object_set_new(report, "suppressed_calls", count(summary->losses.suppressed_calls));
-    json_object_set_new(report, "abandoned_calls", count(summary->losses.abandoned_calls));
-    json_object_set_new(report, "lost_sites", count(summary->losses.lost_sites));
-    json_object_set_new(report, "sites", sites);
+    json_object_set_new(report, "overwritten_events", count(losses->overwritten_events));
+    json_object_set_new(report, "suppressed_calls", count(losses->suppressed_calls));
+    json_object_set_new(report, "abandoned_calls", count(losses->abandoned_calls));
+    json_object_set_new(report, "lost_sites", count(losses->lost_sites));
+    json_object_set_new(report, "sites", describe_rows(summary));
+    json_object_set_new(report, "requests", describe_latencies(summary));
+    json_object_set_new(report, "unfinished_requests", count(summary->unfinished_requests));
+    json_object_set_new(report, "unmatched_request_events",
+                        count(summary->unmatched_request_events));
+    json_object_set_new(report, "in_flight", describe_flights(summary));
     json_dumpf(report, screen->stream, JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
     fputc('\n', screen->stream);
     json_decref(report);

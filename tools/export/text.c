@@ -12,7 +12,9 @@ static char *escape(const char *bytes, gboolean (*is_kept)(gunichar))
     while (*bytes != '\0') {
         gunichar character = g_utf8_get_char_validated(bytes, -1);
 
-        if (g_unichar_validate(character) && is_kept(character)) {
+        if (g_ascii_isprint(*bytes)) {
+            g_string_append_c(text, *bytes++);
+        } else if (g_unichar_validate(character) && is_kept(character)) {
             g_string_append_unichar(text, character);
             bytes = g_utf8_next_char(bytes);
         } else if (*bytes == '\n' || *bytes == '\t') {
@@ -44,6 +46,9 @@ char *text_printable(const char *bytes)
 
 static unsigned width_at(const char *text)
 {
+    if (g_ascii_isprint(*text))
+        return 1;
+
     gunichar character = g_utf8_get_char(text);
 
     return g_unichar_iszerowidth(character) ? 0 : 1 + g_unichar_iswide(character);

@@ -36,6 +36,26 @@ bool site_has_duration(const struct site *site)
     return site->kind == CALLTAP_KIND_FUNCTION || site->kind == CALLTAP_KIND_SCOPE;
 }
 
+bool site_is_request(const struct site *site)
+{
+    return site->kind >= CALLTAP_KIND_REQUEST_BEGIN && site->kind <= CALLTAP_KIND_REQUEST_END;
+}
+
+unsigned event_get_values(const struct event *event, struct ct_value values[CT_MAX_VALUES])
+{
+    const struct site *site = event->site;
+    bool is_end = event->kind == EVENT_END;
+    const struct site_arg *args = is_end ? site->args + site->arg_count : site->args;
+    unsigned most = is_end ? site->has_result : MIN(site->arg_count, CT_MAX_VALUES);
+    struct ct_words words = event->values;
+    unsigned count = 0;
+
+    while (event->has_values && count < most &&
+           ct_value_next(&words, args[count].type, args[count].size, &values[count]))
+        count++;
+    return count;
+}
+
 const char *site_kind_name(const struct site *site)
 {
     static const char *const names[] = {
@@ -47,6 +67,7 @@ const char *site_kind_name(const struct site *site)
         [CALLTAP_KIND_REQUEST_STEP] = "request_step",
         [CALLTAP_KIND_REQUEST_END] = "request_end",
         [CALLTAP_KIND_LOG] = "log",
+        [CALLTAP_KIND_LOG_AT] = "log",
     };
 
     return site->kind < G_N_ELEMENTS(names) && names[site->kind] ? names[site->kind] : "unknown";
@@ -66,6 +87,11 @@ static void process_clear(struct process *process)
     g_free(process->host);
     g_free(process->program);
     g_free(process->command);
+}
+
+bool process_is_complete(const struct process *process)
+{
+    return process->ending == ENDING_COMPLETE || process->ending == ENDING_SNAPSHOT;
 }
 
 struct process *process_copy(const struct process *process)
@@ -127,6 +153,28 @@ void trace_warn(struct trace *trace, const char *format, ...)
         g_free(warning);
     else
         g_ptr_array_add(trace->warnings, warning);
+}
+
+char *join_arguments(const char *command, size_t size)
+{
+    while (size > 0 && command[size - 1] == '\0')
+        size--;
+
+    GString *joined = g_string_sized_new(size);
+
+    for (size_t i = 0; i < size; i++)
+        g_string_append_c(joined, command[i] == '\0' ? ' ' : command[i]);
+    return g_string_free(joined, FALSE);
+}
+
+void losses_add(struct losses *sum, const struct losses *part)
+{
+    sum->overwritten_events += part->overwritten_events;
+    sum->unrecorded_events += part->unrecorded_events;
+    sum->lost_calls += part->lost_calls;
+    sum->suppressed_calls += part->suppressed_calls;
+    sum->abandoned_calls += part->abandoned_calls;
+    sum->lost_sites += part->lost_sites;
 }
 
 static void totals_clear(void *totals)

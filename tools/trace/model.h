@@ -3,8 +3,9 @@
 #define TRACE_MODEL_H
 
 #include "tools/trace/histogram.h"
+#include "tracers/layout/decode.h"
 
-#include <calltap/site.h>
+#include <calltap/call.h>
 
 #include <glib.h>
 #include <math.h>
@@ -40,6 +41,9 @@ struct thread {
     double start_ns;       /* since the start of the trace */
     double end_ns;
     double lifetime_ns;
+    double first_event_ns; /* no event is earlier */
+    uint64_t event_bound;  /* no fewer than its events of all kinds */
+    bool lacks_last_events;
 };
 
 /* One thread's calls of one site. */
@@ -57,6 +61,7 @@ struct totals {
 
 enum ending {
     ENDING_COMPLETE,
+    ENDING_SNAPSHOT,
     ENDING_RUNNING,
     ENDING_DIED, /* by a signal, _exit() or exec() */
     ENDING_DAMAGED,
@@ -72,9 +77,12 @@ struct process {
     enum ending ending;
     double duration_ns;
     unsigned selected_sites;
+    unsigned snapshots;
+    unsigned skipped_snapshots;
 };
 
 struct losses {
+    uint64_t overwritten_events;
     uint64_t unrecorded_events;
     uint64_t lost_calls;
     uint64_t suppressed_calls;
@@ -82,12 +90,46 @@ struct losses {
     uint64_t lost_sites;
 };
 
+void losses_add(struct losses *sum, const struct losses *part);
+
+enum event_kind {
+    EVENT_BEGIN,
+    EVENT_END,
+    EVENT_POINT,
+    EVENT_GAP,        /* events are missing before this time */
+    EVENT_NEW_THREAD, /* another thread's events follow */
+    EVENT_UNFINISHED, /* from a timeline, after a thread's last event: a call with no end */
+};
+
+/* One thread's events never go back in time. */
+struct event {
+    enum event_kind kind;
+    const struct site *site;
+    double time_ns;
+    bool is_inherited; /* a begin that is gone; the call was open at this time */
+    double began_ns;   /* of an end that may not be the innermost call's, else unknown */
+    bool has_values;
+    struct ct_words values; /* valid until the next event */
+    enum calltap_outcome outcome;
+    int error;
+    uint64_t lost;                  /* in a gap; 0 if the input cannot tell */
+    const struct ct_writer *writer; /* of a new thread */
+};
+
+/* Decode the arguments of @event, or an end's result. Return how many there are. */
+unsigned event_get_values(const struct event *event, struct ct_value values[CT_MAX_VALUES]);
+
 struct trace;
 
 /* What differs between input formats. */
 struct trace_format {
     /* An array of struct totals, which frees their histograms. */
     GArray *(*read_totals)(struct trace *trace, const struct thread *thread);
+
+    void *(*open_events)(struct trace *trace, const struct thread *thread);
+    bool (*next_event)(void *cursor, struct event *event);
+    void (*close_events)(void *cursor);
+
     void (*close)(struct trace *trace);
 };
 
@@ -95,6 +137,9 @@ struct trace {
     const struct trace_format *format;
     struct process process;
     struct losses losses;
+    bool has_totals;      /* else they come from the events */
+    bool has_bare_totals; /* counts and sums alone, so that whole events tell more */
+    bool has_events;
     GPtrArray *sites;
     GPtrArray *threads;
     GPtrArray *warnings; /* sentences on what could not be read */
@@ -109,13 +154,18 @@ struct thread *trace_add_thread(struct trace *trace);
 void trace_warn(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 GArray *totals_array_new(void);
 
+/* A command line whose arguments each end in a zero, as one string. */
+char *join_arguments(const char *command, size_t size);
+
 void trace_close(struct trace *trace);
 
 struct site *site_copy(const struct site *site);
 void site_free(void *site);
 bool site_has_duration(const struct site *site);
+bool site_is_request(const struct site *site);
 const char *site_kind_name(const struct site *site);
 
+bool process_is_complete(const struct process *process);
 struct process *process_copy(const struct process *process);
 void process_free(void *process);
 

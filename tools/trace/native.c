@@ -85,6 +85,7 @@ static void free_lane(void *data)
     struct lane *lane = data;
 
     g_array_unref(lane->record_chunks);
+    g_array_unref(lane->segments);
     g_free(lane);
 }
 
@@ -101,20 +102,11 @@ static void close_native(struct trace *trace)
 
 static const struct trace_format native_format = {
     .read_totals = read_totals,
+    .open_events = native_open_events,
+    .next_event = native_next_event,
+    .close_events = native_close_events,
     .close = close_native,
 };
-
-static char *join_arguments(const char *command, size_t size)
-{
-    while (size > 0 && command[size - 1] == '\0')
-        size--;
-
-    GString *joined = g_string_sized_new(size);
-
-    for (size_t i = 0; i < size; i++)
-        g_string_append_c(joined, command[i] == '\0' ? ' ' : command[i]);
-    return g_string_free(joined, FALSE);
-}
 
 static void read_process(struct native *native)
 {
@@ -127,8 +119,12 @@ static void read_process(struct native *native)
     process->program = g_strndup(header->program, sizeof header->program);
     process->command = join_arguments(header->command, sizeof header->command);
     process->selected_sites = header->selected_sites;
+    process->snapshots = header->snapshots;
+    process->skipped_snapshots = header->skipped_snapshots;
+    native->trace.has_totals = header->modes & CT_MODE_ACCUM;
+    native->trace.has_events = header->modes & (CT_MODE_LOG | CT_MODE_STREAM);
     if (header->flags & CT_TRACE_COMPLETE)
-        process->ending = ENDING_COMPLETE;
+        process->ending = header->flags & CT_TRACE_SNAPSHOT ? ENDING_SNAPSHOT : ENDING_COMPLETE;
     else
         process->ending = source_is_being_written(&native->source) ? ENDING_RUNNING : ENDING_DIED;
     native->trace.losses = (struct losses){
@@ -142,14 +138,9 @@ static void read_process(struct native *native)
 
 static void time_the_clock(struct native *native)
 {
-    const struct ct_anchor *start = &native->header.start;
-    const struct ct_anchor *latest = &native->latest;
-    uint64_t end_ticks = latest->ticks;
+    uint64_t end_ticks = native->latest.ticks;
 
-    native->ns_per_tick = 1;
-    if (latest->ticks > start->ticks)
-        native->ns_per_tick = (double)(latest->monotonic_ns - start->monotonic_ns) /
-                              (double)(latest->ticks - start->ticks);
+    native->ns_per_tick = ct_ns_per_tick(&native->header.start, &native->latest);
     for (unsigned i = 0; i < native->thread_lanes->len; i++) {
         const struct lane *lane = native->thread_lanes->pdata[i];
 
@@ -158,13 +149,30 @@ static void time_the_clock(struct native *native)
     native->trace.process.duration_ns = native_time_ns(native, end_ticks);
 }
 
+static void count_events(struct native *native, const struct lane *lane, struct thread *thread)
+{
+    thread->lacks_last_events = lane->thread.unrecorded_events > 0;
+    native->trace.losses.unrecorded_events += lane->thread.unrecorded_events;
+    for (unsigned i = 0; i < lane->segments->len; i++) {
+        const struct ct_segment *segment = &g_array_index(lane->segments, struct segment, i).header;
+
+        /* Generous: an inherited call takes 4 bytes, and the header outweighs a gap. */
+        thread->event_bound += segment->chunk.used / sizeof(uint64_t) + segment->open_calls;
+        if (i == 0) {
+            thread->first_event_ns = native_time_ns(native, segment->base_ticks);
+            native->trace.losses.overwritten_events += segment->events_before;
+        }
+    }
+}
+
 static void read_threads(struct native *native)
 {
     for (unsigned i = 0; i < native->thread_lanes->len; i++) {
-        const struct ct_thread_record *record =
-            &((const struct lane *)native->thread_lanes->pdata[i])->thread;
+        const struct lane *lane = native->thread_lanes->pdata[i];
+        const struct ct_thread_record *record = &lane->thread;
         struct thread *thread = trace_add_thread(&native->trace);
 
+        count_events(native, lane, thread);
         thread->tid = record->tid;
         thread->name = g_strndup(record->name, sizeof record->name);
         thread->thread_count = MAX(record->thread_count, 1);

@@ -4,17 +4,16 @@
 #include <string.h>
 
 enum {
-    SITE_IDS = 1 << 20,
+    SITE_IDS = 1 << CT_SITE_BITS,
     SCAN_WINDOW = 64 * 1024,
 };
 
-#define DAMAGED "damaged parts were left out"
-
-static bool is_sound(const struct ct_chunk *chunk)
+static bool is_sound(const struct ct_chunk *chunk, uint64_t offset)
 {
-    return chunk->magic == CT_CHUNK_MAGIC && chunk->size >= CT_CHUNK_ALIGNMENT &&
-           chunk->size <= CT_MAX_CHUNK_SIZE && chunk->size % CT_CHUNK_ALIGNMENT == 0 &&
-           chunk->used >= sizeof *chunk && chunk->used <= chunk->size;
+    return chunk->magic == CT_CHUNK_MAGIC && chunk->offset == offset &&
+           chunk->size >= CT_CHUNK_ALIGNMENT && chunk->size <= CT_MAX_CHUNK_SIZE &&
+           chunk->size % CT_CHUNK_ALIGNMENT == 0 && chunk->used >= sizeof *chunk &&
+           chunk->used <= chunk->size;
 }
 
 static size_t least_size(uint16_t kind)
@@ -37,7 +36,7 @@ static bool visit_chunk(struct native *native, struct lane *lane, uint64_t offse
     struct ct_chunk chunk;
 
     /* The header first: a running process raises used after it has written the record. */
-    if (!source_read(&native->source, offset, &chunk, sizeof chunk) || !is_sound(&chunk))
+    if (!source_read(&native->source, offset, &chunk, sizeof chunk) || !is_sound(&chunk, offset))
         return false;
 
     g_autofree char *bytes = g_malloc(chunk.used);
@@ -156,6 +155,11 @@ static void index_record(struct native *native, struct lane *lane, const struct 
     }
 }
 
+static void clear_segment(void *segment)
+{
+    g_free(((struct segment *)segment)->copy);
+}
+
 static struct lane *lane_of(struct native *native, uint32_t number)
 {
     struct lane *lane = g_hash_table_lookup(native->lanes, GUINT_TO_POINTER(number));
@@ -164,16 +168,54 @@ static struct lane *lane_of(struct native *native, uint32_t number)
         lane = g_new0(struct lane, 1);
         lane->number = number;
         lane->record_chunks = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+        lane->segments = g_array_new(FALSE, FALSE, sizeof(struct segment));
+        g_array_set_clear_func(lane->segments, clear_segment);
         g_hash_table_insert(native->lanes, GUINT_TO_POINTER(number), lane);
         g_ptr_array_add(native->thread_lanes, lane);
     }
     return lane;
 }
 
+/* A running process reuses its ring, so the segment is copied now, and checked as its writer
+ * expects. */
+static bool copy_live_segment(struct native *native, struct segment *segment)
+{
+    const struct ct_segment *before = &segment->header;
+    struct ct_segment after;
+
+    segment->copy = g_malloc(before->chunk.used);
+    return source_read(&native->source, before->chunk.offset, segment->copy, before->chunk.used) &&
+           source_read(&native->source, before->chunk.offset, &after, sizeof after) &&
+           after.sequence == before->sequence && after.chunk.used >= before->chunk.used &&
+           after.events_before == before->events_before && after.open_calls == before->open_calls;
+}
+
+static void index_segment(struct native *native, uint64_t offset)
+{
+    bool is_running = native->trace.process.ending == ENDING_RUNNING;
+    struct segment segment = {0};
+
+    if (!source_read(&native->source, offset, &segment.header, sizeof segment.header) ||
+        segment.header.sequence == 0)
+        return;
+    if (!is_sound(&segment.header.chunk, offset) ||
+        ct_segment_events_offset(&segment.header) == 0) {
+        if (!is_running)
+            trace_warn(&native->trace, DAMAGED);
+    } else if (is_running && native->header.modes & CT_MODE_LOG &&
+               !copy_live_segment(native, &segment)) {
+        clear_segment(&segment);
+    } else {
+        g_array_append_val(lane_of(native, segment.header.chunk.lane)->segments, segment);
+    }
+}
+
 static void index_chunk(struct native *native, const struct ct_chunk *chunk, uint64_t offset)
 {
     if (chunk->kind == CT_CHUNK_RECORDS)
         g_array_append_val(lane_of(native, chunk->lane)->record_chunks, offset);
+    else if (chunk->kind == CT_CHUNK_EVENTS)
+        index_segment(native, offset);
 }
 
 /* Past a gap: the next place whose magic number is not zero, or @end. */
@@ -207,7 +249,7 @@ static void find_chunks(struct native *native)
                    " bytes; whole chunks were recovered",
                    end, native->header.size);
     while (offset < end && source_read(&native->source, offset, &chunk, sizeof chunk)) {
-        if (is_sound(&chunk)) {
+        if (is_sound(&chunk, offset)) {
             if (offset + chunk.used <= native->source.size)
                 index_chunk(native, &chunk, offset);
             offset += chunk.size;
@@ -219,11 +261,33 @@ static void find_chunks(struct native *native)
     }
 }
 
+static int compare_segments(const void *left, const void *right)
+{
+    uint64_t left_sequence = ((const struct segment *)left)->header.sequence;
+    uint64_t right_sequence = ((const struct segment *)right)->header.sequence;
+
+    return (left_sequence > right_sequence) - (left_sequence < right_sequence);
+}
+
+static int compare_lanes(const void *left, const void *right)
+{
+    uint32_t left_number = (*(struct lane *const *)left)->number;
+    uint32_t right_number = (*(struct lane *const *)right)->number;
+
+    return (left_number > right_number) - (left_number < right_number);
+}
+
 void native_index(struct native *native)
 {
     native->latest = native->header.start;
     note_anchor(native, &native->header.end);
     find_chunks(native);
-    for (unsigned i = 0; i < native->thread_lanes->len; i++)
-        native_visit_records(native, native->thread_lanes->pdata[i], index_record, NULL);
+    g_ptr_array_sort(native->thread_lanes, compare_lanes);
+    for (unsigned i = 0; i < native->thread_lanes->len; i++) {
+        struct lane *lane = native->thread_lanes->pdata[i];
+
+        g_array_sort(lane->segments, compare_segments);
+        lane->last_ticks = native_last_ticks(native, lane);
+        native_visit_records(native, lane, index_record, NULL);
+    }
 }

@@ -4,11 +4,17 @@
 
 #include "tools/trace/model.h"
 #include "tools/trace/source.h"
-#include "tracers/tracefile/layout.h"
+#include "tracers/layout/layout.h"
+
+struct segment {
+    struct ct_segment header;
+    char *copy; /* of a ring that is still being written, else NULL */
+};
 
 struct lane {
     uint32_t number;
     GArray *record_chunks; /* their offsets */
+    GArray *segments;      /* in order of sequence */
     struct ct_thread_record thread;
     uint64_t last_ticks;
 };
@@ -33,6 +39,16 @@ typedef void record_visitor(struct native *native, struct lane *lane,
 /* Visit each record of @lane that is at least as large as its kind needs. */
 void native_visit_records(struct native *native, struct lane *lane, record_visitor *visit,
                           void *data);
+
+/* Reading the events of a lane. */
+void *native_open_events(struct trace *trace, const struct thread *thread);
+bool native_next_event(void *cursor, struct event *event);
+void native_close_events(void *cursor);
+
+/* The time of the lane's last event, or 0. */
+uint64_t native_last_ticks(struct native *native, const struct lane *lane);
+
+#define DAMAGED "damaged parts were left out"
 
 /* The site, or NULL with a warning. */
 const struct site *native_site(struct native *native, uint32_t id);

@@ -2,6 +2,7 @@
 #include "tools/trace/open.h"
 
 #include "tools/trace/native.h"
+#include "tools/trace/ucx.h"
 
 #include <string.h>
 
@@ -35,7 +36,7 @@ static bool add_path(GPtrArray *files, const char *path, GError **error)
         return true;
     }
 
-    GPtrArray *inside = list_folder(path, "\\.calltap$", error);
+    GPtrArray *inside = list_folder(path, "\\.(calltap|prof)$", error);
 
     if (inside == NULL)
         return false;
@@ -85,8 +86,10 @@ struct trace *trace_open(const char *path, GError **error)
         return NULL;
     if (native_recognises(&source))
         return native_open(&source, path, error);
+    if (ucx_recognises(&source))
+        return ucx_open(&source, path, error);
     g_set_error(error, TRACE_ERROR, 0, "%s is %s", path,
-                source.size == 0 ? "empty" : "not a calltap trace");
+                source.size == 0 ? "empty" : "neither a calltap trace nor a UCX profile");
     source_close(&source);
     return NULL;
 }

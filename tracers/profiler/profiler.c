@@ -1,131 +1,155 @@
-/* The profiler as a plug-in: its trace from start to stop, and across fork(). */
+/* The profiler as a plug-in, and its functions for programs. */
 #include "tracers/profiler/profiler.h"
 
 #include "tracers/builtin.h"
-#include "tracers/profiler/callbacks.h"
-#include "tracers/profiler/lane.h"
-#include "tracers/tracefile/clock.h"
 #include "tracers/tracefile/process.h"
 #include "tracers/tracefile/system.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* Innermost, so that the time of other tracers is not in the durations. */
-#define PRIORITY (-1000000)
-
-static void make_folders(char *path)
+static int open_trace(calltap_profiler *profiler)
 {
-    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
-}
-
-static int open_trace(struct ct_profiler *profiler)
-{
-    struct ct_anchor start = ct_clock_anchor();
     char stem[PATH_MAX + NAME_MAX];
+    char name[NAME_MAX];
 
-    snprintf(stem, sizeof stem, "%s/%.100s-%d", profiler->settings.folder,
-             program_invocation_short_name, getpid());
-    make_folders(stem);
-
-    int status = ct_store_create(stem, CT_MAX_TRACE_SIZE, &profiler->store);
-
-    if (status < 0)
-        return status;
-
-    struct ct_trace_header *header = ct_store_header(profiler->store);
-
-    header->modes = profiler->settings.modes;
-    header->selected_sites = profiler->selected_sites;
-    ct_process_describe(header, &start);
-    profiler->baseline.size = sizeof profiler->baseline;
-    return calltap_get_stats(&profiler->baseline);
+    ct_settings_file_name(&profiler->settings, ct_process_rank(), name);
+    snprintf(stem, sizeof stem, "%s/%s", profiler->settings.folder, name);
+    atomic_store(&profiler->next_snapshot_ns, 0);
+    return ct_recorder_open(&profiler->recorder, stem);
 }
 
 static void continue_in_child(void *lane, void *user)
 {
-    struct ct_profiler *profiler = user;
+    calltap_profiler *profiler = user;
 
-    if (lane != NULL)
-        ct_lane_forget(lane);
-    ct_store_close(profiler->store);
-    profiler->store = NULL;
-    profiler->fork_ticks = ct_clock_ticks();
-    if (open_trace(profiler) < 0)
+    ct_recorder_forget(&profiler->recorder, lane);
+    if (!profiler->is_stopped && open_trace(profiler) < 0)
         calltap_warn("%s; process %d is not recorded", calltap_last_error(), getpid());
 }
 
-static int make_tracer(struct ct_profiler *profiler)
+/* Creating the trace took long enough to time the clock to a part in a thousand. */
+static void watch_for_slow_calls(calltap_profiler *profiler)
 {
-    static const struct calltap_hooks hooks = {.size = sizeof hooks,
-                                               .fork_child = continue_in_child};
-    int status = calltap_tracer_create("profiler", profiler, &profiler->tracer);
+    const struct ct_trace_header *header = ct_store_header(profiler->recorder.store);
+    double ticks =
+        profiler->settings.snapshot_over_ns / ct_ns_per_tick(&header->start, &header->end);
 
-    if (status == 0)
-        status = calltap_tracer_set_priority(profiler->tracer, PRIORITY);
-    if (status == 0)
-        status = calltap_tracer_set_thread_state(profiler->tracer, sizeof(struct ct_lane),
-                                                 ct_lane_close);
-    if (status == 0)
-        status = calltap_tracer_select(profiler->tracer, ct_profiler_select);
-    if (status == 0)
-        status = open_trace(profiler);
-    if (status == 0)
-        status = calltap_tracer_set_hooks(profiler->tracer, &hooks);
-    return status < 0 ? status : calltap_tracer_enable(profiler->tracer);
+    profiler->recorder.on_slow_call = ct_snapshot_after_slow_call;
+    profiler->recorder.slow_ticks = ticks < (double)INT64_MAX ? (uint64_t)ticks : UINT64_MAX;
 }
 
 static void free_profiler(void *user)
 {
-    struct ct_profiler *profiler = user;
+    calltap_profiler *profiler = user;
 
-    ct_store_close(profiler->store);
+    ct_recorder_close(&profiler->recorder);
     ct_pages_unmap(profiler, sizeof *profiler);
+}
+
+static const char *get_option(const void *plugin, const char *name)
+{
+    return calltap_plugin_option(plugin, name);
 }
 
 static int start(calltap_plugin *plugin, void **state)
 {
-    struct ct_profiler *profiler = ct_pages_map(sizeof *profiler);
+    calltap_profiler *profiler = *state = ct_pages_map(sizeof *profiler);
 
     if (profiler == NULL)
         return calltap_fail(-ENOMEM, "out of memory for a profiler");
-    ct_clock_init();
+    profiler->plugin = plugin;
 
-    int status = ct_settings_parse(plugin, &profiler->settings);
+    struct ct_settings *settings = &profiler->settings;
+    int status = ct_settings_parse(get_option, plugin, settings);
 
     if (status == 0)
-        status = make_tracer(profiler);
-    if (status < 0 && profiler->tracer != NULL)
-        calltap_tracer_destroy_later(profiler->tracer, free_profiler);
-    else if (status < 0)
-        free_profiler(profiler);
-    *state = profiler;
+        status =
+            ct_recorder_init(&profiler->recorder, "profiler", settings->modes, settings->log_size,
+                             settings->max_size, ct_recorder_select, continue_in_child);
+    if (status == 0)
+        status = open_trace(profiler);
+    if (status == 0 && settings->snapshot_over_ns >= 0)
+        watch_for_slow_calls(profiler);
+    if (status == 0)
+        status = calltap_tracer_enable(profiler->recorder.tracer);
+    if (status < 0 && profiler->recorder.store != NULL)
+        unlink(ct_store_path(profiler->recorder.store));
+    if (status < 0)
+        ct_recorder_retire(&profiler->recorder, free_profiler);
     return status;
+}
+
+static void mark_complete(calltap_profiler *profiler)
+{
+    profiler->is_stopped = true;
+    if (profiler->recorder.store != NULL) {
+        struct ct_trace_header *header = ct_store_header(profiler->recorder.store);
+
+        ct_recorder_stamp(&profiler->recorder, header);
+        __atomic_fetch_or(&header->flags, CT_TRACE_COMPLETE, __ATOMIC_RELEASE);
+    }
 }
 
 static void stop(void *state, bool drained)
 {
-    struct ct_profiler *profiler = state;
+    calltap_profiler *profiler = state;
 
-    if (profiler->store != NULL) {
-        struct ct_trace_header *header = ct_store_header(profiler->store);
-
-        ct_process_store_counts(header, &profiler->baseline);
-        header->end = ct_clock_anchor();
-        __atomic_fetch_or(&header->flags, CT_TRACE_COMPLETE, __ATOMIC_RELEASE);
-        if (drained)
-            ct_store_trim(profiler->store);
-    }
-    calltap_tracer_destroy_later(profiler->tracer, free_profiler);
+    if (!profiler->is_stopped)
+        mark_complete(profiler);
+    if (drained && profiler->recorder.store != NULL)
+        ct_store_trim(profiler->recorder.store);
+    ct_recorder_retire(&profiler->recorder, free_profiler);
 }
 
 const struct calltap_plugin_descriptor ct_profiler_plugin =
-    CALLTAP_PLUGIN_DESCRIPTOR("profiler", "Records counts, times and histograms into a trace",
+    CALLTAP_PLUGIN_DESCRIPTOR("profiler", "Records totals, histograms and events into a trace",
                               ct_profiler_options, start, stop);
+
+int calltap_profiler_start(const char *options, calltap_profiler **out)
+{
+    return ct_builtin_start(&ct_profiler_plugin, options, out);
+}
+
+static int fail_null(void)
+{
+    return calltap_fail(-EINVAL, "the profiler is NULL");
+}
+
+int calltap_profiler_pause(calltap_profiler *profiler)
+{
+    return profiler == NULL ? fail_null() : calltap_tracer_disable(profiler->recorder.tracer);
+}
+
+int calltap_profiler_resume(calltap_profiler *profiler)
+{
+    return profiler == NULL ? fail_null() : calltap_tracer_enable(profiler->recorder.tracer);
+}
+
+int calltap_profiler_snapshot(calltap_profiler *profiler, const char *path)
+{
+    int saved_errno = errno;
+    int status = profiler == NULL ? fail_null() : ct_snapshot_take(profiler, path);
+
+    errno = saved_errno;
+    return status;
+}
+
+const char *calltap_profiler_path(const calltap_profiler *profiler)
+{
+    return profiler == NULL || profiler->recorder.store == NULL
+               ? NULL
+               : ct_store_path(profiler->recorder.store);
+}
+
+int calltap_profiler_stop(calltap_profiler *profiler)
+{
+    int status = calltap_profiler_pause(profiler);
+
+    if (status < 0)
+        return status;
+    mark_complete(profiler);
+    status = calltap_plugin_unload(profiler->plugin, 0);
+    return status == -EINPROGRESS ? 0 : status;
+}

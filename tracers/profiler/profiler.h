@@ -3,17 +3,23 @@
 #define CT_PROFILER_H
 
 #include "tracers/profiler/settings.h"
-#include "tracers/tracefile/store.h"
+#include "tracers/tracefile/recorder.h"
 
-#include <calltap/tracer.h>
+#include <calltap/profiler.h>
 
-struct ct_profiler {
-    struct ct_store *store; /* NULL in a forked child that could not create its trace */
+#include <stdatomic.h>
+
+struct calltap_profiler {
+    struct ct_recorder recorder; /* first, so that the tracer's user data is both */
     struct ct_settings settings;
-    struct calltap_stats baseline;
-    calltap_tracer *tracer;
-    uint32_t selected_sites;
-    uint64_t fork_ticks; /* when this process was forked, or 0 */
+    calltap_plugin *plugin;
+    bool is_stopped;
+    _Atomic uint64_t next_snapshot_ns; /* the earliest time for one that a slow call causes */
 };
+
+/* Write a snapshot to @path, or for NULL to a new file. Return 0, or an error with a sentence. */
+int ct_snapshot_take(calltap_profiler *profiler, const char *path);
+
+void ct_snapshot_after_slow_call(struct ct_recorder *recorder);
 
 #endif

@@ -1,53 +1,204 @@
 /* The profiler's options, parsed. */
 #include "tracers/profiler/settings.h"
 
-#include "tracers/tracefile/layout.h"
-#include "tracers/tracefile/system.h"
+#include "tracers/layout/layout.h"
+#include "tracers/layout/quantity.h"
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
+enum {
+    LONGEST_NAME = 200, /* leaves room for a number and the suffix */
+};
+
 const struct calltap_option ct_profiler_options[] = {
-    {"output", NULL, "The folder for traces; by default a new calltap-DATE-TIME"},
-    {"mode", "accum", "What to record: accum"},
+    {"output", NULL, "The folder for traces; by default calltap-DATE-TIME"},
+    {"name", "%e-%p", "The file name: %h host, %p pid, %e program, %t time, %u user, %r rank"},
+    {"mode", "accum+log", "What to record: accum, and one of log and stream"},
+    {"log-size", "4M", "The size of each thread's ring in log mode"},
+    {"max-size", NULL, "The most that a trace may take; by default 1G, or 1T for a stream"},
+    {"args", "0", "Record arguments, results and errno"},
+    {"snapshot-over", NULL, "Take a snapshot when a call is slower than this"},
+    {"max-snapshots", "10", "The most snapshots that slow calls may cause"},
     {NULL, NULL, NULL},
 };
 
+static bool is_word(const char *text, size_t length, const char *word)
+{
+    return strlen(word) == length && strncasecmp(text, word, length) == 0;
+}
+
 static int parse_modes(const char *text, unsigned *modes)
 {
-    if (strcasecmp(text, "accum") != 0)
-        return calltap_fail(-EINVAL, "there is no mode '%s'; the modes are: accum", text);
-    *modes = CT_MODE_ACCUM;
+    static const char separators[] = ",+ \t\r\n";
+
+    for (const char *at = text; *(at += strspn(at, separators)) != '\0';) {
+        size_t length = strcspn(at, separators);
+
+        if (is_word(at, length, "accum"))
+            *modes |= CT_MODE_ACCUM;
+        else if (is_word(at, length, "log"))
+            *modes |= CT_MODE_LOG;
+        else if (is_word(at, length, "stream"))
+            *modes |= CT_MODE_STREAM;
+        else
+            return calltap_fail(-EINVAL, "there is no mode '%.*s'; use accum, log or stream",
+                                (int)length, at);
+        at += length;
+    }
+    if (*modes == 0)
+        return calltap_fail(-EINVAL, "the list of modes is empty; use accum, log or stream");
+    if (*modes & CT_MODE_LOG && *modes & CT_MODE_STREAM)
+        return calltap_fail(-EINVAL,
+                            "choose between the modes log (the newest events) and stream (all)");
     return 0;
 }
 
-static int parse_folder(const char *text, char folder[PATH_MAX])
+static int parse_args(const char *text, unsigned *modes)
 {
+    bool is_on;
+    int status = ct_parse_switch("args", text, &is_on);
+
+    if (status < 0 || !is_on)
+        return status;
+    if (*modes == CT_MODE_ACCUM)
+        return calltap_fail(-EINVAL,
+                            "arguments are stored with events; add the mode log or stream");
+    *modes |= CT_MODE_ARGS;
+    return 0;
+}
+
+static const char *time_of(struct ct_settings *settings)
+{
+    time_t now = time(NULL);
+    struct tm local;
+
+    if (*settings->time == '\0')
+        strftime(settings->time, sizeof settings->time, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
+    return settings->time;
+}
+
+static int parse_folder(const char *text, struct ct_settings *settings)
+{
+    bool is_absolute = text != NULL && *text == '/';
     char here[PATH_MAX] = "";
-    char dated[sizeof "calltap-YYYYMMDD-HHMMSS"];
 
-    if (text == NULL) {
-        time_t now = time(NULL);
-        struct tm local;
-
-        strftime(dated, sizeof dated, "calltap-%Y%m%d-%H%M%S", localtime_r(&now, &local));
-        text = dated;
-    }
-    if (*text != '/' && getcwd(here, sizeof here) == NULL)
-        return calltap_fail(-errno, "cannot find the current folder: %s", ct_error_text(errno));
-    if (snprintf(folder, PATH_MAX, "%s%s%s", here, *text == '/' ? "" : "/", text) >= PATH_MAX)
+    if (!is_absolute && getcwd(here, sizeof here) == NULL)
+        return calltap_fail(-errno, "cannot find the current folder: %m");
+    if (snprintf(settings->folder, PATH_MAX, "%s%s%s%s", here, is_absolute ? "" : "/",
+                 text ?: "calltap-", text == NULL ? time_of(settings) : "") >= PATH_MAX)
         return calltap_fail(-ENAMETOOLONG, "the path of the output folder is too long");
     return 0;
 }
 
-int ct_settings_parse(const calltap_plugin *plugin, struct ct_settings *settings)
+/* From the environment, because the user database may load modules and talk to a network. */
+static int print_user(char *text, size_t size)
 {
-    int status = parse_modes(calltap_plugin_option(plugin, "mode"), &settings->modes);
+    const char *user = secure_getenv("USER") ?: secure_getenv("LOGNAME");
+
+    return user != NULL ? snprintf(text, size, "%s", user) : snprintf(text, size, "%u", getuid());
+}
+
+/* Negative for a letter that means nothing. */
+static int expand(const struct ct_settings *settings, int rank, char letter, char *text,
+                  size_t size)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+
+    switch (letter) {
+    case 'h':
+        gethostname(host, sizeof host - 1);
+        return snprintf(text, size, "%s", host);
+    case 'p':
+        return snprintf(text, size, "%d", getpid());
+    case 'e':
+        return snprintf(text, size, "%.100s", program_invocation_short_name);
+    case 't':
+        return snprintf(text, size, "%s", settings->time);
+    case 'u':
+        return print_user(text, size);
+    case 'r':
+        return snprintf(text, size, "%d", rank < 0 ? 0 : rank);
+    case '%':
+        return snprintf(text, size, "%%");
+    default:
+        return -1;
+    }
+}
+
+int ct_settings_file_name(const struct ct_settings *settings, int rank, char name[NAME_MAX])
+{
+    int length = 0;
+
+    for (const char *at = settings->name; *at != '\0' && length < LONGEST_NAME; at++) {
+        int added = *at == '%' ? expand(settings, rank, *++at, name + length, NAME_MAX - length)
+                               : snprintf(name + length, 2, "%c", *at);
+
+        if (added < 0)
+            return calltap_fail(
+                -EINVAL, "the name '%s' has %%%.1s; use %%h, %%p, %%e, %%t, %%u, %%r or %%%%",
+                settings->name, at);
+        length += added;
+    }
+    name[length < LONGEST_NAME ? length : LONGEST_NAME] = '\0';
+    for (char *slash = name; (slash = strchr(slash, '/')) != NULL;)
+        *slash = '_';
+    return 0;
+}
+
+static int parse_name(const char *text, struct ct_settings *settings)
+{
+    size_t length = strlen(text);
+    size_t suffix_length = strlen(CT_TRACE_SUFFIX);
+    char sample[NAME_MAX];
+
+    if (length >= suffix_length && strcmp(text + length - suffix_length, CT_TRACE_SUFFIX) == 0)
+        length -= suffix_length;
+    if (length == 0 || length > LONGEST_NAME || strchr(text, '/') != NULL)
+        return calltap_fail(
+            -EINVAL, "the name takes 1 to %d bytes and no '/'; the folder has an option of its own",
+            LONGEST_NAME);
+    memcpy(settings->name, text, length);
+    if (strstr(text, "%t") != NULL)
+        time_of(settings);
+    return ct_settings_file_name(settings, 0, sample);
+}
+
+static int parse_snapshots(const char *over, const char *most, struct ct_settings *settings)
+{
+    char *end;
+    long count = strtol(most, &end, 10);
+
+    if (end == most || *end != '\0' || count < 0 || count > INT_MAX)
+        return calltap_fail(-EINVAL, "max-snapshots cannot be '%s'; write a whole number", most);
+    settings->max_snapshots = count;
+    settings->snapshot_over_ns = -1;
+    return over == NULL ? 0 : ct_parse_duration("snapshot-over", over, &settings->snapshot_over_ns);
+}
+
+int ct_settings_parse(const char *(*get)(const void *source, const char *name), const void *source,
+                      struct ct_settings *settings)
+{
+    memset(settings, 0, sizeof *settings);
+
+    int status = parse_modes(get(source, "mode"), &settings->modes);
+    const char *default_max_size = settings->modes & CT_MODE_STREAM ? "1T" : "1G";
 
     if (status == 0)
-        status = parse_folder(calltap_plugin_option(plugin, "output"), settings->folder);
-    return status;
+        status = parse_args(get(source, "args"), &settings->modes);
+    if (status == 0)
+        status = ct_parse_log_size(get(source, "log-size"), &settings->log_size);
+    if (status == 0)
+        status =
+            ct_parse_max_size(get(source, "max-size") ?: default_max_size, &settings->max_size);
+    if (status == 0)
+        status =
+            parse_snapshots(get(source, "snapshot-over"), get(source, "max-snapshots"), settings);
+    if (status == 0)
+        status = parse_name(get(source, "name"), settings);
+    return status < 0 ? status : parse_folder(get(source, "output"), settings);
 }

@@ -1,4 +1,5 @@
-/* The profiler's options, parsed. */
+/* The profiler's options, parsed. The command uses this too, to refuse bad ones before it starts.
+ */
 #ifndef CT_SETTINGS_H
 #define CT_SETTINGS_H
 
@@ -8,12 +9,22 @@
 
 struct ct_settings {
     unsigned modes;
+    uint64_t log_size;
+    uint64_t max_size;
+    double snapshot_over_ns; /* negative for never */
+    unsigned max_snapshots;
     char folder[PATH_MAX]; /* absolute, since the program may change directory */
+    char name[NAME_MAX];   /* a template */
+    char time[sizeof "YYYYMMDD-HHMMSS"];
 };
 
 extern const struct calltap_option ct_profiler_options[];
 
-/* Return 0, or a negative errno with a sentence. */
-int ct_settings_parse(const calltap_plugin *plugin, struct ct_settings *settings);
+/* @get gives an option's value or default. Return 0, or a negative errno with a sentence. */
+int ct_settings_parse(const char *(*get)(const void *source, const char *name), const void *source,
+                      struct ct_settings *settings);
+
+/* Fill in the name template for this process. Return 0, or -EINVAL with a sentence. */
+int ct_settings_file_name(const struct ct_settings *settings, int rank, char name[NAME_MAX]);
 
 #endif

@@ -1,8 +1,10 @@
 /* The cycle counter where the kernel itself keeps time with it, else CLOCK_MONOTONIC. */
 #include "tracers/tracefile/clock.h"
 
+#include <calltap/timetrace.h>
+
+#include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,8 +21,10 @@ enum {
 
 bool ct_clock_is_counter;
 
-static void choose(void)
+/* At load, because calltap_now() may be called at any time and from any context. */
+__attribute__((constructor(101))) static void choose(void)
 {
+    int saved_errno = errno;
     char source[sizeof COUNTER_SOURCE] = "";
 
     if (strcasecmp(secure_getenv("CALLTAP_CLOCK") ?: "", "monotonic") == 0)
@@ -29,18 +33,17 @@ static void choose(void)
     int fd = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
                   O_RDONLY | O_CLOEXEC);
 
-    if (fd < 0)
-        return;
-    ct_clock_is_counter =
-        read(fd, source, sizeof source - 1) > 0 && strcmp(source, COUNTER_SOURCE) == 0;
-    close(fd);
+    if (fd >= 0) {
+        ct_clock_is_counter =
+            read(fd, source, sizeof source - 1) > 0 && strcmp(source, COUNTER_SOURCE) == 0;
+        close(fd);
+    }
+    errno = saved_errno;
 }
 
-void ct_clock_init(void)
+uint64_t calltap_now(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, choose);
+    return ct_clock_ticks();
 }
 
 uint64_t ct_clock_read_ns(clockid_t clock)

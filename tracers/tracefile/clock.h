@@ -2,7 +2,7 @@
 #ifndef CT_CLOCK_H
 #define CT_CLOCK_H
 
-#include "tracers/tracefile/layout.h"
+#include "tracers/layout/layout.h"
 
 #include <stdbool.h>
 #include <time.h>
@@ -10,9 +10,6 @@
 #define CT_NS_PER_SECOND UINT64_C(1000000000)
 
 extern bool ct_clock_is_counter __attribute__((visibility("hidden")));
-
-/* Choose the clock, once. Call this before any of the rest. */
-void ct_clock_init(void);
 
 uint64_t ct_clock_read_ns(clockid_t clock);
 

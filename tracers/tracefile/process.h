@@ -2,7 +2,7 @@
 #ifndef CT_PROCESS_H
 #define CT_PROCESS_H
 
-#include "tracers/tracefile/layout.h"
+#include "tracers/layout/layout.h"
 
 /* Fill in the process's identity and the start anchor, then the magic number. */
 void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor *start);

@@ -11,21 +11,16 @@ enum {
     HASH_DIGITS = 16,
 };
 
-static size_t round_up(size_t size, size_t unit)
-{
-    return (size + unit - 1) / unit * unit;
-}
-
 static bool add_chunk(struct ct_records *records, size_t record_size)
 {
-    size_t needed = round_up(sizeof(struct ct_chunk) + record_size, CT_CHUNK_ALIGNMENT);
+    size_t needed = ct_round_up(sizeof(struct ct_chunk) + record_size, CT_CHUNK_ALIGNMENT);
     size_t size = records->chunk == NULL ? FIRST_CHUNK_SIZE : 2 * (size_t)records->chunk->size;
 
     if (size > LARGEST_CHUNK_SIZE)
         size = LARGEST_CHUNK_SIZE;
 
     struct ct_chunk *chunk = ct_store_take_chunk(records->store, CT_CHUNK_RECORDS, records->lane,
-                                                 size > needed ? size : needed);
+                                                 size > needed ? size : needed, CT_SHARE_ALL);
 
     if (chunk != NULL)
         records->chunk = chunk;
@@ -35,7 +30,7 @@ static bool add_chunk(struct ct_records *records, size_t record_size)
 void *ct_records_reserve(struct ct_records *records, enum ct_record_kind kind, uint32_t site_id,
                          size_t size)
 {
-    size = round_up(size, RECORD_ALIGNMENT);
+    size = ct_round_up(size, RECORD_ALIGNMENT);
     if ((records->chunk == NULL || records->chunk->used + size > records->chunk->size) &&
         !add_chunk(records, size))
         return NULL;

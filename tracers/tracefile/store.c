@@ -27,8 +27,7 @@ enum {
     LARGEST_EXTENT_BITS = 26, /* each doubles the file until they are 64 MiB */
     DOUBLING_EXTENTS = LARGEST_EXTENT_BITS - FIRST_EXTENT_BITS + 1,
     EXTENTS = DOUBLING_EXTENTS + (CT_MAX_TRACE_SIZE >> LARGEST_EXTENT_BITS),
-    SITE_IDS = 1 << 20,
-    NAME_TRIES = 100000,
+    SITE_IDS = 1 << CT_SITE_BITS,
 };
 
 struct ct_store {
@@ -36,6 +35,7 @@ struct ct_store {
     uint64_t max_size;
     dev_t device;
     ino_t inode;
+    bool is_file;
     atomic_bool has_failed;
     atomic_uint lane_count;
     char path[PATH_MAX];
@@ -64,11 +64,26 @@ static uint64_t extent_size(const struct ct_store *store, unsigned extent)
     return (end < store->max_size ? end : store->max_size) - extent_start(extent);
 }
 
+static int keep_extent(struct ct_store *store, unsigned extent, char *pages)
+{
+    char *none = NULL;
+
+    if (!atomic_compare_exchange_strong(&store->extents[extent], &none, pages))
+        munmap(pages, extent_size(store, extent));
+    return 0;
+}
+
+static int map_in_memory(struct ct_store *store, unsigned extent)
+{
+    char *pages = ct_pages_map(extent_size(store, extent));
+
+    return pages == NULL ? -ENOMEM : keep_extent(store, extent, pages);
+}
+
 static int map_extent(struct ct_store *store, int fd, unsigned extent)
 {
     off_t start = (off_t)extent_start(extent);
     size_t size = extent_size(store, extent);
-    char *none = NULL;
     int error;
 
     if (start + size > ct_file_size_limit())
@@ -81,11 +96,7 @@ static int map_extent(struct ct_store *store, int fd, unsigned extent)
 
     char *pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, start);
 
-    if (pages == MAP_FAILED)
-        return -errno;
-    if (!atomic_compare_exchange_strong(&store->extents[extent], &none, pages))
-        munmap(pages, size);
-    return 0;
+    return pages == MAP_FAILED ? -errno : keep_extent(store, extent, pages);
 }
 
 static bool is_own_file(const struct ct_store *store, const struct stat *file)
@@ -118,7 +129,7 @@ static bool ensure_extent(struct ct_store *store, unsigned extent)
         return false;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
-    int status = reopen_and_map(store, extent);
+    int status = store->is_file ? reopen_and_map(store, extent) : map_in_memory(store, extent);
 
     if (status < 0 && !atomic_exchange(&store->has_failed, true))
         calltap_warn("cannot grow %s: %s; events that do not fit are counted as lost", store->path,
@@ -135,44 +146,64 @@ static uint64_t place_chunk(uint64_t offset, uint32_t size)
     return offset;
 }
 
+static uint64_t limit_of(const struct ct_store *store, enum ct_share share)
+{
+    return store->max_size / CT_SHARE_ALL * share;
+}
+
+bool ct_store_is_within(const struct ct_store *store, enum ct_share share)
+{
+    return !atomic_load(&store->has_failed) &&
+           __atomic_load_n(&store->header->size, __ATOMIC_RELAXED) < limit_of(store, share);
+}
+
+struct ct_chunk *ct_store_chunk_at(const struct ct_store *store, uint64_t offset)
+{
+    unsigned extent = extent_at(offset);
+    char *pages = atomic_load(&store->extents[extent]);
+
+    return pages == NULL ? NULL : (struct ct_chunk *)(pages + (offset - extent_start(extent)));
+}
+
+struct ct_chunk *ct_store_next_chunk(const struct ct_store *store, uint64_t *offset)
+{
+    if (*offset == 0)
+        *offset = sizeof *store->header;
+    while (*offset < __atomic_load_n(&store->header->size, __ATOMIC_ACQUIRE)) {
+        struct ct_chunk *chunk = ct_store_chunk_at(store, *offset);
+
+        if (chunk != NULL && __atomic_load_n(&chunk->magic, __ATOMIC_ACQUIRE) == CT_CHUNK_MAGIC &&
+            chunk->offset == *offset) {
+            *offset += chunk->size;
+            return chunk;
+        }
+        *offset += CT_CHUNK_ALIGNMENT;
+    }
+    return NULL;
+}
+
 struct ct_chunk *ct_store_take_chunk(struct ct_store *store, enum ct_chunk_kind kind, uint32_t lane,
-                                     uint32_t size)
+                                     uint32_t size, enum ct_share share)
 {
     uint64_t end = __atomic_load_n(&store->header->size, __ATOMIC_RELAXED);
     uint64_t offset;
 
     do {
         offset = place_chunk(end, size);
-        if (offset + size > store->max_size || !ensure_extent(store, extent_at(offset)))
+        if (offset + size > limit_of(store, share) || !ensure_extent(store, extent_at(offset)))
             return NULL;
     } while (!__atomic_compare_exchange_n(&store->header->size, &end, offset + size, false,
-                                          __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+                                          __ATOMIC_RELEASE, __ATOMIC_RELAXED));
 
-    unsigned extent = extent_at(offset);
-    struct ct_chunk *chunk =
-        (struct ct_chunk *)(atomic_load(&store->extents[extent]) + (offset - extent_start(extent)));
+    struct ct_chunk *chunk = ct_store_chunk_at(store, offset);
 
     chunk->kind = kind;
     chunk->size = size;
     chunk->lane = lane;
+    chunk->offset = offset;
     chunk->used = sizeof *chunk;
     __atomic_store_n(&chunk->magic, CT_CHUNK_MAGIC, __ATOMIC_RELEASE);
     return chunk;
-}
-
-/* Return a descriptor, or a negative errno. */
-static int create_file(const char *stem, char path[PATH_MAX])
-{
-    int length = snprintf(path, PATH_MAX, "%s" CT_TRACE_SUFFIX, stem);
-
-    for (int number = 2; length < PATH_MAX && number < NAME_TRIES; number++) {
-        int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-
-        if (fd >= 0 || errno != EEXIST)
-            return fd >= 0 ? fd : -errno;
-        length = snprintf(path, PATH_MAX, "%s-%d" CT_TRACE_SUFFIX, stem, number);
-    }
-    return length < PATH_MAX ? -EEXIST : -ENAMETOOLONG;
 }
 
 static int map_new_file(struct ct_store *store, int fd)
@@ -191,7 +222,7 @@ static int map_new_file(struct ct_store *store, int fd)
 
 static int open_store(struct ct_store *store, const char *stem)
 {
-    int fd = create_file(stem, store->path);
+    int fd = ct_create_numbered(stem, store->path);
 
     if (fd < 0)
         return fd;
@@ -212,7 +243,10 @@ int ct_store_create(const char *stem, uint64_t max_size, struct ct_store **out)
         return calltap_fail(-ENOMEM, "out of memory for a trace");
     store->max_size = max_size;
 
-    int status = open_store(store, stem);
+    store->is_file = stem != NULL;
+    snprintf(store->path, sizeof store->path, "a trace in memory");
+
+    int status = store->is_file ? open_store(store, stem) : map_in_memory(store, 0);
 
     if (status < 0) {
         calltap_fail(status, "cannot create %s: %s", store->path, ct_error_text(-status));
@@ -230,6 +264,11 @@ int ct_store_create(const char *stem, uint64_t max_size, struct ct_store **out)
 struct ct_trace_header *ct_store_header(const struct ct_store *store)
 {
     return store->header;
+}
+
+const char *ct_store_path(const struct ct_store *store)
+{
+    return store->path;
 }
 
 bool ct_store_lacks_site(const struct ct_store *store, uint32_t site_id)

@@ -2,6 +2,7 @@
 #ifndef CT_SYSTEM_H
 #define CT_SYSTEM_H
 
+#include <limits.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -12,6 +13,15 @@ void *ct_pages_map(size_t size);
 void *ct_pages_grow(void *pages, size_t old_size, size_t new_size);
 
 void ct_pages_unmap(void *pages, size_t size);
+
+/*
+ * Create @stem.calltap, or @stem-2.calltap and so on if that exists, for this user alone; and the
+ * folders above it. Return a descriptor, or a negative errno.
+ */
+int ct_create_numbered(const char *stem, char path[PATH_MAX]);
+
+/* Copy what can be read of @size bytes at @address, without a fault. Return how many. */
+size_t ct_read_own_memory(void *buffer, const void *address, size_t size);
 
 /* The size past which growing a file raises SIGXFSZ. */
 uint64_t ct_file_size_limit(void);

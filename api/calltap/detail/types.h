@@ -50,6 +50,11 @@ template <> struct value_type_of<bool> : type_of<int> {
 template <> struct value_type_of<char *> : type_of<const char *> {
 };
 
+template <> struct value_type_of<unsigned char *> : type_of<const char *> {
+};
+template <> struct value_type_of<const unsigned char *> : type_of<const char *> {
+};
+
 template <class T> type_of<T> classify(T value);
 
 template <class T> CALLTAP_INLINE_ int64_t bits_of(T *value)
@@ -122,6 +127,8 @@ CALLTAP_INLINE_ calltap_abi_value widen(long double value)
 #define CALLTAP_PROMOTED_(x) (*(__typeof__(1 ? (x) : 0) *)0)
 #define CALLTAP_VALUE_TYPE_(x) \
     _Generic(CALLTAP_PROMOTED_(x), char *: CALLTAP_TYPE_STRING, \
+             unsigned char *: CALLTAP_TYPE_STRING,              \
+             const unsigned char *: CALLTAP_TYPE_STRING, \
              default: CALLTAP_CLASSIFY_(CALLTAP_PROMOTED_(x)))
 /* clang-format on */
 

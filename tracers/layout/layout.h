@@ -7,21 +7,28 @@
 #define CT_TRACE_MAGIC "\211CTAP\r\n\032"
 #define CT_TRACE_SUFFIX ".calltap"
 #define CT_CHUNK_MAGIC 0x6b6e6863u
+#define CT_MAX_TRACE_SIZE (UINT64_C(1) << 40)
 
 enum {
     CT_TRACE_VERSION = 1,
     CT_CHUNK_ALIGNMENT = 256,
     CT_MAX_CHUNK_SIZE = 1 << 20,
+    CT_SMALLEST_RING = 4096,
+    CT_SMALLEST_TRACE_LIMIT = 65536,
     CT_MAX_TEXT = 1024, /* a longer name is cut, and ends in a hash of the whole */
     CT_THREAD_NAME_SIZE = 16,
 };
 
 enum ct_mode {
     CT_MODE_ACCUM = 1,
+    CT_MODE_LOG = 2,
+    CT_MODE_STREAM = 4,
+    CT_MODE_ARGS = 8,
 };
 
 enum ct_trace_flag {
     CT_TRACE_COMPLETE = 1,
+    CT_TRACE_SNAPSHOT = 2,
 };
 
 /* One moment on all three clocks. */
@@ -30,6 +37,13 @@ struct ct_anchor {
     uint64_t monotonic_ns;
     uint64_t realtime_ns;
 };
+
+static inline double ct_ns_per_tick(const struct ct_anchor *start, const struct ct_anchor *end)
+{
+    if (end->ticks <= start->ticks || end->monotonic_ns <= start->monotonic_ns)
+        return 1;
+    return (double)(end->monotonic_ns - start->monotonic_ns) / (double)(end->ticks - start->ticks);
+}
 
 struct ct_trace_header {
     char magic[8];
@@ -44,12 +58,14 @@ struct ct_trace_header {
     uint32_t selected_sites;
     struct ct_anchor start;
     struct ct_anchor end;       /* until the trace is complete, only a little after start */
-    uint64_t unrecorded_events; /* no room */
+    uint64_t unrecorded_events; /* by threads for which there was no room */
     uint64_t lost_calls;
     uint64_t suppressed_calls;
     uint64_t abandoned_calls;
     uint64_t lost_sites;
-    uint64_t reserved[15];
+    uint32_t snapshots;
+    uint32_t skipped_snapshots;
+    uint64_t reserved[14];
     char host[128];
     char program[128];
     char command[1536]; /* a zero after each argument, as far as they fit */
@@ -57,6 +73,7 @@ struct ct_trace_header {
 
 enum ct_chunk_kind {
     CT_CHUNK_RECORDS = 1,
+    CT_CHUNK_EVENTS,
 };
 
 struct ct_chunk {
@@ -64,7 +81,8 @@ struct ct_chunk {
     uint32_t kind;
     uint32_t size; /* with this header; a multiple of CT_CHUNK_ALIGNMENT */
     uint32_t lane;
-    uint64_t used; /* with this header; written after what it covers */
+    uint64_t offset; /* its own, so that other bytes are never taken for a chunk */
+    uint64_t used;   /* with this header; written after what it covers */
 };
 
 enum ct_record_kind {
@@ -89,6 +107,8 @@ struct ct_thread_record {
     uint64_t end_ticks;     /* 0 while it runs */
     uint64_t earlier_ticks; /* how long the lane's earlier threads lived */
     char name[CT_THREAD_NAME_SIZE];
+    uint64_t unrecorded_events;
+    uint64_t newest_segment; /* its offset, for the writing process alone */
 };
 
 struct ct_anchor_record {
@@ -138,6 +158,76 @@ struct ct_buckets_record {
     uint64_t row;
     uint64_t counts[CT_BUCKETS_PER_ROW];
 };
+
+/* The thread whose events follow. */
+struct ct_writer {
+    uint64_t start_ticks;
+    uint32_t tid;
+    uint32_t number; /* counts the lane's threads from 1 */
+    char name[CT_THREAD_NAME_SIZE];
+};
+
+/*
+ * A chunk of events. Then come the 32-bit site ids of the calls that were open when it began, the
+ * innermost first, padded to 8 bytes; then the events.
+ */
+struct ct_segment {
+    struct ct_chunk chunk;
+    uint64_t sequence; /* counts the lane's segments from 1; 0 while a ring reuses this one */
+    uint64_t events_before;
+    uint64_t base_ticks;
+    struct ct_writer writer;
+    uint64_t open_calls;
+    uint64_t older; /* offsets, for the writing process alone */
+    uint64_t newer;
+};
+
+/* An event is one word: ticks since the base, then the site id, then in the lowest bits the type.
+ */
+enum {
+    CT_TYPE_BITS = 3,
+    CT_SITE_BITS = 20,
+    CT_TIME_SHIFT = CT_TYPE_BITS + CT_SITE_BITS,
+    CT_TIME_BITS = 64 - CT_TIME_SHIFT,
+};
+
+enum ct_event_type {
+    CT_EVENT_BEGIN = 1,
+    CT_EVENT_END = 2,
+    CT_EVENT_POINT = 3,
+    CT_EVENT_HAS_PAYLOAD = 4, /* with one of those: a struct ct_payload and values follow */
+    CT_EVENT_META = 4,        /* alone: the site is a ct_meta, and the time counts its words */
+};
+
+enum ct_meta {
+    CT_META_BASE = 1, /* a new base, in ticks */
+    CT_META_BEGAN_AT, /* when the call began that ends next, since it may not be the innermost */
+    CT_META_WRITER,   /* a struct ct_writer */
+};
+
+struct ct_payload {
+    uint16_t words; /* that follow */
+    uint16_t outcome;
+    int32_t error;
+};
+
+/*
+ * A value is its bytes, at most CT_MAX_VALUE_SIZE, padded to 8. A string's pointer is followed by
+ * 16 bits of length and flags and then by the text, padded together.
+ */
+enum {
+    CT_MAX_VALUE_SIZE = 32,
+    CT_MAX_STRING = 256,
+    CT_STRING_LENGTH_MASK = 0x3fff,
+    CT_STRING_CUT = 0x4000,
+    CT_STRING_UNREAD = 0x8000,
+    CT_MAX_VALUES = 21,
+};
+
+static inline uint64_t ct_round_up(uint64_t size, uint64_t unit)
+{
+    return (size + unit - 1) / unit * unit;
+}
 
 _Static_assert(sizeof(struct ct_trace_header) == 2048, "the layout is fixed");
 

@@ -1,0 +1,202 @@
+/*
+ * Matching ends to begins. Calls in stack order pair by nesting. An end that says when it began
+ * may belong to a call deeper down; the calls above that one were left by longjmp() or belong to
+ * another fiber, and are set aside in case their ends come.
+ */
+#include "tools/analysis/pairing.h"
+
+#include "tools/analysis/progress.h"
+
+enum {
+    MAX_FRAMES = 65536, /* on the stack, and again set aside; more were never going to end */
+    PROGRESS_EVENTS = 65536,
+};
+
+struct frame {
+    const struct site *site;
+    uint64_t index;
+    double begin_ns;
+    double inner_ns;
+    int error;
+};
+
+struct pairing {
+    struct trace *trace;
+    void *cursor; /* NULL after the last event */
+    struct step step;
+    uint64_t next_index;
+    struct frame *stack;
+    unsigned depth;
+    unsigned capacity;
+    unsigned reported; /* unfinished calls, at the end */
+    GHashTable *aside; /* a set of frames, or NULL */
+    GHashTableIter unreported;
+};
+
+static unsigned hash_frame(const void *data)
+{
+    const struct frame *frame = data;
+
+    return g_double_hash(&frame->begin_ns) + frame->site->number;
+}
+
+static gboolean is_same_frame(const void *left_data, const void *right_data)
+{
+    const struct frame *left = left_data;
+    const struct frame *right = right_data;
+
+    return left->site == right->site && left->begin_ns == right->begin_ns;
+}
+
+struct pairing *pairing_new(struct trace *trace, const struct thread *thread)
+{
+    struct pairing *pairing = g_new0(struct pairing, 1);
+
+    pairing->trace = trace;
+    pairing->cursor = trace->format->open_events(trace, thread);
+    pairing->step.thread = thread;
+    pairing->aside = g_hash_table_new_full(hash_frame, is_same_frame, g_free, NULL);
+    return pairing;
+}
+
+void pairing_free(struct pairing *pairing)
+{
+    if (pairing->cursor != NULL)
+        pairing->trace->format->close_events(pairing->cursor);
+    g_hash_table_unref(pairing->aside);
+    g_free(pairing->stack);
+    g_free(pairing);
+}
+
+static void set_aside_above(struct pairing *pairing, unsigned depth)
+{
+    for (unsigned i = depth; i < pairing->depth; i++) {
+        if (g_hash_table_size(pairing->aside) == MAX_FRAMES)
+            g_hash_table_remove_all(pairing->aside);
+        if (!isnan(pairing->stack[i].begin_ns))
+            g_hash_table_add(pairing->aside, g_memdup2(&pairing->stack[i], sizeof(struct frame)));
+    }
+    pairing->depth = depth;
+}
+
+static void begin(struct pairing *pairing)
+{
+    const struct event *event = &pairing->step.event;
+
+    if (pairing->depth == MAX_FRAMES)
+        set_aside_above(pairing, 0);
+    if (pairing->depth == pairing->capacity) {
+        pairing->capacity = 2 * pairing->capacity + 1;
+        pairing->stack = g_renew(struct frame, pairing->stack, pairing->capacity);
+    }
+    pairing->stack[pairing->depth++] = (struct frame){
+        .site = event->site,
+        .index = pairing->step.index,
+        .begin_ns = event->is_inherited ? UNKNOWN_NS : event->time_ns,
+        .error = event->error,
+    };
+}
+
+static void describe(struct step *step, const struct frame *frame, bool is_nested)
+{
+    step->begin_index = frame->index;
+    step->begin_ns = isnan(frame->begin_ns) ? step->event.began_ns : frame->begin_ns;
+    step->duration_ns = step->event.time_ns - step->begin_ns;
+    step->self_ns = step->duration_ns - MIN(frame->inner_ns, step->duration_ns);
+    step->error_at_begin = frame->error;
+    step->is_nested = is_nested;
+}
+
+/* How deep the stack is up to the frame that @event ends, or 0. */
+static unsigned find_frame(const struct pairing *pairing, const struct event *event)
+{
+    unsigned depth = pairing->depth;
+
+    if (isnan(event->began_ns))
+        return depth;
+
+    /* Begins rise with depth, so the search stops at the first that is too early. */
+    for (; depth > 0 && !(pairing->stack[depth - 1].begin_ns < event->began_ns); depth--) {
+        const struct frame *frame = &pairing->stack[depth - 1];
+
+        if (frame->site == event->site && !(frame->begin_ns > event->began_ns))
+            return depth;
+    }
+    return 0;
+}
+
+static void end(struct pairing *pairing)
+{
+    struct step *step = &pairing->step;
+    struct frame key = {step->event.site, NO_INDEX, step->event.began_ns, 0, step->event.error};
+    struct frame *aside = isnan(key.begin_ns) ? NULL : g_hash_table_lookup(pairing->aside, &key);
+    unsigned depth = aside != NULL ? 0 : find_frame(pairing, &step->event);
+
+    if (depth == 0) {
+        describe(step, aside ?: &key, false);
+        if (aside != NULL)
+            g_hash_table_remove(pairing->aside, &key);
+        return;
+    }
+    set_aside_above(pairing, depth);
+    describe(step, &pairing->stack[--pairing->depth], true);
+    if (pairing->depth > 0 && !isnan(step->duration_ns))
+        pairing->stack[pairing->depth - 1].inner_ns += step->duration_ns;
+}
+
+static const struct step *next_unfinished(struct pairing *pairing)
+{
+    struct step *step = &pairing->step;
+    bool is_nested = pairing->reported < pairing->depth;
+    void *frame = is_nested ? &pairing->stack[pairing->reported++] : NULL;
+
+    /* The ends may have come, and been lost. */
+    if (step->thread->lacks_last_events ||
+        (frame == NULL && !g_hash_table_iter_next(&pairing->unreported, &frame, NULL)))
+        return NULL;
+    step->index = NO_INDEX;
+    step->event = (struct event){
+        .kind = EVENT_UNFINISHED,
+        .site = ((const struct frame *)frame)->site,
+        .time_ns = step->event.time_ns,
+        .began_ns = UNKNOWN_NS,
+    };
+    describe(step, frame, is_nested);
+    return step;
+}
+
+static void show_progress(const struct pairing *pairing)
+{
+    const struct trace *trace = pairing->trace;
+    const struct thread *thread = pairing->step.thread;
+    double within = (double)pairing->next_index / (double)thread->event_bound;
+
+    progress_show(trace->process.path, (thread->number - 1 + within) / trace->threads->len);
+}
+
+const struct step *pairing_next(struct pairing *pairing)
+{
+    struct step *step = &pairing->step;
+    double last_ns = step->event.time_ns;
+
+    if (pairing->cursor != NULL &&
+        !pairing->trace->format->next_event(pairing->cursor, &step->event)) {
+        pairing->trace->format->close_events(g_steal_pointer(&pairing->cursor));
+        g_hash_table_iter_init(&pairing->unreported, pairing->aside);
+        step->event.time_ns = last_ns;
+    }
+    if (pairing->cursor == NULL)
+        return next_unfinished(pairing);
+    step->index = pairing->next_index++;
+    if (step->index % PROGRESS_EVENTS == PROGRESS_EVENTS - 1)
+        show_progress(pairing);
+    if (step->event.kind == EVENT_BEGIN)
+        begin(pairing);
+    else if (step->event.kind == EVENT_END)
+        end(pairing);
+    else if (step->event.kind == EVENT_NEW_THREAD)
+        set_aside_above(pairing, 0);
+    else if (step->event.kind == EVENT_GAP)
+        pairing->depth = 0;
+    return step;
+}

@@ -1,0 +1,115 @@
+/* A thread's totals, from wherever its trace has them. */
+#include "tools/analysis/totals.h"
+
+#include "tools/analysis/pairing.h"
+
+void totals_init(struct totals *totals, const struct site *site)
+{
+    *totals = (struct totals){
+        .site = site, .min_ns = UNKNOWN_NS, .max_ns = UNKNOWN_NS, .open_since_ns = UNKNOWN_NS};
+}
+
+/* Written so that they replace an unknown extreme. */
+void totals_add_call(struct totals *totals, double duration_ns, double self_ns)
+{
+    totals->count++;
+    totals->total_ns += duration_ns;
+    totals->self_ns += self_ns;
+    if (!(totals->min_ns <= duration_ns))
+        totals->min_ns = duration_ns;
+    if (!(totals->max_ns >= duration_ns))
+        totals->max_ns = duration_ns;
+    histogram_add(&totals->histogram, duration_ns, 1);
+}
+
+void totals_merge(struct totals *sum, const struct totals *part)
+{
+    sum->count += part->count;
+    sum->total_ns += part->total_ns;
+    sum->self_ns += part->self_ns;
+    sum->min_ns = fmin(sum->min_ns, part->min_ns);
+    sum->max_ns = fmax(sum->max_ns, part->max_ns);
+    sum->open_calls += part->open_calls;
+    histogram_merge(&sum->histogram, &part->histogram);
+}
+
+static void add_step(struct totals *totals, const struct step *step)
+{
+    if (step->event.kind == EVENT_END) {
+        totals_add_call(totals, step->duration_ns, step->self_ns);
+    } else if (step->event.kind == EVENT_POINT) {
+        totals->count++;
+        totals->total_ns = totals->self_ns = UNKNOWN_NS;
+    } else if (totals->open_calls++ == 0) {
+        totals->open_since_ns = step->begin_ns;
+    }
+}
+
+/* An end whose begin a ring has overwritten has no duration, and is left out. */
+static GArray *sum_events(struct trace *trace, const struct thread *thread)
+{
+    g_autofree unsigned *places =
+        g_new0(unsigned, trace->sites->len + 1); /* in the array, plus 1 */
+    struct pairing *pairing = pairing_new(trace, thread);
+    GArray *all = totals_array_new();
+
+    for (const struct step *step; (step = pairing_next(pairing)) != NULL;) {
+        const struct site *site = step->event.site;
+        enum event_kind kind = step->event.kind;
+
+        if (site == NULL || kind == EVENT_BEGIN || (kind == EVENT_END && isnan(step->duration_ns)))
+            continue;
+        if (places[site->number] == 0) {
+            places[site->number] = g_array_set_size(all, all->len + 1)->len;
+            totals_init(&g_array_index(all, struct totals, all->len - 1), site);
+        }
+        add_step(&g_array_index(all, struct totals, places[site->number] - 1), step);
+    }
+    pairing_free(pairing);
+    return all;
+}
+
+GArray *totals_of_thread(struct trace *trace, const struct thread *thread)
+{
+    bool has_all_events =
+        trace->has_events && trace->losses.overwritten_events == 0 && !thread->lacks_last_events;
+
+    if (!trace->has_totals || (trace->has_bare_totals && has_all_events))
+        return sum_events(trace, thread);
+    return trace->format->read_totals(trace, thread);
+}
+
+static double totals_mean_ns(const struct totals *totals)
+{
+    return totals->count == 0 ? UNKNOWN_NS : totals->total_ns / (double)totals->count;
+}
+
+static double totals_percentile_ns(const struct totals *totals, double percent)
+{
+    double ns = histogram_percentile(&totals->histogram, percent);
+
+    /* The middle of a bucket can lie outside what was seen. */
+    return isnan(ns) ? ns : fmin(fmax(ns, totals->min_ns), totals->max_ns);
+}
+
+const char *const time_names[TIME_COUNT] = {
+    "total_ns", "self_ns", "mean_ns", "min_ns", "p50_ns", "p90_ns", "p99_ns", "max_ns",
+};
+
+double totals_time_ns(const struct totals *totals, enum time_index index)
+{
+    switch (index) {
+    case TIME_TOTAL:
+        return totals->total_ns;
+    case TIME_SELF:
+        return totals->self_ns;
+    case TIME_MEAN:
+        return totals_mean_ns(totals);
+    case TIME_MIN:
+        return totals->min_ns;
+    case TIME_MAX:
+        return totals->max_ns;
+    default:
+        return totals_percentile_ns(totals, index == TIME_P50 ? 50 : index == TIME_P90 ? 90 : 99);
+    }
+}

@@ -1,0 +1,30 @@
+/* A thread's totals, from wherever its trace has them. */
+#ifndef ANALYSIS_TOTALS_H
+#define ANALYSIS_TOTALS_H
+
+#include "tools/trace/model.h"
+
+/* An array of struct totals. */
+GArray *totals_of_thread(struct trace *trace, const struct thread *thread);
+
+void totals_init(struct totals *totals, const struct site *site);
+void totals_add_call(struct totals *totals, double duration_ns, double self_ns);
+void totals_merge(struct totals *sum, const struct totals *part);
+
+/* The times under their names in JSON and CSV. */
+enum time_index {
+    TIME_TOTAL,
+    TIME_SELF,
+    TIME_MEAN,
+    TIME_MIN,
+    TIME_P50,
+    TIME_P90,
+    TIME_P99,
+    TIME_MAX,
+    TIME_COUNT,
+};
+
+extern const char *const time_names[TIME_COUNT];
+double totals_time_ns(const struct totals *totals, enum time_index index);
+
+#endif

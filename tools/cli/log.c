@@ -1,0 +1,109 @@
+/* calltap log */
+#include "tools/cli/reading.h"
+#include "tools/cli/terminal.h"
+#include "tools/export/heading.h"
+#include "tools/export/listing.h"
+
+static gboolean is_merged;
+static gboolean shows_all;
+static char *from;
+static char *to;
+static char *min_duration;
+static char *last;
+
+static const GOptionEntry options[] = {
+    {"merge", 'm', 0, G_OPTION_ARG_NONE, &is_merged,
+     "All threads in order of time, as a time trace", NULL},
+    {"all", 0, 0, G_OPTION_ARG_NONE, &shows_all,
+     "With --merge: also from before every ring has data", NULL},
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+     "Start this long after the trace did, such as 1.5s", "TIME"},
+    {"to", 0, 0, G_OPTION_ARG_FILENAME, &to, "End this long after the trace started", "TIME"},
+    {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &min_duration,
+     "Only calls that took at least this long", "TIME"},
+    {"last", 'n', 0, G_OPTION_ARG_FILENAME, &last,
+     "Only the last N events, of each thread unless merged", "N"},
+    G_OPTION_ENTRY_NULL,
+};
+
+struct job {
+    struct listing_options options;
+    struct screen screen;
+    bool has_several_traces;
+    bool has_printed;
+};
+
+static int parse_options(struct listing_options *chosen)
+{
+    *chosen = (struct listing_options){.to_ns = INFINITY, .shows_all = shows_all};
+    if (!cli_parse_duration("--from", from, &chosen->from_ns) ||
+        !cli_parse_duration("--to", to, &chosen->to_ns) ||
+        !cli_parse_duration("--min-duration", min_duration, &chosen->min_duration_ns) ||
+        !cli_parse_count("--last", last, G_MAXINT64, &chosen->last))
+        return STATUS_USAGE;
+    if (chosen->from_ns > chosen->to_ns)
+        return cli_say(STATUS_USAGE, "--from %s is after --to %s", from, to);
+    return reading_select(&chosen->selection);
+}
+
+static int list_trace(struct trace *trace, void *data)
+{
+    struct job *job = data;
+    struct listing listing;
+    GError *error = NULL;
+
+    if (!trace->has_events)
+        return cli_say(STATUS_FAILED,
+                       "%s has totals but no events; record with the mode log or stream",
+                       trace->process.path);
+    if (job->has_several_traces && trace->threads->len == 0)
+        return STATUS_OK;
+    if (!listing_open(&listing, trace, &job->options, &error))
+        return cli_fail(error);
+    terminal_open(&job->screen);
+    if (job->has_printed)
+        fputc('\n', job->screen.stream);
+    job->has_printed = true;
+    if (!is_merged || job->has_several_traces)
+        print_process(&trace->process, &job->screen);
+    if (is_merged) {
+        listing_print_merged(&listing, &job->screen);
+
+        /* Standard output has the lines alone, for the scripts that parse them. */
+        fflush(job->screen.stream);
+        print_losses(&trace->losses, job->screen.stream != stdout
+                                         ? &job->screen
+                                         : &(struct screen){.stream = stderr});
+    } else {
+        listing_print_threads(&listing, &job->screen);
+        print_losses(&trace->losses, &job->screen);
+    }
+    listing_close(&listing);
+    return STATUS_OK;
+}
+
+int command_log(char **argv)
+{
+    static const struct usage usage = {
+        .operands = "[PATH...]",
+        .summary = "List the recorded events, thread by thread or merged. A PATH is as for report.",
+        .examples = "Examples:\n  calltap log --last 20\n  calltap log --merge --from 1.2s --to "
+                    "1.3s traces/\n",
+    };
+    g_auto(GStrv) paths = cli_parse(argv, &usage, options, reading_options, terminal_options, NULL);
+    struct job job = {0};
+    int status = paths == NULL ? STATUS_USAGE : parse_options(&job.options) ?: terminal_prepare(&job.screen);
+
+    if (status != STATUS_OK)
+        return status;
+
+    g_autoptr(GPtrArray) files = reading_find(paths);
+
+    if (files == NULL)
+        return STATUS_FAILED;
+    job.has_several_traces = files->len > 1;
+    if (read_each(files, list_trace, &job, &status) > 0 && !job.has_printed && status == STATUS_OK)
+        cli_say(STATUS_OK,
+                "no process recorded an event; 'calltap report' gives the likely causes");
+    return terminal_close(&job.screen, status);
+}

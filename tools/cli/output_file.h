@@ -1,0 +1,13 @@
+/* A file that appears whole or not at all, and replaces an earlier one only then. */
+#ifndef CLI_OUTPUT_FILE_H
+#define CLI_OUTPUT_FILE_H
+
+#include <stdio.h>
+
+/* NULL after saying why. Only one can be open. */
+FILE *output_file_open(const char *path);
+
+/* Keep the file if @status is STATUS_OK and it was written. Return a status. */
+int output_file_close(FILE *stream, const char *path, int status);
+
+#endif

@@ -1,0 +1,107 @@
+/* The command line's options for the profiler. */
+#include "tools/cli/profiling.h"
+
+#include "tools/cli/launch.h"
+#include "tracers/profiler/settings.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static char *output;
+static char *name;
+static char *modes;
+static char *log_size;
+static char *max_size;
+static char *snapshot_over;
+static char *max_snapshots;
+static gboolean stores_args;
+
+/* Each long name is that of the profiler's own option. */
+const GOptionEntry profiling_options[] = {
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "The folder for the traces; by default a new calltap-DATE-TIME", "DIR"},
+    {"name", 0, 0, G_OPTION_ARG_FILENAME, &name,
+     "File names: %h host, %p pid, %e program, %t time, %u user, %r rank (%e-%p)", "TEMPLATE"},
+    {"mode", 'm', 0, G_OPTION_ARG_FILENAME, &modes,
+     "accum (totals), and log (the newest events) or stream (all); by default accum,log", "MODES"},
+    {"log-size", 0, 0, G_OPTION_ARG_FILENAME, &log_size, "The size of each thread's ring (4M)",
+     "SIZE"},
+    {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
+     "The most that a trace may take (1G; 1T for a stream)", "SIZE"},
+    {"args", 0, 0, G_OPTION_ARG_NONE, &stores_args, "Record arguments, results and errno", NULL},
+    {"snapshot-over", 0, 0, G_OPTION_ARG_FILENAME, &snapshot_over,
+     "Take a snapshot when a call is slower, at most once a second", "TIME"},
+    {"max-snapshots", 0, 0, G_OPTION_ARG_FILENAME, &max_snapshots,
+     "The most that slow calls may cause (10)", "N"},
+    G_OPTION_ENTRY_NULL,
+};
+
+static const char *given_value(const GOptionEntry *entry)
+{
+    if (entry->arg == G_OPTION_ARG_NONE)
+        return *(const gboolean *)entry->arg_data ? "1" : NULL;
+    return *(char *const *)entry->arg_data;
+}
+
+static const char *get_option(const void *unused, const char *option_name)
+{
+    const GOptionEntry *entry = profiling_options;
+    const struct calltap_option *option = ct_profiler_options;
+
+    (void)unused;
+    while (strcmp(entry->long_name, option_name) != 0)
+        entry++;
+    while (strcmp(option->name, option_name) != 0)
+        option++;
+    return given_value(entry) ?: option->default_value;
+}
+
+int profiling_check(void)
+{
+    struct ct_settings settings;
+    int status = ct_settings_parse(get_option, NULL, &settings);
+
+    return status == 0 ? STATUS_OK
+                       : cli_say(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s",
+                                 calltap_last_error());
+}
+
+static char *make_dated_folder(void)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *stem = g_date_time_format(now, "calltap-%Y%m%d-%H%M%S");
+    char *folder = g_strdup(stem);
+
+    for (int number = 2; g_mkdir(folder, S_IRWXU) != 0 && errno == EEXIST; number++) {
+        g_free(folder);
+        folder = g_strdup_printf("%s-%d", stem, number);
+    }
+    return folder;
+}
+
+char *profiling_prepare(void)
+{
+    bool is_named = output != NULL;
+    g_autofree char *folder = is_named ? g_steal_pointer(&output) : make_dated_folder();
+
+    if (g_mkdir_with_parents(folder, S_IRWXU) != 0 || access(folder, W_OK | X_OK) != 0) {
+        cli_say(STATUS_FAILED, "cannot write traces into %s: %s", folder, g_strerror(errno));
+        return NULL;
+    }
+    if (!is_named && isatty(STDERR_FILENO))
+        cli_say(STATUS_OK, "recording into %s; 'calltap report' shows the result", folder);
+    output = realpath(folder, NULL);
+
+    GString *spec = g_string_new("profiler:");
+
+    for (const GOptionEntry *entry = profiling_options; entry->long_name != NULL; entry++) {
+        g_autofree char *value =
+            given_value(entry) != NULL ? launch_escape(given_value(entry)) : NULL;
+
+        if (value != NULL)
+            g_string_append_printf(spec, "%s=%s,", entry->long_name, value);
+    }
+    return g_string_free(spec, FALSE);
+}

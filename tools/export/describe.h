@@ -1,0 +1,16 @@
+/* Events as printable text, appended to a line. */
+#ifndef EXPORT_DESCRIBE_H
+#define EXPORT_DESCRIBE_H
+
+#include "tools/analysis/pairing.h"
+
+/* "domain:name", with the arguments if they were recorded. */
+void describe_begin(GString *line, const struct event *event);
+
+/* " = result" and errno, if they were recorded. */
+void describe_result(GString *line, const struct step *end);
+
+/* A mark, a counter, a step of the request @number (0 if unknown), or a log statement's message. */
+void describe_point(GString *line, const struct event *event, uint64_t number);
+
+#endif

@@ -1,0 +1,36 @@
+/* What both forms of a listing share. */
+#include "tools/export/listing.h"
+
+bool listing_open(struct listing *listing, struct trace *trace,
+                  const struct listing_options *options, GError **error)
+{
+    *listing = (struct listing){
+        .options = options,
+        .trace = trace,
+        .threads = selection_threads(&options->selection, trace),
+        .is_selected = selection_sites(&options->selection, trace),
+    };
+    listing->foresight = foresight_new(trace, listing->threads, error);
+    if (listing->foresight == NULL)
+        listing_close(listing);
+    return listing->foresight != NULL;
+}
+
+void listing_close(struct listing *listing)
+{
+    if (listing->foresight != NULL)
+        foresight_free(listing->foresight);
+    g_ptr_array_unref(listing->threads);
+    g_free(listing->is_selected);
+}
+
+/* A call of unknown duration may well be long. */
+bool listing_wants(const struct listing *listing, const struct site *site, double duration_ns)
+{
+    return listing->is_selected[site->number] && !(duration_ns < listing->options->min_duration_ns);
+}
+
+bool listing_covers(const struct listing *listing, double begin_ns, double end_ns)
+{
+    return !(begin_ns > listing->options->to_ns) && !(end_ns < listing->options->from_ns);
+}

@@ -1,0 +1,206 @@
+/* The rare events of a lane: its opening and closing, a site's first call, a full segment. */
+#include "tracers/tracefile/lane.h"
+
+#include "tracers/tracefile/clock.h"
+#include "tracers/tracefile/process.h"
+#include "tracers/tracefile/system.h"
+
+#include <string.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    FIRST_TALLIES = 8,
+    SELF_SUM_SPACING_BITS = 40,
+};
+
+static void start_thread(struct ct_lane *lane, struct ct_thread_record *thread)
+{
+    struct ct_writer *writer = &lane->ring.writer;
+
+    *writer = (struct ct_writer){ct_clock_ticks(), gettid(), writer->number + 1, ""};
+    prctl(PR_GET_NAME, writer->name);
+    if (thread->end_ticks > thread->start_ticks)
+        thread->earlier_ticks += thread->end_ticks - thread->start_ticks;
+    thread->end_ticks = 0;
+    thread->start_ticks = writer->start_ticks;
+    thread->tid = writer->tid;
+    thread->thread_count = writer->number;
+    memcpy(thread->name, writer->name, sizeof thread->name);
+    lane->thread = thread;
+}
+
+static void take_over(struct ct_lane *lane)
+{
+    struct ct_ring *ring = &lane->ring;
+    size_t words = sizeof ring->writer / sizeof(uint64_t);
+
+    start_thread(lane, lane->thread);
+    ring->open_calls = 0;
+    ring->is_disordered = false;
+
+    /* Or else the header of the next segment names the thread. */
+    if (ct_ring_has_room(ring, 1 + words, ring->base_ticks))
+        ct_ring_put_meta(ring, CT_META_WRITER, &ring->writer, words);
+    else
+        ring->end = ring->cursor;
+}
+
+static bool open_lane(struct ct_recorder *recorder, struct ct_lane *lane)
+{
+    struct ct_store *store = recorder->store;
+
+    if (!ct_store_is_within(store, CT_SHARE_NEW_LANES) && ct_lane_pool_take(recorder->pool, lane)) {
+        take_over(lane);
+        return true;
+    }
+    if (lane->records.store == NULL)
+        lane->records = (struct ct_records){store, ct_store_new_lane(store), NULL};
+
+    struct ct_thread_record *thread =
+        ct_records_reserve(&lane->records, CT_RECORD_THREAD, 0, sizeof *thread);
+
+    if (thread == NULL)
+        return false;
+    start_thread(lane, thread);
+    ct_records_commit(&lane->records, &thread->header);
+    lane->self_sum = (uint64_t)lane->records.lane << SELF_SUM_SPACING_BITS;
+    return true;
+}
+
+/* A killed process leaves no end anchor. Each of these doubles the span that times the clock. */
+static void checkpoint(struct ct_recorder *recorder, struct ct_lane *lane)
+{
+    struct ct_trace_header *header = ct_store_header(recorder->store);
+
+    if (ct_clock_ticks() < lane->next_anchor_ticks)
+        return;
+
+    struct ct_anchor_record *record =
+        ct_records_reserve(&lane->records, CT_RECORD_ANCHOR, 0, sizeof *record);
+
+    if (record == NULL)
+        return;
+    record->anchor = ct_clock_anchor();
+    ct_records_commit(&lane->records, &record->header);
+    lane->next_anchor_ticks = 2 * record->anchor.ticks - header->start.ticks;
+    ct_process_store_counts(header, &recorder->baseline);
+}
+
+static struct ct_tally *find_tally(struct ct_lane *lane, uint32_t site_id)
+{
+    if (site_id >= lane->tally_count) {
+        size_t count = site_id < FIRST_TALLIES ? FIRST_TALLIES : 2 * (size_t)site_id;
+        struct ct_tally *grown =
+            ct_pages_grow(lane->tallies, lane->tally_count * sizeof *grown, count * sizeof *grown);
+
+        if (grown == NULL)
+            return NULL;
+        lane->tallies = grown;
+        lane->tally_count = count;
+    }
+    return &lane->tallies[site_id];
+}
+
+static bool add_totals(struct ct_lane *lane, struct ct_tally *tally, uint32_t site_id)
+{
+    tally->totals =
+        ct_records_reserve(&lane->records, CT_RECORD_TOTALS, site_id, sizeof *tally->totals);
+    if (tally->totals == NULL)
+        return false;
+    tally->totals->min = UINT64_MAX;
+    ct_records_commit(&lane->records, &tally->totals->header);
+    return true;
+}
+
+static struct ct_tally *ready_tally(struct ct_recorder *recorder, struct ct_lane *lane,
+                                    const calltap_site *site)
+{
+    struct ct_tally *tally = find_tally(lane, calltap_site_id(site));
+
+    if (tally == NULL || tally->is_ready)
+        return tally;
+    tally->is_ready =
+        ct_records_describe_site(&lane->records, site) &&
+        (!(recorder->modes & CT_MODE_ACCUM) || add_totals(lane, tally, calltap_site_id(site)));
+    return tally->is_ready ? tally : NULL;
+}
+
+struct ct_tally *ct_lane_prepare(struct ct_recorder *recorder, struct ct_lane *lane,
+                                 const calltap_site *site)
+{
+    if (recorder->store == NULL)
+        return NULL;
+
+    bool is_open = lane != NULL && (lane->thread != NULL || open_lane(recorder, lane));
+    struct ct_tally *tally = is_open ? ready_tally(recorder, lane, site) : NULL;
+    enum calltap_kind kind = calltap_site_kind(site);
+
+    if (tally == NULL)
+        __atomic_fetch_add(&ct_store_header(recorder->store)->unrecorded_events,
+                           kind == CALLTAP_KIND_FUNCTION || kind == CALLTAP_KIND_SCOPE ? 2 : 1,
+                           __ATOMIC_RELAXED);
+    else
+        checkpoint(recorder, lane);
+    return tally;
+}
+
+uint64_t *ct_lane_add_row(struct ct_recorder *recorder, struct ct_lane *lane,
+                          struct ct_tally *tally, unsigned row)
+{
+    struct ct_buckets_record *record = ct_records_reserve(
+        &lane->records, CT_RECORD_BUCKETS, tally->totals->header.site, sizeof *record);
+
+    if (record == NULL)
+        return NULL;
+    record->row = row;
+    ct_records_commit(&lane->records, &record->header);
+    tally->rows[row] = record->counts;
+    checkpoint(recorder, lane);
+    return record->counts;
+}
+
+bool ct_lane_make_room(struct ct_recorder *recorder, struct ct_lane *lane, const calltap_call *call,
+                       size_t words, uint64_t ticks)
+{
+    const calltap_call *innermost = calltap_call_outer(NULL);
+    bool is_beginning = calltap_call_outcome(call) == CALLTAP_OUTCOME_PENDING;
+    const struct ct_ring_context context = {
+        .store = recorder->store,
+        .limits = &recorder->limits,
+        .thread = lane->thread,
+        .lane = lane->records.lane,
+        .innermost_open = is_beginning ? calltap_call_outer(innermost) : innermost,
+    };
+
+    if (!ct_ring_make_room(&lane->ring, &context, words, ticks)) {
+        /* A stream ends at its first lost event, and a ring's ends can no longer be trusted. */
+        lane->thread->unrecorded_events++;
+        lane->ring.end = lane->ring.cursor;
+        lane->ring.is_disordered = true;
+        return false;
+    }
+    checkpoint(recorder, lane);
+    return true;
+}
+
+void ct_lane_forget(struct ct_lane *lane)
+{
+    ct_pages_unmap(lane->tallies, lane->tally_count * sizeof *lane->tallies);
+    memset(lane, 0, sizeof *lane);
+}
+
+void ct_lane_close(void *state, void *user)
+{
+    struct ct_recorder *recorder = user;
+    struct ct_lane *lane = state;
+
+    if (lane->thread == NULL)
+        return;
+    if (lane->thread->tid == (uint32_t)gettid())
+        prctl(PR_GET_NAME, lane->thread->name);
+    lane->thread->end_ticks = ct_clock_ticks();
+    if (!ct_lane_pool_put(recorder->pool, lane,
+                          !ct_store_is_within(recorder->store, CT_SHARE_NEW_LANES)))
+        ct_lane_forget(lane);
+}

@@ -1,0 +1,56 @@
+/* A lane: all that one thread records into a trace. It is a recorder's thread state. */
+#ifndef CT_LANE_H
+#define CT_LANE_H
+
+#include "tracers/tracefile/recorder.h"
+#include "tracers/tracefile/records.h"
+
+/* Where one site's records are. */
+struct ct_tally {
+    _Alignas(512) struct ct_totals_record *totals; /* in accum mode */
+    bool is_ready;
+    uint64_t *rows[CT_BUCKET_ROWS];
+};
+
+struct ct_lane {
+    struct ct_tally *tallies; /* by site id */
+    size_t tally_count;
+
+    /*
+     * The self time of all calls that ended here, so its growth during a call is that call's time
+     * in others. Lanes start it far apart, which gives away a call that began on another.
+     */
+    uint64_t self_sum;
+
+    struct ct_ring ring;
+    struct ct_records records;
+    struct ct_thread_record *thread; /* NULL until the lane is open */
+    uint64_t next_anchor_ticks;
+};
+
+/* Open @lane, which may be NULL, if need be, and ready it for @site. NULL counts the events lost.
+ */
+CT_RARE struct ct_tally *ct_lane_prepare(struct ct_recorder *recorder, struct ct_lane *lane,
+                                         const calltap_site *site);
+
+/* The counts of a histogram row that @tally does not have yet, or NULL. */
+CT_RARE uint64_t *ct_lane_add_row(struct ct_recorder *recorder, struct ct_lane *lane,
+                                  struct ct_tally *tally, unsigned row);
+
+/* Make room for an event of @call in the lane's ring. False counts it as lost. */
+CT_RARE bool ct_lane_make_room(struct ct_recorder *recorder, struct ct_lane *lane,
+                               const calltap_call *call, size_t words, uint64_t ticks);
+
+/* The thread state's release hook. */
+void ct_lane_close(void *state, void *recorder);
+
+/* Free the lane's private memory, and leave the trace alone. */
+void ct_lane_forget(struct ct_lane *lane);
+
+/* Lanes of threads that have ended, which new threads take over once the trace is half full. */
+struct ct_lane_pool *ct_lane_pool_create(void);
+bool ct_lane_pool_put(struct ct_lane_pool *pool, const struct ct_lane *lane, bool is_needed_now);
+bool ct_lane_pool_take(struct ct_lane_pool *pool, struct ct_lane *lane);
+void ct_lane_pool_destroy(struct ct_lane_pool *pool);
+
+#endif

@@ -1,0 +1,71 @@
+/* Lanes of threads that have ended. Reusing them keeps totals exact however many threads come. */
+#include "tracers/tracefile/lane.h"
+
+#include "tracers/tracefile/system.h"
+
+#include <stdatomic.h>
+
+enum {
+    PLACES = 4096,
+    PLACES_WHILE_UNNEEDED = 64, /* each keeps some memory */
+};
+
+enum place_state {
+    EMPTY,
+    CHANGING,
+    FULL,
+};
+
+struct ct_lane_pool {
+    atomic_uchar states[PLACES];
+    struct ct_lane lanes[PLACES];
+};
+
+struct ct_lane_pool *ct_lane_pool_create(void)
+{
+    return ct_pages_map(sizeof(struct ct_lane_pool));
+}
+
+/* Turn the first of @count places that is in @state to CHANGING. Return it, or -1. */
+static int claim(struct ct_lane_pool *pool, int count, enum place_state state)
+{
+    for (int place = 0; place < count; place++) {
+        unsigned char expected = state;
+
+        if (atomic_load_explicit(&pool->states[place], memory_order_relaxed) == state &&
+            atomic_compare_exchange_strong(&pool->states[place], &expected, CHANGING))
+            return place;
+    }
+    return -1;
+}
+
+bool ct_lane_pool_put(struct ct_lane_pool *pool, const struct ct_lane *lane, bool is_needed_now)
+{
+    int place = claim(pool, is_needed_now ? PLACES : PLACES_WHILE_UNNEEDED, EMPTY);
+
+    if (place >= 0) {
+        pool->lanes[place] = *lane;
+        atomic_store(&pool->states[place], FULL);
+    }
+    return place >= 0;
+}
+
+bool ct_lane_pool_take(struct ct_lane_pool *pool, struct ct_lane *lane)
+{
+    int place = claim(pool, PLACES, FULL);
+
+    if (place >= 0) {
+        *lane = pool->lanes[place];
+        atomic_store(&pool->states[place], EMPTY);
+    }
+    return place >= 0;
+}
+
+void ct_lane_pool_destroy(struct ct_lane_pool *pool)
+{
+    for (int place = 0; pool != NULL && place < PLACES; place++) {
+        if (pool->states[place] == FULL)
+            ct_lane_forget(&pool->lanes[place]);
+    }
+    ct_pages_unmap(pool, sizeof *pool);
+}
