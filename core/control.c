@@ -107,12 +107,12 @@ void ct_control_defer(struct ct_job *job)
     cds_list_add_tail(&job->node, &jobs);
 }
 
-static struct ct_job *take_ready_job(void)
+static struct ct_job *take_ready_job(bool with_unloads)
 {
     struct ct_job *job;
 
     cds_list_for_each_entry(job, &jobs, node) {
-        if (job->is_ready(job)) {
+        if ((with_unloads || !job->is_unload) && job->is_ready(job)) {
             cds_list_del(&job->node);
             return job;
         }
@@ -120,15 +120,15 @@ static struct ct_job *take_ready_job(void)
     return NULL;
 }
 
-void ct_control_run_jobs(void)
+void ct_control_run_jobs(bool with_unloads)
 {
-    struct ct_job *job = take_ready_job();
+    struct ct_job *job = take_ready_job(with_unloads);
     char own_error[CT_MAX_MESSAGE];
 
     if (job == NULL)
         return;
     memcpy(own_error, ct_self->last_error, sizeof own_error);
-    for (; job != NULL; job = take_ready_job())
+    for (; job != NULL; job = take_ready_job(with_unloads))
         job->run(job);
     memcpy(ct_self->last_error, own_error, sizeof own_error);
 }
@@ -139,13 +139,23 @@ void ct_control_end_without_jobs(struct ct_control *control)
     ct_control_end_quietly(control);
 }
 
-int ct_control_end(struct ct_control *control, int status)
+static int end(struct ct_control *control, int status, bool with_unloads)
 {
     ct_reclaim();
     if (!control->was_busy)
-        ct_control_run_jobs();
+        ct_control_run_jobs(with_unloads);
     ct_control_end_without_jobs(control);
     return status;
+}
+
+int ct_control_end(struct ct_control *control, int status)
+{
+    return end(control, status, false);
+}
+
+int ct_control_end_with_unloads(struct ct_control *control, int status)
+{
+    return end(control, status, true);
 }
 
 static int64_t now_ns(void)
@@ -181,5 +191,5 @@ int calltap_collect(void)
     struct ct_control control;
     int status = ct_control_begin(&control);
 
-    return status < 0 ? status : ct_control_end(&control, 0);
+    return status < 0 ? status : ct_control_end_with_unloads(&control, 0);
 }

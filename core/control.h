@@ -23,6 +23,9 @@ int ct_control_begin(struct ct_control *control);
 /* Reclaim, run the jobs that are ready if the context allows, and unlock. Return @status. */
 int ct_control_end(struct ct_control *control, int status);
 
+/* The same for calltap_collect() and the plug-in functions, which also finish unloads. */
+int ct_control_end_with_unloads(struct ct_control *control, int status);
+
 /* For code under the loader's lock, where a job must not dlclose(). */
 void ct_control_end_without_jobs(struct ct_control *control);
 
@@ -38,11 +41,12 @@ int ct_control_wait(bool (*is_done)(const void *subject), const void *subject, i
 /* Work for the first control function outside a callback that finds it ready. */
 struct ct_job {
     struct cds_list_head node;
+    bool is_unload; /* so it must not fall to just any thread, which may be the plug-in's own */
     bool (*is_ready)(struct ct_job *job);
     void (*run)(struct ct_job *job); /* called with the lock, and may drop it for a while */
 };
 
 void ct_control_defer(struct ct_job *job);
-void ct_control_run_jobs(void);
+void ct_control_run_jobs(bool with_unloads);
 
 #endif

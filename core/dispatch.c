@@ -79,10 +79,13 @@ CT_ALWAYS_INLINE void restore_errno(const calltap_call *call, int *errno_address
         *errno_address = call->progress.saved_errno;
 }
 
-/* Take @call off its chain, if that is the calling thread's, and drop its pin. */
-static void release(calltap_call *call)
+/*
+ * Drop the pin of @call. It stays on its chain as a hole if that is another thread's, or if
+ * whatever we have interrupted may be changing it.
+ */
+static void release(calltap_call *call, bool may_change_chain)
 {
-    if (call->thread == ct_self)
+    if (may_change_chain && call->thread == ct_self)
         ct_chain_close(&call->thread->chain, call);
     ct_poke(call->handle, NULL);
     ct_unpin(call);
@@ -100,7 +103,7 @@ static CT_COLD void finish_unwound(calltap_call *call, const struct ct_entry *ne
         call->progress.is_ending = true;
         run_all_epilogues(call, NULL);
     }
-    release(call);
+    release(call, true);
     if (ct_self != NULL)
         ct_thread_restore_busy(ct_self, ct_self->busy & ~CT_BUSY_CALLBACK);
 }
@@ -265,7 +268,7 @@ static CT_COLD void leave_slowly(calltap_call *call)
 
     close_call(call, &errno);
     errno = call->progress.saved_errno;
-    release(call);
+    release(call, !was_busy);
     if (has_record)
         ct_thread_restore_busy(thread, was_busy);
 }

@@ -98,20 +98,27 @@ static bool drain(calltap_plugin *plugin, const struct ct_control *control, int 
     return ct_control_wait(settle, plugin, timeout_ms) == 0;
 }
 
+/* So that stop can free what they use. Another thread may take a deferred tracer first. */
+static void run_last_hooks(calltap_plugin *plugin)
+{
+    ct_control_run_jobs(false);
+    ct_control_wait(settle, plugin, -1);
+    for_each_tracer(tracer, plugin)
+    {
+        tracer->holders++;
+        ct_thread_state_release_all(tracer);
+        ct_tracer_let_go(tracer);
+    }
+}
+
 static void stop(calltap_plugin *plugin, bool drained)
 {
     if (!plugin->needs_stop)
         return;
     plugin->needs_stop = false;
     cds_list_del(&plugin->in_started);
-    for_each_tracer(tracer, plugin)
-    {
-        if (drained && tracer->fate == CT_FATE_ALIVE) {
-            tracer->holders++;
-            ct_thread_state_release_all(tracer);
-            tracer->holders--;
-        }
-    }
+    if (drained)
+        run_last_hooks(plugin);
     if (plugin->file.descriptor->stop != NULL) {
         ct_unlock();
         plugin->file.descriptor->stop(plugin->state, drained);
@@ -153,9 +160,10 @@ static void finish(calltap_plugin *plugin)
         if (tracer->fate == CT_FATE_ALIVE)
             ct_tracer_defer(tracer, NULL);
     }
-    plugin->deferred = (struct ct_job){.is_ready = has_no_tracers, .run = run_close};
+    plugin->deferred =
+        (struct ct_job){.is_unload = true, .is_ready = has_no_tracers, .run = run_close};
     ct_control_defer(&plugin->deferred);
-    ct_control_run_jobs();
+    ct_control_run_jobs(true);
 }
 
 static bool has_settled(struct ct_job *job)
@@ -178,7 +186,8 @@ static int unload(calltap_plugin *plugin, const struct ct_control *control, int 
         finish(plugin);
         return 0;
     }
-    plugin->deferred = (struct ct_job){.is_ready = has_settled, .run = run_finish};
+    plugin->deferred =
+        (struct ct_job){.is_unload = true, .is_ready = has_settled, .run = run_finish};
     ct_control_defer(&plugin->deferred);
     return calltap_fail(-EINPROGRESS, "plug-in '%s' is draining, and unloads when its calls end",
                         plugin->file.descriptor->name);
@@ -192,8 +201,8 @@ int calltap_plugin_unload(calltap_plugin *plugin, int timeout_ms)
     if (status < 0)
         return status;
     if (plugin == NULL)
-        return ct_control_end(&control, calltap_fail(-EINVAL, "the plug-in is NULL"));
-    return ct_control_end(&control, unload(plugin, &control, timeout_ms));
+        return ct_control_end_with_unloads(&control, calltap_fail(-EINVAL, "the plug-in is NULL"));
+    return ct_control_end_with_unloads(&control, unload(plugin, &control, timeout_ms));
 }
 
 static calltap_plugin *find_started(const struct calltap_plugin_descriptor *descriptor)
@@ -291,7 +300,7 @@ int calltap_plugin_check(const char *spec)
     status = prepare(spec, NULL, &control, &plugin);
     if (plugin != NULL)
         close_and_free(plugin);
-    return ct_control_end(&control, status);
+    return ct_control_end_with_unloads(&control, status);
 }
 
 static int run_start(calltap_plugin *plugin, struct ct_thread *thread)
@@ -345,7 +354,7 @@ int ct_plugin_load(const char *spec, const char *default_filter, calltap_plugin 
         status = start(plugin, &control);
     if (status == 0 && out != NULL)
         *out = plugin;
-    return ct_control_end(&control, status);
+    return ct_control_end_with_unloads(&control, status);
 }
 
 int calltap_plugin_load(const char *spec, calltap_plugin **out)

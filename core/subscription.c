@@ -138,6 +138,34 @@ int calltap_abi_set_table(calltap_tracer *tracer, enum calltap_abi_half half, co
     return ct_control_end(&control, install_table(tracer, half, domain, copy));
 }
 
+struct ct_site_memory {
+    _Alignas(16) struct ct_site_memory *next;
+};
+
+/* What a selector is given. */
+struct question {
+    struct calltap_selection selection;
+    calltap_tracer *tracer;
+    bool is_out_of_memory;
+};
+
+void *calltap_selection_alloc(struct calltap_selection *selection, size_t size)
+{
+    struct question *question = (struct question *)selection;
+
+    if (question == NULL)
+        return NULL;
+
+    struct ct_site_memory *memory = size > INT32_MAX ? NULL : ct_alloc(sizeof *memory + size);
+
+    question->is_out_of_memory |= memory == NULL;
+    if (memory == NULL)
+        return NULL;
+    memory->next = question->tracer->site_memory;
+    question->tracer->site_memory = memory;
+    return memory + 1;
+}
+
 static int reserve_site_data(calltap_tracer *tracer, uint32_t site_id)
 {
     if (site_id < tracer->site_data_count)
@@ -167,15 +195,18 @@ static int apply_selector(const struct subscription *subscription, const calltap
     if (status < 0)
         return status;
 
-    struct calltap_selection selection = {.site_data = tracer->site_data[site->id]};
-    bool is_chosen = subscription->selector(site, &selection, tracer->user);
+    struct question question = {.selection.site_data = tracer->site_data[site->id],
+                                .tracer = tracer};
+    bool is_chosen = subscription->selector(site, &question.selection, tracer->user);
 
-    tracer->site_data[site->id] = selection.site_data;
+    tracer->site_data[site->id] = question.selection.site_data;
+    if (question.is_out_of_memory)
+        return ct_fail_memory("a selector's site data");
     if (!is_chosen)
         return 0;
-    entry->prologue.plain = selection.prologue;
-    entry->epilogue.plain = selection.epilogue;
-    entry->site_data = selection.site_data;
+    entry->prologue.plain = question.selection.prologue;
+    entry->epilogue.plain = question.selection.epilogue;
+    entry->site_data = question.selection.site_data;
     return 1;
 }
 
@@ -244,6 +275,12 @@ void ct_subscriptions_free(calltap_tracer *tracer)
         ct_free(subscription->tables[CALLTAP_ABI_PROLOGUES]);
         ct_free(subscription->tables[CALLTAP_ABI_EPILOGUES]);
         ct_free(subscription);
+    }
+    while (tracer->site_memory != NULL) {
+        struct ct_site_memory *memory = tracer->site_memory;
+
+        tracer->site_memory = memory->next;
+        ct_free(memory);
     }
     ct_free(tracer->site_data);
 }

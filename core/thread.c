@@ -145,6 +145,7 @@ static void attach(void)
     thread->errno_address = &errno;
     thread->serial = ct_count(last_serial) + 1;
     thread->has_states = false;
+    thread->is_exiting = false;
     thread->holds_lock = false;
     thread->starting_plugin = NULL;
     thread->last_error[0] = '\0';
@@ -186,6 +187,13 @@ static void abandon_own_stack(struct ct_thread *thread)
 static void on_thread_exit(void *record)
 {
     struct ct_thread *thread = record;
+
+    /* The program's own destructors go first: they may end calls whose handles are in TLS. */
+    if (!thread->is_exiting) {
+        thread->is_exiting = true;
+        ct_thread_watch_exit(thread);
+        return;
+    }
 
     /* Whatever the thread was in when it exited, it is not in it now. */
     thread->busy = CT_BUSY_CALLBACK;

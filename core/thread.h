@@ -24,6 +24,7 @@ struct ct_thread {
     size_t state_index;
     uint64_t serial; /* differs for each thread that has this record */
     bool has_states;
+    bool is_exiting;
 
     bool holds_lock;
     calltap_plugin *starting_plugin;

@@ -138,7 +138,7 @@ void ct_thread_state_release_own(struct ct_thread *thread)
             ct_unlock();
             release(tracer, state);
             ct_lock();
-            tracer->holders--;
+            ct_tracer_let_go(tracer);
         }
     }
     ct_control_end(&control, 0);

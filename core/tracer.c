@@ -234,7 +234,7 @@ static int wait_until_drained(calltap_tracer *tracer, const struct ct_control *c
         return status;
     tracer->holders++;
     status = ct_control_wait(has_stopped_draining, tracer, timeout_ms);
-    tracer->holders--;
+    ct_tracer_let_go(tracer);
     if (status < 0)
         return calltap_fail(status, "tracer '%s' still has open calls after %d ms", tracer->name,
                             timeout_ms);

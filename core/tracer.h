@@ -23,6 +23,7 @@ struct calltap_tracer {
     struct cds_list_head subscriptions; /* the latest first */
     void **site_data;                   /* by site id */
     size_t site_data_count;
+    struct ct_site_memory *site_memory; /* what its selectors have allocated */
 
     bool is_enabled;
     bool is_leaving;    /* in the update that is being built */
@@ -49,6 +50,12 @@ extern struct cds_list_head ct_tracers;
 int ct_tracer_begin_change(calltap_tracer *tracer, struct ct_control *control);
 
 /* The rest need the registry lock. */
+
+/* Undo holders++. A fork in between has dropped every hold, the forking thread's too. */
+static inline void ct_tracer_let_go(calltap_tracer *tracer)
+{
+    tracer->holders -= tracer->holders > 0;
+}
 
 /* Whether no callback is running or will run, and nobody waits for it. */
 bool ct_tracer_is_idle(const calltap_tracer *tracer);

@@ -24,12 +24,13 @@
 /** A scope that is named after the enclosing function. */
 #define CALLTAP_FUNCTION() CALLTAP_SCOPE_(__COUNTER__, NULL)
 
-/** A scope around function(...), arguments included, with its value (from C++14, or reference). */
+/** A scope around function(...), arguments included, with the value of that call. */
 #define CALLTAP_CALL(function, ...) CALLTAP_CALL_(#function, function(__VA_ARGS__))
 
 /*
  * The arguments below are evaluated only while someone listens. A value is an integer, a
- * floating-point number or a pointer; an id is an integer or a pointer.
+ * floating-point number or a pointer; an id is an integer or a pointer. In C++ it can hold no
+ * lambda or CALLTAP_CALL, and needs parentheses if it has a template's comma.
  */
 
 /** A point in time. */

@@ -90,10 +90,10 @@ CALLTAP_EXPORT_ int calltap_get_stats(struct calltap_stats *stats);
 
 /**
  * Free the retired arrays that nobody pins, and finish the deferred destructions and unloads that
- * have drained. Tracer and plug-in functions do this too, so it is needed only between them.
+ * have drained. Plug-in functions do this too, and tracer functions all but the unloads.
  *
- * Context: a control function. From a callback it frees arrays only.
- * Return: 0.
+ * Context: a control function. From a callback it frees arrays only. Not a thread that a plug-in
+ * started, whose code it might unmap. Return: 0.
  */
 CALLTAP_EXPORT_ int calltap_collect(void);
 

@@ -35,11 +35,12 @@ struct calltap_plugin_descriptor {
     /*
      * Optional. Runs once, at unload or exit, with the plug-in's tracers disabled. If @drained,
      * their thread states are released and no callback will run again. Only at exit can it be
-     * false: report, but free nothing, because epilogues may still come.
+     * false: report, but free nothing, because epilogues may still come. At exit it precedes the
+     * destructors of static objects that existed when start returned, and no others.
      */
     void (*stop)(void *state, bool drained);
 
-    void *dso_handle; /* orders stop before the plug-in's static destructors */
+    void *dso_handle; /* orders stop among the plug-in's destructors */
 };
 
 extern void *__dso_handle __attribute__((visibility("hidden")));
@@ -97,7 +98,7 @@ CALLTAP_EXPORT_ int calltap_plugin_check(const char *spec);
  *
  * Context: a control function (see base.h).
  * Return: 0, -EINVAL, -ENOMEM with the plug-in still running, or -EINPROGRESS if it has not drained
- * yet; a later control function finishes the job (see calltap_collect()).
+ * yet; calltap_collect() or a later plug-in function finishes the job.
  */
 CALLTAP_EXPORT_ int calltap_plugin_unload(calltap_plugin *plugin, int timeout_ms);
 

@@ -36,6 +36,7 @@ CALLTAP_EXPORT_ int calltap_begin(const calltap_site *site, struct calltap_handl
 
 /**
  * End the call of @handle. Calls may end in any order and on any thread. A second end does nothing.
+ * The epilogues always run, even inside a callback or a handler that interrupts one.
  *
  * Context: anywhere, signal handlers included.
  */

@@ -53,13 +53,22 @@ struct calltap_selection {
 
 /**
  * Decides for one site, at each enable and when the site loads while the tracer is enabled. It
- * runs under the registry lock: it may inspect the site and allocate, but must not call dlopen(),
- * dlsym() or a control function.
+ * runs under the registry lock: it may inspect the site, but must not call dlopen(), dlsym() or a
+ * control function. For memory use calltap_selection_alloc(): a host's own malloc() can deadlock
+ * here against fork().
  *
  * Return: true to use @selection, or false to leave the site to earlier subscriptions.
  */
 typedef bool calltap_selector(const calltap_site *site, struct calltap_selection *selection,
                               void *user);
+
+/**
+ * Zeroed memory, aligned to 16, that lasts until the tracer is destroyed.
+ *
+ * Context: the selector that was given @selection.
+ * Return: NULL for lack of memory, which makes the enable fail.
+ */
+CALLTAP_EXPORT_ void *calltap_selection_alloc(struct calltap_selection *selection, size_t size);
 
 /**
  * Add @selector as the tracer's latest subscription.

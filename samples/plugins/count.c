@@ -36,7 +36,7 @@ static bool select_site(const calltap_site *site, struct calltap_selection *sele
     struct count *count = user;
 
     if (selection->site_data == NULL) {
-        struct counter *counter = calloc(1, sizeof *counter);
+        struct counter *counter = calltap_selection_alloc(selection, sizeof *counter);
 
         if (counter == NULL)
             return false;
@@ -56,17 +56,6 @@ static void start_again_in_child(void *thread_state, void *user)
     (void)thread_state;
     for (struct counter *counter = count->counters; counter != NULL; counter = counter->next)
         counter->calls = 0;
-}
-
-static void free_count(void *user)
-{
-    struct count *count = user;
-
-    for (struct counter *counter = count->counters, *next; counter != NULL; counter = next) {
-        next = counter->next;
-        free(counter);
-    }
-    free(count);
 }
 
 static int start(calltap_plugin *plugin, void **state)
@@ -90,7 +79,7 @@ static int start(calltap_plugin *plugin, void **state)
     if (status == 0)
         status = calltap_tracer_enable(tracer);
     if (status < 0)
-        free_count(count);
+        free(count);
     return status;
 }
 
@@ -109,7 +98,7 @@ static void stop(void *state, bool drained)
     if (stream != NULL && stream != stderr)
         fclose(stream);
     if (drained)
-        free_count(count);
+        free(count);
 }
 
 static const struct calltap_option options[] = {

@@ -157,6 +157,33 @@ SCENARIO(thread_that_exits_after_longjmp_holds_no_pin)
     stop_counting(&counter);
 }
 
+static void end_handle(void *handle)
+{
+    calltap_end(handle);
+}
+
+static void *begin_until_exit(void *site)
+{
+    static __thread struct calltap_handle handle;
+    pthread_key_t key;
+
+    pthread_key_create(&key, end_handle);
+    pthread_setspecific(key, &handle);
+    calltap_begin(site, &handle);
+    return NULL;
+}
+
+SCENARIO(tls_destructor_ends_a_call_that_spans_its_thread)
+{
+    const calltap_site *site;
+
+    REQUIRE(calltap_site_create(CALLTAP_KIND_SCOPE, "host", "thread", &site) == 0);
+    start_counting(&counter);
+    pthread_join(spawn(begin_until_exit, (void *)site), NULL);
+    REQUIRE(counter.epilogues == 1);
+    stop_counting(&counter);
+}
+
 enum {
     FIBERS = 50,
     FIBER_STACK = 256 * 1024,

@@ -87,6 +87,58 @@ SCENARIO(storm_of_signals_has_every_call_traced_or_counted)
     stop_counting(&counter);
 }
 
+static struct calltap_handle ended_in_handler;
+static volatile sig_atomic_t is_armed;
+
+static void end_in_handler(int number)
+{
+    (void)number;
+    if (is_armed)
+        calltap_end(&ended_in_handler);
+    is_armed = false;
+}
+
+static void *end_calls_out_of_order(void *site)
+{
+    struct calltap_handle handles[2];
+
+    while (!is_done) {
+        if (!is_armed) {
+            calltap_begin(site, &ended_in_handler);
+            is_armed = true;
+        }
+        calltap_begin(site, &handles[0]);
+        calltap_begin(site, &handles[1]);
+        calltap_end(&handles[0]);
+        calltap_end(&handles[1]);
+    }
+    is_armed = false;
+    calltap_end(&ended_in_handler);
+    REQUIRE(calltap_call_outer(NULL) == NULL);
+    return NULL;
+}
+
+SCENARIO(handler_ends_a_call_while_its_thread_reorders_others)
+{
+    const calltap_site *site;
+    time_t deadline = time(NULL) + 2;
+
+    if (strcmp(getenv("SANITIZER") ?: "", "thread") == 0)
+        skip("TSan holds signals back until a safe point");
+    signal(SIGUSR1, end_in_handler);
+    REQUIRE(calltap_site_create(CALLTAP_KIND_SCOPE, "host", "explicit", &site) == 0);
+    start_counting(&counter);
+
+    pthread_t thread = spawn(end_calls_out_of_order, (void *)site);
+
+    while (time(NULL) < deadline)
+        pthread_kill(thread, SIGUSR1);
+    is_done = true;
+    pthread_join(thread, NULL);
+    REQUIRE(counter.prologues == counter.epilogues);
+    stop_counting(&counter);
+}
+
 static void answer_membarrier_with(unsigned action)
 {
     struct sock_filter instructions[] = {

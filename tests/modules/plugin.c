@@ -8,6 +8,12 @@ void note(const char *format, ...) __attribute__((weak, format(printf, 1, 2)));
 
 static calltap_tracer *tracer;
 
+static void release(void *label)
+{
+    (void)label;
+    note("release");
+}
+
 static void before(calltap_call *call, void *label)
 {
     calltap_call_thread_state(call);
@@ -18,18 +24,14 @@ static void after(calltap_call *call, void *label)
 {
     (void)call;
     note("%s>", (const char *)label);
+    if (*(const char *)label == '!' && calltap_tracer_disable(tracer) == 0)
+        calltap_tracer_destroy_later(tracer, release);
 }
 
 static void release_state(void *state, void *label)
 {
     (void)state, (void)label;
     note("state");
-}
-
-static void release(void *label)
-{
-    (void)label;
-    note("release");
 }
 
 static int start(calltap_plugin *plugin, void **state)

@@ -49,6 +49,7 @@ static int fail_each_allocation(int (*step)(void), const char *journal_before)
 static bool select_all(const calltap_site *site, struct calltap_selection *selection, void *user)
 {
     (void)site, (void)user;
+    selection->site_data = calltap_selection_alloc(selection, 100);
     selection->prologue = note_prologue;
     return true;
 }
@@ -73,7 +74,7 @@ TEST(failed_enable_and_disable_change_nothing)
 
     subject = make_tracer("s", "*", NULL, NULL);
     assert_ok(calltap_tracer_select(subject, select_all));
-    assert_in_range(fail_each_allocation(enable, "<o o> <o o> "), SITES, SITES + 1);
+    assert_in_range(fail_each_allocation(enable, "<o o> <o o> "), 2 * SITES, 2 * SITES + 1);
     assert_int_equal(fail_each_allocation(disable, "<o <s o> <o <s o> "), SITES);
     finish(subject);
     finish(other);

@@ -101,8 +101,20 @@ TEST(plugin_stays_mapped_until_it_has_drained)
     assert_ok(calltap_collect());
     assert_journal("<p ");
     unblock(&blocked);
+
+    /* A plug-in's own thread may call tracer functions, so those do not close it. */
+    finish(start_noting("other", "*"));
+    assert_journal("p> state ");
     assert_ok(calltap_collect());
-    assert_journal("p> state stop:1 release closed ");
+    assert_journal("stop:1 release closed ");
+}
+
+TEST(hooks_of_a_tracer_that_retired_itself_run_before_stop)
+{
+    assert_ok(calltap_plugin_load(PLUGIN ":label=!", &plugin));
+    demo_add(1, 2);
+    assert_ok(calltap_plugin_unload(plugin, -1));
+    assert_journal("<! !> state release stop:1 closed ");
 }
 
 static void unload_from_inside(void *unused)
@@ -128,6 +140,7 @@ int main(void)
         cmocka_unit_test(filter_option_confines_a_plugin),
         cmocka_unit_test(bad_plugins_get_specific_errors_and_change_nothing),
         cmocka_unit_test(plugin_stays_mapped_until_it_has_drained),
+        cmocka_unit_test(hooks_of_a_tracer_that_retired_itself_run_before_stop),
         cmocka_unit_test(unload_inside_own_call_does_not_wait),
     };
 

@@ -88,44 +88,54 @@ template <class Place>
 registrar site<Place>::at_load
     __attribute__((init_priority(CALLTAP_PRIORITY_))) (Place::describe(), &gate);
 
-template <class Call>
-CALLTAP_INLINE_ auto call_in_scope(calltap_abi_gate *gate, Call call) -> decltype(call())
-{
+/*
+ * In "call_scope(gate), call" the comma operator ends the scope as soon as there is a value, and
+ * leaves the call's temporaries alive. After a void call or an exception the destructor does.
+ */
+struct CALLTAP_HIDDEN_ call_scope {
     calltap_handle handle;
-    calltap_handle *const open __attribute__((cleanup(calltap_close_scope_), unused)) =
-        calltap_open_scope_(gate, &handle);
+    calltap_handle *open;
 
-    return call();
-}
+    __attribute__((always_inline)) explicit call_scope(calltap_abi_gate *gate)
+        : open(calltap_open_scope_(gate, &handle))
+    {
+    }
+    call_scope(const call_scope &) = delete;
+
+    __attribute__((always_inline)) ~call_scope()
+    {
+        calltap_close_scope_(&open);
+    }
+
+    template <class Value> __attribute__((always_inline)) Value operator,(Value &&value)
+    {
+        calltap_close_scope_(&open);
+        open = nullptr;
+        return static_cast<Value &&>(value);
+    }
+};
 } // namespace calltap_detail
 }
 
-#define CALLTAP_SITE_(n, kind, name, types)                                     \
-    constexpr const char *calltap_function_##n = __builtin_FUNCTION();          \
-    constexpr uint64_t calltap_types_##n = types;                               \
-    struct calltap_place_##n {                                                  \
-        __attribute__((always_inline)) static calltap_abi_site describe()       \
-        {                                                                       \
-            return CALLTAP_DESCRIPTION_(kind, NULL, name, calltap_function_##n, \
-                                        calltap_types_##n);                     \
-        }                                                                       \
+#define CALLTAP_SITE_(n, kind, name, types)                                                    \
+    constexpr const char *calltap_function_##n __attribute__((unused)) = __builtin_FUNCTION(); \
+    constexpr uint64_t calltap_types_##n __attribute__((unused)) = types;                      \
+    struct calltap_place_##n {                                                                 \
+        __attribute__((always_inline)) static calltap_abi_site describe()                      \
+        {                                                                                      \
+            return CALLTAP_DESCRIPTION_(kind, NULL, name, calltap_function_##n,                \
+                                        calltap_types_##n);                                    \
+        }                                                                                      \
     }
 #define CALLTAP_GATE_(n) ::calltap_detail::site<calltap_place_##n>::registered_gate()
 
-#if __cplusplus >= 201402L
-#define CALLTAP_KEEP_REFERENCE_ ->decltype(auto)
-#else
-#define CALLTAP_KEEP_REFERENCE_
-#endif
-
-/* A statement expression would copy the value; a lambda keeps references and unmovable values. */
 #define CALLTAP_CALL_(name, call) CALLTAP_NUMBERED_CALL_(__COUNTER__, name, call)
-#define CALLTAP_NUMBERED_CALL_(n, name, call)                                          \
-    ::calltap_detail::call_in_scope(__extension__({                                    \
-                                        CALLTAP_SITE_(n, CALLTAP_KIND_SCOPE, name, 0); \
-                                        &CALLTAP_GATE_(n);                             \
-                                    }),                                                \
-                                    [&]() CALLTAP_KEEP_REFERENCE_ { return call; })
+#define CALLTAP_NUMBERED_CALL_(n, name, call)           \
+    (::calltap_detail::call_scope(__extension__({       \
+         CALLTAP_SITE_(n, CALLTAP_KIND_SCOPE, name, 0); \
+         &CALLTAP_GATE_(n);                             \
+     })),                                               \
+     call)
 
 #else
 

@@ -14,13 +14,19 @@
 #define CALLTAP_TYPE_TEXT_(type, name) #type
 #define CALLTAP_NAME_TEXT_(type, name) #name
 #define CALLTAP_DECLARATION_(type, name) __typeof__(type) name
-#define CALLTAP_FIELD_(type, name) CALLTAP_DECAYED_(type) name;
+
+/* Types get names of their own first, since a parameter may be called as its type is. */
+#define CALLTAP_FIELD_TYPE_(tag, name) CALLTAP_PASTE_(CALLTAP_PASTE_(calltap_##tag, _), name)
+#define CALLTAP_TYPEDEF_(tag, type, name) \
+    typedef CALLTAP_DECAYED_(type) CALLTAP_FIELD_TYPE_(tag, name);
+#define CALLTAP_FIELD_(tag, name) CALLTAP_FIELD_TYPE_(tag, name) name;
 
 #define CALLTAP_AS_DECLARATION_(context, param) CALLTAP_DECLARATION_ param
-#define CALLTAP_AS_FIELD_(context, param) CALLTAP_FIELD_ param
+#define CALLTAP_AS_TYPEDEF_(tag, param) \
+    CALLTAP_TYPEDEF_(tag, CALLTAP_TYPE_PART_ param, CALLTAP_NAME_PART_ param)
+#define CALLTAP_AS_FIELD_(tag, param) CALLTAP_FIELD_(tag, CALLTAP_NAME_PART_ param)
 #define CALLTAP_AS_NAME_(context, param) CALLTAP_NAME_PART_ param
 #define CALLTAP_AS_STORED_(context, param) calltap_params.CALLTAP_NAME_PART_ param
-#define CALLTAP_AS_STORE_(context, param) CALLTAP_AS_STORED_(~, param) = CALLTAP_NAME_PART_ param;
 #define CALLTAP_AS_TEXT_(context, param) "," CALLTAP_TYPE_TEXT_ param
 #define CALLTAP_AS_ARG_(tag, param)                                       \
     CALLTAP_ARG_(tag, CALLTAP_TYPE_PART_ param, CALLTAP_NAME_PART_ param, \
@@ -49,18 +55,20 @@
 
 /* CALLTAP_DECLARE_API */
 
-#define CALLTAP_DECLARE_FN_(type, name, ...)            \
-    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__);      \
-    struct name##_params {                              \
-        CALLTAP_JOIN_(CALLTAP_AS_FIELD_, ##__VA_ARGS__) \
-        CALLTAP_FIELD_(type, result)                    \
+#define CALLTAP_PARAMS_(tag, last_type, last_name, ...)                        \
+    CALLTAP_EACH_(CALLTAP_AS_TYPEDEF_, CALLTAP_NOTHING_, tag, ##__VA_ARGS__)   \
+    CALLTAP_TYPEDEF_(tag, last_type, last_name)                                \
+    struct tag {                                                               \
+        CALLTAP_EACH_(CALLTAP_AS_FIELD_, CALLTAP_NOTHING_, tag, ##__VA_ARGS__) \
+        CALLTAP_FIELD_(tag, last_name)                                         \
     };
-#define CALLTAP_DECLARE_VOID_FN_(name, ...)             \
-    CALLTAP_PROTOTYPE_(void, name, ##__VA_ARGS__);      \
-    struct name##_params {                              \
-        CALLTAP_JOIN_(CALLTAP_AS_FIELD_, ##__VA_ARGS__) \
-        char calltap_no_result;                         \
-    };
+
+#define CALLTAP_DECLARE_FN_(type, name, ...)       \
+    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__); \
+    CALLTAP_PARAMS_(name##_params, type, result, ##__VA_ARGS__)
+#define CALLTAP_DECLARE_VOID_FN_(name, ...)        \
+    CALLTAP_PROTOTYPE_(void, name, ##__VA_ARGS__); \
+    CALLTAP_PARAMS_(name##_params, char, calltap_no_result, ##__VA_ARGS__)
 
 #define CALLTAP_MEMBER_(name, tag) void (*name)(calltap_call *, struct tag *, void *);
 #define CALLTAP_MEMBER_FN_(type, name, ...) CALLTAP_MEMBER_(name, name##_params)
@@ -120,49 +128,63 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
         calltap_abi_unwind(*open);
 }
 
-/*
- * The traced path is a function of its own, so that the idle path needs no stack frame. "keep"
- * stores the result, and "field" is the last member of the parameter struct.
+/* Initialised and copied, never assigned: a struct may have const members. The result starts as 0.
  */
-#define CALLTAP_TRACED_(type, impl, traced, gate, tag, field, keep, ...)                           \
+#ifdef __cplusplus
+#define CALLTAP_AS_INITIALISER_(context, param) CALLTAP_NAME_PART_ param,
+#define CALLTAP_ZERO_RESULT_ \
+    {                        \
+    }
+#else
+#define CALLTAP_AS_INITIALISER_(context, param) \
+    .CALLTAP_NAME_PART_ param = CALLTAP_NAME_PART_ param,
+#define CALLTAP_ZERO_RESULT_
+#endif
+
+#define CALLTAP_KEEP_RESULT_(call)                           \
+    __typeof__(calltap_params.result) calltap_result = call; \
+    __builtin_memcpy((void *)&calltap_params.result, &calltap_result, sizeof calltap_result)
+#define CALLTAP_KEEP_NOTHING_(call) call
+
+/* A function of its own, so that the idle path needs no stack frame. */
+#define CALLTAP_TRACED_(type, impl, traced, gate, tag, returned, KEEP, ...)                        \
     static __attribute__((noinline)) CALLTAP_PROTOTYPE_(type, traced, ##__VA_ARGS__)               \
     {                                                                                              \
-        struct tag calltap_params;                                                                 \
+        struct tag calltap_params = {CALLTAP_JOIN_(CALLTAP_AS_INITIALISER_, ##__VA_ARGS__)         \
+                                         CALLTAP_ZERO_RESULT_};                                    \
         struct calltap_handle calltap_own_handle;                                                  \
-        CALLTAP_JOIN_(CALLTAP_AS_STORE_, ##__VA_ARGS__)                                            \
-        __builtin_memset(&calltap_params.field, 0, sizeof(__typeof__(calltap_params.field)));      \
         if (__builtin_expect(calltap_abi_enter(&gate, &calltap_own_handle, &calltap_params), 1)) { \
             struct calltap_handle *calltap_open                                                    \
                 __attribute__((cleanup(calltap_unwind_if_open_), unused)) = &calltap_own_handle;   \
-            keep impl(CALLTAP_LIST_(CALLTAP_AS_STORED_, ##__VA_ARGS__));                           \
+            KEEP(impl(CALLTAP_LIST_(CALLTAP_AS_STORED_, ##__VA_ARGS__)));                          \
             calltap_open = NULL;                                                                   \
         }                                                                                          \
         calltap_abi_leave(&calltap_own_handle);                                                    \
-        return (__typeof__(type))calltap_params.field;                                             \
+        return returned;                                                                           \
     }
 
-#define CALLTAP_DEFINE_(type, name, impl, traced, gate, tag, field, keep, ...) \
-    CALLTAP_PROTOTYPE_(type, impl, ##__VA_ARGS__);                             \
-    static calltap_abi_gate gate;                                              \
-    CALLTAP_TRACED_(type, impl, traced, gate, tag, field, keep, ##__VA_ARGS__) \
-    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__)                              \
-    {                                                                          \
-        if (CALLTAP_IS_OPEN_(gate))                                            \
-            return traced(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));     \
-        return impl(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));           \
+#define CALLTAP_DEFINE_(type, name, impl, traced, gate, tag, returned, KEEP, ...) \
+    CALLTAP_PROTOTYPE_(type, impl, ##__VA_ARGS__);                                \
+    static calltap_abi_gate gate;                                                 \
+    CALLTAP_TRACED_(type, impl, traced, gate, tag, returned, KEEP, ##__VA_ARGS__) \
+    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__)                                 \
+    {                                                                             \
+        if (CALLTAP_IS_OPEN_(gate))                                               \
+            return traced(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));        \
+        return impl(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));              \
     }
 
-#define CALLTAP_DEFINE_FN_(type, name, ...)                                              \
-    CALLTAP_DEFINE_(type, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
-                    name##_params, result, calltap_params.result =, ##__VA_ARGS__)       \
-    static const struct calltap_abi_arg calltap_args_##name[] = {                        \
-        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params, ##__VA_ARGS__)   \
-            CALLTAP_ARG_(name##_params, type, result, #type, "result")};                 \
-    static const struct calltap_abi_function calltap_function_##name =                   \
+#define CALLTAP_DEFINE_FN_(type, name, ...)                                                    \
+    CALLTAP_DEFINE_(type, name, name##_impl, calltap_traced_##name, calltap_gate_##name,       \
+                    name##_params, calltap_params.result, CALLTAP_KEEP_RESULT_, ##__VA_ARGS__) \
+    static const struct calltap_abi_arg calltap_args_##name[] = {                              \
+        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params, ##__VA_ARGS__)         \
+            CALLTAP_ARG_(name##_params, type, result, #type, "result")};                       \
+    static const struct calltap_abi_function calltap_function_##name =                         \
         CALLTAP_FUNCTION_ENTRY_(#type, #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
 #define CALLTAP_DEFINE_VOID_FN_(name, ...)                                               \
     CALLTAP_DEFINE_(void, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
-                    name##_params, calltap_no_result, , ##__VA_ARGS__)                   \
+                    name##_params, , CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)               \
     static const struct calltap_abi_arg calltap_args_##name[] = {                        \
         CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params,                  \
                       ##__VA_ARGS__){"result", "void", 0, 0, 0}};                        \

@@ -17,12 +17,14 @@
 
 #ifdef __cplusplus
 extern "C++" {
+#include <atomic>
 #include <type_traits>
 
 namespace calltap_detail
 {
 /* Only for decltype. As a template argument, a type with attributes (va_list) draws a warning. */
 template <class T> T decay(T value);
+template <class T> T decay(const std::atomic<T> &value);
 
 template <class T, bool = std::is_enum<T>::value> struct plain {
     using type = T;
@@ -89,6 +91,10 @@ CALLTAP_INLINE_ calltap_abi_value widen(float value)
 CALLTAP_INLINE_ calltap_abi_value widen(long double value)
 {
     return widen(static_cast<double>(value));
+}
+template <class T> CALLTAP_INLINE_ calltap_abi_value widen(const std::atomic<T> &value)
+{
+    return widen(value.load());
 }
 } // namespace calltap_detail
 }

@@ -12,6 +12,10 @@ struct point {
     double x, y, z;
 };
 
+typedef struct sealed {
+    const int id;
+} sealed;
+
 enum colour {
     RED,
     GREEN
@@ -19,6 +23,7 @@ enum colour {
 
 #define WIDE_API(FN, VOID_FN)                                                                  \
     VOID_FN(nothing)                                                                           \
+    FN(sealed, same_seal, (sealed, sealed))                                                    \
     FN(struct point, scale, (struct point, point), (float, factor))                            \
     FN(long double, halve, (const double, value))                                              \
     FN(bool, odd_types, (enum colour, colour), (int (*)(int), function), (int[2], pair),       \
@@ -33,6 +38,11 @@ CALLTAP_DEFINE_API(wide, WIDE_API)
 
 void nothing_impl(void)
 {
+}
+
+sealed same_seal_impl(sealed seal)
+{
+    return seal;
 }
 
 struct point scale_impl(struct point point, float factor)
@@ -86,8 +96,10 @@ static void call_api(void)
     struct point point = {1, 2, 3};
     int pair[2] = {1, 2};
     char buffer[1];
+    sealed seal = {9};
 
     nothing();
+    printf("= %d\n", same_seal(seal).id);
     printf("= %g\n", scale(point, 1.5F).z);
     printf("= %Lg\n", halve(5));
     printf("= %d\n", odd_types(GREEN, twice, pair, "x", buffer, true));

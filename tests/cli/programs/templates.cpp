@@ -3,6 +3,7 @@
 
 #include <cstdio>
 #include <memory>
+#include <string>
 
 inline void shared_inline()
 {
@@ -27,11 +28,7 @@ struct Holder {
     void bump()
     {
         CALLTAP_LOG("at %d", number);
-#if __cplusplus >= 201402L
         CALLTAP_CALL(reference)++;
-#else
-        number = CALLTAP_CALL(reference) + 1;
-#endif
     }
 };
 
@@ -52,6 +49,11 @@ static std::unique_ptr<int> make(int value)
     return std::unique_ptr<int>(new int(value));
 }
 
+static const std::string &same(const std::string &text)
+{
+    return text;
+}
+
 static void throws()
 {
     CALLTAP_SCOPE("throws");
@@ -63,16 +65,20 @@ static const int early = doubled(21);
 int main()
 {
     Holder holder;
+    std::atomic<int> gauge(1);
 
     shared_inline();
     second_file();
     doubled(1.5);
     holder.bump();
+    CALLTAP_COUNTER("atomic", gauge);
     [] { CALLTAP_MARK("lambda"); }();
     try {
         throws();
     } catch (int) {
-        std::printf("%d %d %d\n", early, holder.number, *CALLTAP_CALL(make, 3));
+        std::string kept = CALLTAP_CALL(same, std::string(100, 'x'));
+
+        std::printf("%d %d %d %c\n", early, holder.number, *CALLTAP_CALL(make, 3), kept[0]);
     }
 }
 
