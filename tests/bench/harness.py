@@ -35,10 +35,13 @@ def expect_count(tool: str, recorded: int, made: int) -> None:
         raise SystemExit(f"bench: {tool} recorded {recorded} of {made} events")
 
 
-def recorded_by_calltap(folder: Path, name: str) -> int:
-    """The calls of a site in a trace, with those that its ring has overwritten."""
+def recorded_by_calltap(folder: Path, has_totals: bool) -> int:
+    """The calls in a trace of one site, with those that its ring has overwritten."""
     report = json.loads(run("calltap", "report", "--format", "json", folder))
-    return sum(int(site["count"]) for site in report["sites"] if site["name"] == name)
+    site = report["sites"][0]
+    events_per_call = 2 if site["kind"] in ("scope", "function") else 1
+    overwritten = 0 if has_totals else -(-report["overwritten_events"] // events_per_call)
+    return int(site["count"] + overwritten)
 
 
 @dataclass

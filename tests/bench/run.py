@@ -12,6 +12,7 @@ from harness import (Case, Target, build, excess, expect_count, has_package, mea
 
 CHEAP_ITERATIONS = 5_000_000
 TIMED_ITERATIONS = 500_000
+UCX_RING_CALLS = 4 * 2**20 // 24 // 2
 
 
 def run_loop(*command: str | Path, env: dict[str, str] | None = None) -> tuple[float, int]:
@@ -40,7 +41,7 @@ class Workers:
         def measure(scratch: Path) -> float:
             cost, made = run_loop("calltap", "record", "-o", scratch, "-m", mode, "--",
                                   self.own, name, str(TIMED_ITERATIONS))
-            expect_count("calltap", recorded_by_calltap(scratch, name), made)
+            expect_count("calltap", recorded_by_calltap(scratch, "accum" in mode), made)
             return cost
 
         return Case(label, measure)
@@ -50,8 +51,12 @@ class Workers:
             profile = scratch / "ucx.prof"
             cost, made = run_loop(str(self.ucx), "scope", str(TIMED_ITERATIONS),
                                   env={"UCX_PROFILE_MODE": mode, "UCX_PROFILE_FILE": str(profile)})
-            row = re.search(r"^ *scope +\S+ +\S+ +\S+ +(\d+)", run("ucx_read_profile", profile), re.M)
-            expect_count("UCX", int(row[1]) if row else 0, made)
+            text = run("ucx_read_profile", profile)
+            if "accum" in mode:
+                row = re.search(r"^ *scope +\S+ +\S+ +\S+ +(\d+)", text, re.M)
+                expect_count("UCX", int(row[1]) if row else 0, made)
+            else:
+                expect_count("UCX", text.count("{"), UCX_RING_CALLS)
             return cost
 
         return Case(label, measure if self.ucx else None, missing="libucx-dev and ucx-utils")
@@ -67,9 +72,15 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
                              "bare_call"),
         traced_call := workers.loop("API call, one empty tracer", "api_call_empty_tracer"),
         workers.loop("Scope, one empty tracer", "scope_empty_tracer"),
-        workers.loop("Two clock reads", "two_clock_reads", TIMED_ITERATIONS),
+        clock := workers.loop("Two clock reads", "two_clock_reads", TIMED_ITERATIONS),
         accum := workers.profiled("Scope, profiler in `accum` mode", "scope", "accum"),
         ucx_accum := workers.in_ucx("Scope, UCX in `accum` mode", "accum"),
+        log := workers.profiled("Scope, profiler in `log` mode", "scope", "log"),
+        ucx_log := workers.in_ucx("Scope, UCX in `log` mode", "log"),
+        both := workers.profiled("Scope, profiler in `accum,log` mode", "scope", "accum,log"),
+        ucx_both := workers.in_ucx("Scope, UCX in `accum,log` mode", "accum,log"),
+        workers.profiled("Scope, profiler in `stream` mode", "scope", "stream"),
+        statement := workers.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
         few := workers.toggle(10_000),
         many := workers.toggle(100_000),
     ]
@@ -79,6 +90,10 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
         Target("One empty tracer, to a plain call", [traced_call, plain], ratio, 4),
         Target("That layer's floor, to a plain call", [bare, plain], ratio, 4),
         Target("`accum`, to UCX's", [accum, ucx_accum], ratio, 1.25),
+        Target("`log`, to UCX's", [log, ucx_log], ratio, 1),
+        Target("`accum,log`, to UCX's", [both, ucx_both], ratio, 1.35),
+        Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
+               lambda measured, two_reads: 2 * measured / two_reads, 1.25),
         Target("Enable (with disable) on 10,000 sites", [few], float, 10, "ms"),
         Target("Ten times the sites", [many, few], ratio, 11),
     ]

@@ -94,6 +94,7 @@ LOOP(plain_call, subject_plain((int)i))
 LOOP(bare_call, subject_bare((int)i))
 LOOP(api_call, subject_traced((int)i))
 LOOP(scope, CALLTAP_SCOPE("scope"))
+LOOP(log_statement, CALLTAP_LOG("%ld %ld %ld %ld", i, i + 1, i + 2, i + 3))
 LOOP(two_clock_reads, read_counter(); read_counter())
 
 int main(int argc, char **argv)
@@ -106,6 +107,7 @@ int main(int argc, char **argv)
         {"api_call_empty_tracer", api_call, trace_everything},
         {"scope", scope, NULL},
         {"scope_empty_tracer", scope, trace_everything},
+        {"log_statement", log_statement, NULL},
         {"two_clock_reads", two_clock_reads, NULL},
         {"toggle_10000", toggle, make_10000_sites},
         {"toggle_100000", toggle, make_100000_sites},

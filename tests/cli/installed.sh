@@ -45,3 +45,22 @@ holds() {
 make_input() {
     seq 1 1200000 >input
 }
+
+# Record a scenario of programs/events.c, whose times are exact, into the folder "trace".
+# record_events SCENARIO [RECORD-OPTION...]
+record_events() {
+    [[ -x events ]] || program events -rdynamic
+    rm -rf trace
+    CALLTAP_CLOCK=monotonic calltap record -o trace "${@:2}" -- ./events "$1"
+}
+
+# A listing without what differs from run to run, or with the source's layout.
+plain_log() {
+    calltap log "$@" | sed -E '1{/\(pid /d}; s/tid [0-9]+/tid N/; s/ +[a-z_]+\.c:[0-9]+$//'
+}
+
+# refused STATUS WORDS ARGUMENT...
+refused() {
+    ends_with "$1" calltap "${@:3}"
+    has err "$2"
+}

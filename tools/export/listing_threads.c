@@ -4,8 +4,11 @@
 #include "tools/export/listing.h"
 #include "tools/export/text.h"
 
+#include <string.h>
+
 enum {
-    TIME_WIDTH = 14,
+    NARROWEST_TIME = 14,
+    DURATION_WIDTH = 9,
     INDENT = 2,
     DEEPEST_INDENT = 32, /* deeper levels are written as a number */
     LOCATION_COLUMN = 78,
@@ -31,6 +34,20 @@ static double unit_ns_of(const struct screen *screen)
     return screen->unit_ns != 0 ? screen->unit_ns : 1000;
 }
 
+/* Wide enough for the end of the trace. */
+static int time_width(const struct printer *printer)
+{
+    double end = printer->listing->trace->process.duration_ns / unit_ns_of(printer->screen);
+
+    return end < 1e9 ? NARROWEST_TIME : snprintf(NULL, 0, "%.3f", end);
+}
+
+static int duration_width(const struct printer *printer)
+{
+    return printer->screen->unit_ns != 0 ? time_width(printer) + (int)strlen(" ns")
+                                         : DURATION_WIDTH;
+}
+
 static void print_heading(struct printer *printer)
 {
     const struct screen *screen = printer->screen;
@@ -40,8 +57,8 @@ static void print_heading(struct printer *printer)
     fputc('\n', screen->stream);
     screen_print(screen, STYLE_BOLD, "%s", heading);
     fputc('\n', screen->stream);
-    screen_print(screen, STYLE_DIM, "%*s %*s", TIME_WIDTH, time,
-                 screen->unit_ns != 0 ? TIME_WIDTH + 3 : 9, "DURATION");
+    screen_print(screen, STYLE_DIM, "%*s %*s", time_width(printer), time, duration_width(printer),
+                 "DURATION");
     fputc('\n', screen->stream);
 }
 
@@ -74,15 +91,14 @@ static void start_line(struct printer *printer, const struct site *site, double 
     const struct screen *screen = printer->screen;
     g_autofree char *duration =
         isnan(duration_ns) ? g_strdup("") : screen_duration(screen, duration_ns);
-    int duration_width = screen->unit_ns != 0 ? TIME_WIDTH + 3 : 9;
 
     if (printer->is_waiting)
         finish_line(printer, " {");
     if (isnan(time_ns))
-        g_string_printf(printer->line, "%*s", TIME_WIDTH, "");
+        g_string_printf(printer->line, "%*s", time_width(printer), "");
     else
-        g_string_printf(printer->line, "%*.3f", TIME_WIDTH, time_ns / unit_ns_of(screen));
-    g_string_append_printf(printer->line, " %*s  %*s", duration_width, duration,
+        g_string_printf(printer->line, "%*.3f", time_width(printer), time_ns / unit_ns_of(screen));
+    g_string_append_printf(printer->line, " %*s  %*s", duration_width(printer), duration,
                            INDENT * (int)MIN(printer->level, DEEPEST_INDENT), "");
     if (printer->level > DEEPEST_INDENT)
         g_string_append_printf(printer->line, "[%u] ", printer->level);

@@ -45,13 +45,14 @@ unsigned event_get_values(const struct event *event, struct ct_value values[CT_M
 {
     const struct site *site = event->site;
     bool is_end = event->kind == EVENT_END;
-    const struct site_arg *args = is_end ? site->args + site->arg_count : site->args;
+    unsigned first = is_end ? site->arg_count : 0;
     unsigned most = is_end ? site->has_result : MIN(site->arg_count, CT_MAX_VALUES);
     struct ct_words words = event->values;
     unsigned count = 0;
 
     while (event->has_values && count < most &&
-           ct_value_next(&words, args[count].type, args[count].size, &values[count]))
+           ct_value_next(&words, site->args[first + count].type, site->args[first + count].size,
+                         &values[count]))
         count++;
     return count;
 }

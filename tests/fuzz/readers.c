@@ -1,0 +1,50 @@
+/* A libFuzzer target for both readers, with the analyses and outputs that follow them. */
+#include "tools/export/report.h"
+#include "tools/export/ucx_file.h"
+#include "tools/trace/open.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void report(struct trace *trace, const struct screen *screen)
+{
+    struct summary *summary = summary_new(&(struct summary_options){.grouping = GROUP_BY_THREAD});
+
+    summary_add(summary, trace);
+    summary_finish(summary);
+    report_table(summary, screen);
+    report_json(summary, screen);
+    report_csv(summary, screen);
+    report_histograms(summary, screen);
+    summary_free(summary);
+}
+
+static void list(struct trace *trace, const struct screen *screen)
+{
+    const struct listing_options options = {.to_ns = INFINITY, .last = 100};
+    struct listing listing;
+
+    if (!listing_open(&listing, trace, &options, NULL))
+        abort();
+    listing_print_threads(&listing, screen);
+    listing_print_merged(&listing, screen);
+    ucx_file_write(&listing, 3, screen->stream);
+    listing_close(&listing);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    int fd = memfd_create("trace", 0);
+    g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+    struct screen screen = {.stream = fopen("/dev/null", "w"), .width = 80};
+    struct trace *trace = write(fd, data, size) == (ssize_t)size ? trace_open(path, NULL) : NULL;
+
+    if (trace != NULL) {
+        report(trace, &screen);
+        list(trace, &screen);
+        trace_close(trace);
+    }
+    fclose(screen.stream);
+    close(fd);
+    return 0;
+}
