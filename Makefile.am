@@ -30,7 +30,8 @@ detail_HEADERS = \
 	api/calltap/detail/api.h \
 	api/calltap/detail/each.h \
 	api/calltap/detail/module.h \
-	api/calltap/detail/types.h
+	api/calltap/detail/types.h \
+	api/calltap/detail/wrapper.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = calltap.pc
@@ -71,6 +72,8 @@ libregistry_la_SOURCES = \
 	core/dispatch.h \
 	core/error.c \
 	core/error.h \
+	core/explain.c \
+	core/explain.h \
 	core/filter.c \
 	core/filter.h \
 	core/fork.c \
@@ -109,6 +112,8 @@ libregistry_la_SOURCES = \
 	core/update.h \
 	tracers/builtin.c \
 	tracers/builtin.h \
+	tracers/print/describe.c \
+	tracers/print/print.c \
 	tracers/profiler/profiler.c \
 	tracers/profiler/profiler.h \
 	tracers/profiler/snapshot.c \
@@ -148,9 +153,9 @@ libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/
 
 if TOOLS
 bin_PROGRAMS = calltap
-calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS)
+calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(ELF_CFLAGS)
 calltap_LDFLAGS = $(LTO_FLAGS)
-calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) -lm
+calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) $(ELF_LIBS) -lm
 calltap_SOURCES = \
 	tools/analysis/foresight.c \
 	tools/analysis/foresight.h \
@@ -174,6 +179,7 @@ calltap_SOURCES = \
 	tools/cli/export.c \
 	tools/cli/launch.c \
 	tools/cli/launch.h \
+	tools/cli/list.c \
 	tools/cli/log.c \
 	tools/cli/main.c \
 	tools/cli/output_file.c \
@@ -187,6 +193,9 @@ calltap_SOURCES = \
 	tools/cli/run.c \
 	tools/cli/terminal.c \
 	tools/cli/terminal.h \
+	tools/cli/wrap.c \
+	tools/cli/wrappers.c \
+	tools/cli/wrappers.h \
 	tools/export/describe.c \
 	tools/export/describe.h \
 	tools/export/grid.c \
@@ -226,6 +235,25 @@ calltap_SOURCES = \
 	tools/trace/ucx_layout.h
 endif
 
+if WRAP
+generatordir = $(libdir)/calltap
+generator_PROGRAMS = calltap-wrap
+calltap_wrap_CFLAGS = $(AM_CFLAGS) $(GLIB_CFLAGS) $(ELF_CFLAGS) -I$(LLVM_PREFIX)/include
+calltap_wrap_LDFLAGS = -L$(LLVM_PREFIX)/lib -R$(LLVM_PREFIX)/lib
+calltap_wrap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(ELF_LIBS) -lclang -lm
+calltap_wrap_SOURCES = \
+	tools/analysis/progress.c \
+	tools/cli/cli.c \
+	tools/export/text.c \
+	tools/wrap/choose.c \
+	tools/wrap/emit.c \
+	tools/wrap/library.c \
+	tools/wrap/main.c \
+	tools/wrap/model.h \
+	tools/wrap/parse.c \
+	tools/wrap/recipe.c
+endif
+
 # Samples
 
 MODULE_FLAGS = -module -avoid-version -shared
@@ -242,21 +270,37 @@ noinst_PROGRAMS += samples/toggle
 samples_toggle_LDADD = samples/kv/libkv.la libcalltap.la
 
 plugindir = $(libdir)/calltap/plugins
-plugin_LTLIBRARIES = samples/plugins/count.la
+plugin_LTLIBRARIES = \
+	samples/plugins/count.la \
+	samples/plugins/fault.la \
+	samples/plugins/leaks.la \
+	samples/plugins/slow.la
 samples_plugins_count_la_LIBADD = libcalltap.la
 samples_plugins_count_la_LDFLAGS = $(MODULE_FLAGS)
+samples_plugins_fault_la_LIBADD = libcalltap.la
+samples_plugins_fault_la_LDFLAGS = $(MODULE_FLAGS)
+samples_plugins_leaks_la_LIBADD = libcalltap.la
+samples_plugins_leaks_la_LDFLAGS = $(MODULE_FLAGS)
+samples_plugins_slow_la_LIBADD = libcalltap.la
+samples_plugins_slow_la_LDFLAGS = $(MODULE_FLAGS)
 
-wrapperdir = $(libdir)/calltap/wrappers
-if TOOLS
-wrapper_LTLIBRARIES = samples/zlib.la
-samples_zlib_la_SOURCES = samples/zlib_wrapper.c
-samples_zlib_la_CFLAGS = $(AM_CFLAGS) $(ZLIB_CFLAGS)
-samples_zlib_la_LIBADD = libcalltap.la
-samples_zlib_la_LDFLAGS = $(MODULE_FLAGS)
+if WRAP
+plugin_LTLIBRARIES += samples/plugins/slowsql.la
+samples_plugins_slowsql_la_LIBADD = libcalltap.la
+samples_plugins_slowsql_la_LDFLAGS = $(MODULE_FLAGS)
+
+# It includes the generated header by its installed name.
+AM_CPPFLAGS += -Iinclude $(SQLITE_CFLAGS)
+slowsql_object = samples/plugins/slowsql.lo
+$(slowsql_object): include/calltap/wrappers/sqlite3_trace.h
+include/calltap/wrappers/%.h: wrappers/%.h
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && cp $< $@
 endif
 
+include wrappers/wrappers.am
+
 # libtool links these again at install, against the installed library.
-install_plugins = install-pluginLTLIBRARIES install-wrapperLTLIBRARIES
+install_plugins = install-pluginLTLIBRARIES install-wrapperLTLIBRARIES install-generatorPROGRAMS
 $(install_plugins): install-libLTLIBRARIES
 
 include tests/tests.am

@@ -36,6 +36,10 @@ AC_DEFUN([CT_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
 AC_ARG_ENABLE([tools],
     [AS_HELP_STRING([--disable-tools], [build the library without the calltap command])],
     [], [enable_tools=yes])
+AC_ARG_ENABLE([wrap],
+    [AS_HELP_STRING([--disable-wrap], [build without calltap wrap and the wrappers])],
+    [], [enable_wrap=yes])
+AC_ARG_VAR([LLVM_PREFIX], [where libclang is installed])
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do not look for cmocka])],
     [], [enable_tests=yes])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])],
@@ -48,8 +52,22 @@ CT_NEED([URCU], [liburcu-cds >= 0.13], [liburcu-dev])
 AS_IF([test "$enable_tools" = yes], [
     CT_NEED([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev], [; or use --disable-tools])
     CT_NEED([JANSSON], [jansson >= 2.7], [libjansson-dev], [; or use --disable-tools])
-    CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-tools])
+    CT_NEED([ELF], [libelf], [libelf-dev], [; or use --disable-tools])
+], [enable_wrap=no])
+AS_IF([test "$enable_wrap" = yes], [
+    CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-wrap])
+    CT_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [; or use --disable-wrap])
+
+    dnl libclang has no pkg-config file. The last folder that has it is the newest.
+    AS_IF([test -z "$LLVM_PREFIX"], [
+        for ct_prefix in /usr /usr/lib/llvm-*; do
+            test -f "$ct_prefix/include/clang-c/Index.h" && LLVM_PREFIX=$ct_prefix
+        done
+    ])
+    AS_IF([test ! -f "$LLVM_PREFIX/include/clang-c/Index.h"],
+        [AC_MSG_ERROR([libclang is missing (Debian package: libclang-dev); or use --disable-wrap])])
 ])
+AM_CONDITIONAL([WRAP], [test "$enable_wrap" = yes])
 AS_IF([test "$enable_tests" = yes], [
     CT_NEED([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [; or use --disable-tests])
 ])
@@ -84,4 +102,5 @@ AC_OUTPUT
 AC_MSG_NOTICE([calltap $PACKAGE_VERSION will be built:
     library    yes, into $prefix
     command    $enable_tools
+    wrappers   $enable_wrap
     tests      $enable_tests])

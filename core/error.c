@@ -5,6 +5,8 @@
 #include "core/thread.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdarg.h>
@@ -65,7 +67,7 @@ static bool stderr_is_unchanged(void)
 }
 
 /* A closed pipe or a file size limit would otherwise kill the program. */
-static void write_without_signal(const char *line, size_t length)
+static void write_without_signal(int fd, const char *line, size_t length)
 {
     const struct timespec no_wait = {0};
     sigset_t signals;
@@ -77,7 +79,7 @@ static void write_without_signal(const char *line, size_t length)
     sigaddset(&signals, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &signals, &old_mask);
     sigpending(&pending);
-    if (write(STDERR_FILENO, line, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+    if (write(fd, line, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
         int raised = errno == EPIPE ? SIGPIPE : SIGXFSZ;
 
         sigemptyset(&signals);
@@ -88,17 +90,14 @@ static void write_without_signal(const char *line, size_t length)
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
 }
 
-void calltap_warn(const char *format, ...)
+bool ct_write_line(const char *path, const char *prefix, const char *format, va_list arguments)
 {
-    char line[CT_MAX_MESSAGE] = "calltap: ";
-    size_t length = strlen(line);
+    char line[PIPE_BUF]; /* so that a pipe takes it in one piece */
+    size_t length = stpcpy(line, prefix) - line;
     struct ct_control control;
-    va_list arguments;
 
     ct_control_begin_quietly(&control);
-    va_start(arguments, format);
     vsnprintf(line + length, sizeof line - length, format, arguments);
-    va_end(arguments);
 
     /* Names come from users' files, and must not drive their terminal. */
     for (; line[length] != '\0'; length++) {
@@ -106,7 +105,24 @@ void calltap_warn(const char *format, ...)
             line[length] = '?';
     }
     line[length++] = '\n';
-    if (stderr_is_unchanged())
-        write_without_signal(line, length);
+
+    int fd = path == NULL
+                 ? STDERR_FILENO
+                 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+    if (path == NULL ? stderr_is_unchanged() : fd >= 0)
+        write_without_signal(fd, line, length);
+    if (path != NULL && fd >= 0)
+        close(fd);
     ct_control_end_quietly(&control);
+    return fd >= 0;
+}
+
+void calltap_warn(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    ct_write_line(NULL, "calltap: ", format, arguments);
+    va_end(arguments);
 }

@@ -10,7 +10,11 @@
 #include "core/update.h"
 
 #include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Long enough for calls that are running to end, and too short to notice when one is blocked. */
 #define GRACE_MS 10
@@ -21,6 +25,8 @@ struct calltap_plugin {
     struct ct_plugin_file file;
     struct ct_spec spec;
     const char *filter;
+    char output[PATH_MAX]; /* absolute, since the program may change directory; or empty */
+    atomic_bool has_output_failed;
     void *state;
 
     /* Under the registry lock. */
@@ -205,29 +211,51 @@ int calltap_plugin_unload(calltap_plugin *plugin, int timeout_ms)
     return ct_control_end_with_unloads(&control, unload(plugin, &control, timeout_ms));
 }
 
-static calltap_plugin *find_started(const struct calltap_plugin_descriptor *descriptor)
+static calltap_plugin *find_started(const struct calltap_plugin_descriptor *descriptor,
+                                    bool with_built_in)
 {
     calltap_plugin *plugin;
 
     cds_list_for_each_entry(plugin, &started, in_started) {
-        if (descriptor == NULL || plugin->file.descriptor == descriptor)
+        if ((descriptor == NULL || plugin->file.descriptor == descriptor) &&
+            (with_built_in || plugin->file.library != NULL))
             return plugin;
     }
     return NULL;
 }
 
-void ct_plugins_stop_at_exit(void *descriptor)
+static void stop_all(const struct calltap_plugin_descriptor *descriptor, bool with_built_in)
 {
     struct ct_control control;
     calltap_plugin *plugin;
 
     if (ct_control_begin(&control) < 0)
         return;
-    while ((plugin = find_started(descriptor)) != NULL) {
+    while ((plugin = find_started(descriptor, with_built_in)) != NULL) {
         plugin->is_left_to_exit = true;
         stop(plugin, disable_tracers(plugin) == 0 && drain(plugin, &control, GRACE_MS));
     }
     ct_control_end_without_jobs(&control);
+}
+
+void ct_plugins_stop_at_exit(void *descriptor)
+{
+    stop_all(descriptor, true);
+}
+
+/*
+ * Programs call _exit() from signal handlers and after vfork(), where a stop function could
+ * deadlock or would stop the parent's plug-in. A handler shows by the signal that it blocks. The
+ * built-in tracers have nothing to say at the end that they have not said already.
+ */
+void calltap_abi_exiting(void)
+{
+    sigset_t blocked;
+
+    sigemptyset(&blocked);
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    if (sigisemptyset(&blocked) && ct_process_is_known() && (ct_self == NULL || !ct_self->busy))
+        stop_all(NULL, false);
 }
 
 const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name)
@@ -247,6 +275,33 @@ void *calltap_plugin_state(const calltap_plugin *plugin)
     return plugin == NULL ? NULL : plugin->state;
 }
 
+void calltap_plugin_print(const calltap_plugin *plugin, const char *format, ...)
+{
+    const char *path = plugin != NULL && *plugin->output != '\0' ? plugin->output : NULL;
+    va_list arguments;
+
+    va_start(arguments, format);
+    if (!ct_write_line(path, "", format, arguments) && path != NULL &&
+        !atomic_exchange(&((calltap_plugin *)plugin)->has_output_failed, true))
+        calltap_warn("plug-in '%s' cannot open %s, so its lines are lost",
+                     plugin->file.descriptor->name, path);
+    va_end(arguments);
+}
+
+static void locate_output(calltap_plugin *plugin)
+{
+    const char *name = calltap_plugin_option(plugin, "output") ?: "-";
+
+    if (strcmp(name, "-") == 0)
+        return;
+    if (*name != '/' && getcwd(plugin->output, PATH_MAX - 1) != NULL)
+        plugin->output[strlen(plugin->output)] = '/';
+
+    size_t length = strlen(plugin->output);
+
+    snprintf(plugin->output + length, PATH_MAX - length, "%s", name);
+}
+
 static int open_plugin(calltap_plugin *plugin, const char *spec)
 {
     int status = ct_spec_parse(spec, plugin->storage, &plugin->spec);
@@ -255,6 +310,8 @@ static int open_plugin(calltap_plugin *plugin, const char *spec)
         status = ct_plugin_file_open(plugin->spec.name, &plugin->file);
     if (status == 0)
         status = ct_spec_check(&plugin->spec, plugin->file.descriptor->options);
+    if (status == 0)
+        locate_output(plugin);
     return status;
 }
 

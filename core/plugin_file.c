@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <glob.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -113,4 +114,42 @@ void ct_plugin_file_close(struct ct_plugin_file *file)
     if (file->library != NULL)
         dlclose(file->library);
     *file = (struct ct_plugin_file){0};
+}
+
+typedef void plugin_visitor(const struct calltap_plugin_descriptor *plugin, const char *path,
+                            void *user);
+
+static void list_folder(const char *folder, size_t length, plugin_visitor *visit, void *user)
+{
+    char pattern[PATH_MAX];
+    struct ct_plugin_file file;
+    glob_t found;
+
+    if (length == 0 ||
+        snprintf(pattern, sizeof pattern, "%.*s/*.so", (int)length, folder) >= PATH_MAX ||
+        glob(pattern, 0, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        if (ct_plugin_file_open(found.gl_pathv[i], &file) == 0)
+            visit(file.descriptor, found.gl_pathv[i], user);
+        ct_plugin_file_close(&file);
+    }
+    globfree(&found);
+}
+
+void calltap_plugin_list(plugin_visitor *visit, void *user)
+{
+    char installed[PATH_MAX];
+
+    if (visit == NULL)
+        return;
+    for (size_t i = 0; ct_builtin_plugins[i] != NULL; i++)
+        visit(ct_builtin_plugins[i], NULL, user);
+    for (const char *at = secure_getenv("CALLTAP_PLUGIN_PATH") ?: ""; *at != '\0';
+         at += *at == ':') {
+        list_folder(at, strcspn(at, ":"), visit, user);
+        at += strcspn(at, ":");
+    }
+    get_installed_folder(installed);
+    list_folder(installed, strlen(installed), visit, user);
 }

@@ -61,14 +61,24 @@ static void describe_values(calltap_site *site)
         enum calltap_type type = (site->value_types >> (i * CALLTAP_ABI_TYPE_BITS)) & TYPE_MASK;
 
         site->args[i] = (struct ct_site_arg){
-            .described = {value_name(site, i), value_type_name(type), type, sizeof(uint64_t)},
+            .described = {value_name(site, i), value_type_name(type), type, sizeof(uint64_t), {0}},
             .offset = i * sizeof(uint64_t),
         };
     }
 }
 
-static void copy_function(calltap_site *site, const struct calltap_abi_function *api, char **cursor)
+static enum calltap_type type_of(const struct calltap_abi_site *description, unsigned index)
 {
+    bool is_noted = description->notes != NULL && description->notes[index].type != 0;
+
+    return is_noted ? description->notes[index].type : description->api->args[index].type;
+}
+
+static void copy_function(calltap_site *site, const struct calltap_abi_site *description,
+                          char **cursor)
+{
+    const struct calltap_abi_function *api = description->api;
+
     site->signature = ct_pack(cursor, api->signature);
     site->params_size = api->params_size;
     site->has_result = api->args[api->arg_count].size != 0;
@@ -77,9 +87,13 @@ static void copy_function(calltap_site *site, const struct calltap_abi_function 
 
         copy->name = ct_pack(cursor, api->args[i].name);
         copy->type_name = ct_pack(cursor, api->args[i].type_name);
-        copy->type = api->args[i].type;
+        copy->type = type_of(description, i);
         copy->size = api->args[i].size;
         site->args[i].offset = api->args[i].offset;
+        if (description->notes != NULL)
+            copy->hints = description->notes[i].hints;
+        if (copy->hints.enumerators != NULL)
+            copy->hints.enumerators = ct_pack(cursor, copy->hints.enumerators);
     }
 }
 
@@ -91,8 +105,11 @@ static size_t text_size(const struct calltap_abi_site *description)
 
     if (api == NULL)
         return size;
-    for (unsigned i = 0; i <= api->arg_count; i++)
+    for (unsigned i = 0; i <= api->arg_count; i++) {
         size += strlen(api->args[i].name) + 1 + strlen(api->args[i].type_name) + 1;
+        if (description->notes != NULL && description->notes[i].hints.enumerators != NULL)
+            size += strlen(description->notes[i].hints.enumerators) + 1;
+    }
     return size + strlen(api->signature) + 1;
 }
 
@@ -119,7 +136,7 @@ calltap_site *ct_site_copy(const struct calltap_abi_site *description)
     site->signature = "";
     CDS_INIT_LIST_HEAD(&site->gates);
     if (api != NULL)
-        copy_function(site, api, &cursor);
+        copy_function(site, description, &cursor);
     else
         describe_values(site);
     return site;
@@ -168,15 +185,17 @@ bool ct_site_has_signature(const calltap_site *site, const struct calltap_abi_fu
     }
 }
 
-static bool has_layout(const calltap_site *site, const struct calltap_abi_function *api)
+static bool has_layout(const calltap_site *site, const struct calltap_abi_site *description)
 {
+    const struct calltap_abi_function *api = description->api;
+
     if (site->arg_count != api->arg_count || !ct_site_has_signature(site, api))
         return false;
     for (unsigned i = 0; i <= api->arg_count; i++) {
         const struct ct_site_arg *arg = &site->args[i];
 
         if (arg->offset != api->args[i].offset || arg->described.size != api->args[i].size ||
-            arg->described.type != api->args[i].type)
+            arg->described.type != type_of(description, i))
             return false;
     }
     return true;
@@ -190,7 +209,7 @@ bool ct_site_is(const calltap_site *site, const struct calltap_abi_site *descrip
            strcmp(site->domain, description->domain) == 0 &&
            strcmp(site->file, description->file) == 0 &&
            strcmp(site->function, description->function) == 0 &&
-           (description->api == NULL || has_layout(site, description->api));
+           (description->api == NULL || has_layout(site, description));
 }
 
 uint32_t calltap_site_id(const calltap_site *site)

@@ -1,5 +1,6 @@
 /* Starting the plug-ins that the environment names, and stopping plug-ins at exit. */
 #include "core/control.h"
+#include "core/explain.h"
 #include "core/filter.h"
 #include "core/plugin.h"
 #include "core/text.h"
@@ -49,4 +50,5 @@ __attribute__((constructor)) static void start_up(void)
 __attribute__((destructor)) static void shut_down(void)
 {
     ct_plugins_stop_at_exit(NULL);
+    ct_explain_silence();
 }

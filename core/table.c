@@ -74,7 +74,7 @@ int ct_table_find(const struct ct_table *table, const calltap_site *site, const 
                   ct_typed_callback **out)
 {
     *out = NULL;
-    if (table == NULL || site->kind != CALLTAP_KIND_FUNCTION)
+    if (table == NULL || *site->signature == '\0')
         return 0;
 
     const struct row *row = &table->rows[row_of(table, site->name)];

@@ -44,6 +44,11 @@ struct ct_thread *ct_threads(void)
     return atomic_load(&newest);
 }
 
+bool ct_process_is_known(void)
+{
+    return getpid() == ct_peek(process_id);
+}
+
 bool ct_thread_is_alone(void)
 {
     for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next) {
@@ -131,7 +136,7 @@ static struct ct_thread *find_record(pid_t tid)
 static void attach(void)
 {
     /* A child of vfork() shares its parent's TLS, and would leave a dead thread's id in it. */
-    if (getpid() != ct_peek(process_id))
+    if (!ct_process_is_known())
         return;
 
     struct ct_thread *thread = find_record(gettid());

@@ -64,6 +64,9 @@ static inline struct ct_thread *ct_thread_get(void)
 /* The newest record; follow next for the rest. */
 struct ct_thread *ct_threads(void);
 
+/* False in a child that fork() did not make, which may share its parent's memory. */
+bool ct_process_is_known(void);
+
 /* Whether no other thread has a record. One that takes a record later sees all earlier stores. */
 bool ct_thread_is_alone(void);
 

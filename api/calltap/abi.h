@@ -19,6 +19,12 @@ struct calltap_abi_arg {
     uint32_t offset;
 };
 
+/* What a wrapper adds to an argument or the result. */
+struct calltap_abi_note {
+    uint32_t type; /* in place of the declared one, or 0 */
+    struct calltap_hints hints;
+};
+
 /* An API function, as one compilation saw it. */
 struct calltap_abi_function {
     const char *name;
@@ -41,6 +47,7 @@ struct calltap_abi_site {
     const char *function;
     const struct calltap_abi_function *api; /* API functions only */
     uint64_t value_types; /* annotations only: the first value's type is in the lowest bits */
+    const struct calltap_abi_note *notes; /* NULL, or one for each of api->args */
 };
 
 /* One for each executable or shared object. */
@@ -71,6 +78,9 @@ CALLTAP_EXPORT_ void calltap_abi_unwind(struct calltap_handle *handle);
 
 /* Run the prologues of a site without duration. */
 CALLTAP_EXPORT_ void calltap_abi_emit(calltap_abi_gate *gate, union calltap_abi_value *values);
+
+/* From a wrapper of _exit(), which runs no exit handlers. */
+CALLTAP_EXPORT_ void calltap_abi_exiting(void);
 
 enum calltap_abi_half {
     CALLTAP_ABI_PROLOGUES,

@@ -34,8 +34,13 @@
  * functions that change a tracer (see tracer.h), and give -EPROTO if a function of the table is
  * loaded with another signature.
  */
-#define CALLTAP_DECLARE_API(domain, LIST)                                                 \
-    LIST(CALLTAP_DECLARE_FN_, CALLTAP_DECLARE_VOID_FN_)                                   \
+#define CALLTAP_DECLARE_API(domain, LIST)               \
+    LIST(CALLTAP_DECLARE_FN_, CALLTAP_DECLARE_VOID_FN_) \
+    CALLTAP_DECLARE_TYPES(domain, LIST)
+
+/** The same without the prototypes, for functions that another header declares in its own way. */
+#define CALLTAP_DECLARE_TYPES(domain, LIST)                                               \
+    LIST(CALLTAP_PARAMS_FN_, CALLTAP_PARAMS_VOID_FN_)                                     \
     struct domain##_callbacks {                                                           \
         LIST(CALLTAP_MEMBER_FN_, CALLTAP_MEMBER_VOID_FN_)                                 \
     };                                                                                    \
@@ -46,8 +51,9 @@
                          CALLTAP_ABI_EPILOGUES)
 
 /** For one source file. Defines the sites, and kv_put(), which calls your kv_put_impl(). */
-#define CALLTAP_DEFINE_API(domain, LIST)              \
-    LIST(CALLTAP_DEFINE_FN_, CALLTAP_DEFINE_VOID_FN_) \
-    CALLTAP_DEFINE_SITES_(#domain, calltap_api_##domain, LIST)
+#define CALLTAP_DEFINE_API(domain, LIST)                                         \
+    LIST(CALLTAP_DEFINE_FN_, CALLTAP_DEFINE_VOID_FN_)                            \
+    CALLTAP_DEFINE_SITES_(#domain, calltap_api_##domain, LIST, CALLTAP_SITE_FN_, \
+                          CALLTAP_SITE_VOID_FN_)
 
 #endif

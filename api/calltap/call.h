@@ -69,6 +69,23 @@ CALLTAP_EXPORT_ int calltap_call_skip(calltap_call *call);
 
 CALLTAP_EXPORT_ enum calltap_outcome calltap_call_outcome(const calltap_call *call);
 
+/** In an epilogue: whether the result is what the site's hints call a failure. */
+CALLTAP_EXPORT_ bool calltap_call_has_failed(calltap_call *call);
+
+enum calltap_part {
+    CALLTAP_PART_ARGUMENTS, /* as in: write(fd=1, buf="hi", n=2) */
+    CALLTAP_PART_OUTCOME,   /* in an epilogue, as in: " = -1 ENOSPC", with what it wrote */
+};
+
+/**
+ * Write one part of the call as printable text, cut to fit @size with its zero. Pointers are read
+ * in a way that cannot fault, which costs a system call each.
+ *
+ * Return: the length of the text.
+ */
+CALLTAP_EXPORT_ size_t calltap_call_describe(calltap_call *call, enum calltap_part part, char *text,
+                                             size_t size);
+
 /**
  * Walk the open calls that the calling thread began, from the newest to the oldest. Pass NULL for
  * the newest, or a call for the one before it. Only calltap_call_site(), this function and

@@ -70,6 +70,27 @@ extern void *__dso_handle __attribute__((visibility("hidden")));
 CALLTAP_EXPORT_ const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name);
 
 /**
+ * Set *@ns from the option @name, which holds a time such as "1.5ms". Without a value, leave it.
+ *
+ * Return: 0, or -EINVAL with a sentence that start can fail with.
+ */
+CALLTAP_EXPORT_ int calltap_plugin_duration(const calltap_plugin *plugin, const char *name,
+                                            double *ns);
+
+/**
+ * Write one line of at most 4095 bytes, whole, to the file that the plug-in's option "output"
+ * names, or else to standard error as calltap_warn() does. It uses neither stdio nor malloc(), and
+ * keeps no descriptor open, so it is safe in the callbacks of any library.
+ */
+CALLTAP_EXPORT_ void calltap_plugin_print(const calltap_plugin *plugin, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/** Give @visit each built-in tracer, with a NULL @path, and each plug-in that a name would find. */
+CALLTAP_EXPORT_ void calltap_plugin_list(
+    void (*visit)(const struct calltap_plugin_descriptor *plugin, const char *path, void *user),
+    void *user);
+
+/**
  * Load and start the plug-in that @spec names, as "NAME[:KEY=VALUE,...]".
  *
  * A NAME with a slash is a path. Any other is a built-in tracer, or NAME.so in a folder of

@@ -6,7 +6,7 @@
 
 CALLTAP_BEGIN_DECLS_
 
-/** Functions and scopes have a duration; the other kinds run prologues only. */
+/** Functions and scopes have a duration; all other kinds run prologues only. */
 enum calltap_kind {
     CALLTAP_KIND_FUNCTION = 1,  /* arguments and result as declared */
     CALLTAP_KIND_SCOPE,         /* no arguments */
@@ -17,6 +17,7 @@ enum calltap_kind {
     CALLTAP_KIND_REQUEST_END,   /* id */
     CALLTAP_KIND_LOG,           /* the name is the format; one argument for each value */
     CALLTAP_KIND_LOG_AT,        /* the same, after a first argument with the time */
+    CALLTAP_KIND_NORETURN,      /* a wrapped function that may not return, such as execve() */
 };
 
 /** How to read a value; its size tells the types of one class apart. */
@@ -30,12 +31,41 @@ enum calltap_type {
     CALLTAP_TYPE_OTHER,  /* a struct, a union or a complex number */
 };
 
+/** What a pointer points at, where a wrapper's recipe has said so. */
+enum calltap_shape {
+    CALLTAP_SHAPE_UNKNOWN,
+    CALLTAP_SHAPE_BUFFER,        /* bytes that the function reads */
+    CALLTAP_SHAPE_OUTPUT_BUFFER, /* bytes that it writes; garbage before */
+    CALLTAP_SHAPE_OUTPUT,        /* one value that it writes; garbage before */
+};
+
+/** How a result shows that the call failed. */
+enum calltap_failure {
+    CALLTAP_FAILURE_UNKNOWN,
+    CALLTAP_FAILURE_EQUAL,
+    CALLTAP_FAILURE_UNEQUAL,
+    CALLTAP_FAILURE_BELOW,
+};
+
+/** What a declaration cannot say. All zero where nothing more is known. */
+struct calltap_hints {
+    const char *enumerators; /* as in "0=RED 1=GREEN ", or NULL */
+    enum calltap_shape shape;
+    unsigned length_index;         /* of a buffer: an argument, or their count for the result */
+    enum calltap_type output_type; /* of an output */
+    uint32_t output_size;
+    enum calltap_failure failure; /* of a result, when it is compared with failure_value */
+    bool sets_errno;
+    int64_t failure_value;
+};
+
 /** An argument or a result. Those of annotations are widened to 8 bytes, and lie in one array. */
 struct calltap_arg {
     const char *name;
     const char *type_name; /* as written in the declaration */
     enum calltap_type type;
     uint32_t size;
+    struct calltap_hints hints;
 };
 
 /** The site registered after @site, the first one for NULL, and NULL after the last. */

@@ -8,7 +8,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
-#include <stdio.h>
+
 #include <stdlib.h>
 
 struct counter {
@@ -19,7 +19,7 @@ struct counter {
 
 struct count {
     _Atomic(struct counter *) counters;
-    const char *output;
+    calltap_plugin *plugin;
 };
 
 static void count_call(calltap_call *call, void *user)
@@ -67,7 +67,7 @@ static int start(calltap_plugin *plugin, void **state)
 
     if (count == NULL)
         return calltap_fail(-ENOMEM, "out of memory");
-    count->output = calltap_plugin_option(plugin, "output");
+    count->plugin = plugin;
     *state = count;
 
     int status = calltap_tracer_create("count", count, &tracer);
@@ -86,17 +86,12 @@ static int start(calltap_plugin *plugin, void **state)
 static void stop(void *state, bool drained)
 {
     struct count *count = state;
-    FILE *stream = count->output != NULL ? fopen(count->output, "ae") : stderr;
 
-    if (stream == NULL)
-        calltap_warn("count: cannot write %s: %m", count->output);
-    for (struct counter *at = count->counters; stream != NULL && at != NULL; at = at->next) {
+    for (struct counter *at = count->counters; at != NULL; at = at->next) {
         if (at->calls > 0)
-            fprintf(stream, "%12lu  %s:%s\n", at->calls, calltap_site_domain(at->site),
-                    calltap_site_name(at->site));
+            calltap_plugin_print(count->plugin, "%12lu  %s:%s", at->calls,
+                                 calltap_site_domain(at->site), calltap_site_name(at->site));
     }
-    if (stream != NULL && stream != stderr)
-        fclose(stream);
     if (drained)
         free(count);
 }

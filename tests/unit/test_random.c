@@ -183,7 +183,8 @@ static void toggle_module(int module)
                                                      "model.c",
                                                      "model",
                                                      NULL,
-                                                     0};
+                                                     0,
+                                                     NULL};
         const struct calltap_abi_site *list = &description;
 
         calltap_abi_register(&modules[module], &list, &list + 1);

@@ -1,26 +1,33 @@
 /* Running a program with libcalltap, wrappers and plug-ins, by way of its environment. */
 #include "tools/cli/launch.h"
 
+#include "tools/cli/wrappers.h"
+
 #include <calltap/plugin.h>
 #include <calltap/site.h>
 
-#include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <gelf.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static char **wrappers;
 static char **plugins;
 static char *filter;
+static gboolean traces_nested;
 
 /* File names, because GLib hands those over as bytes, whatever the locale. */
 const GOptionEntry launch_options[] = {
     {"wrap", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, &wrappers,
-     "Trace a library through its wrapper: a name such as zlib, or a path", "LIB"},
+     "Trace a library through its wrapper: a name such as zlib, or a folder", "LIB"},
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter,
      "Trace only these sites, such as 'zlib:*,!crc32*'", "FILTER"},
     {"plugin", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins, "Load a plug-in",
      "NAME[:KEY=VALUE,...]"},
+    {"nested", 0, 0, G_OPTION_ARG_NONE, &traces_nested,
+     "Trace a wrapped library's calls to itself too", NULL},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -36,83 +43,60 @@ char *launch_escape(const char *text)
     return g_string_free(escaped, FALSE);
 }
 
-/* The libcalltap that this command runs with. */
-static char *find_library(void)
-{
-    Dl_info library = {.dli_fname = ""};
-
-    dladdr(dlsym(RTLD_NEXT, "calltap_plugin_check"), &library);
-    return g_canonicalize_filename(library.dli_fname, NULL);
-}
-
-static char *list_wrappers(const char *folder)
-{
-    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-    GString *names = g_string_new(NULL);
-
-    for (const char *name; dir != NULL && (name = g_dir_read_name(dir)) != NULL;) {
-        if (g_str_has_suffix(name, ".so"))
-            g_string_append_printf(names, "%s%.*s", names->len > 0 ? ", " : "",
-                                   (int)(strlen(name) - strlen(".so")), name);
-    }
-    return g_string_free(names, FALSE);
-}
-
-static char *find_wrapper(const char *name)
-{
-    if (strchr(name, '/') != NULL) {
-        if (g_file_test(name, G_FILE_TEST_IS_REGULAR))
-            return g_canonicalize_filename(name, NULL);
-        cli_say(STATUS_FAILED, "the wrapper %s is not a file", name);
-        return NULL;
-    }
-
-    g_autofree char *library = find_library();
-    g_autofree char *lib_folder = g_path_get_dirname(library);
-    g_autofree char *folder = g_build_filename(lib_folder, "calltap", "wrappers", NULL);
-    g_autofree char *word = g_strstrip(g_ascii_strdown(name, -1));
-    g_autofree char *path = g_strdup_printf("%s/%s.so", folder, word);
-
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-        return g_steal_pointer(&path);
-
-    g_autofree char *known = list_wrappers(folder);
-
-    cli_say(STATUS_FAILED, "there is no wrapper '%s' in %s; it has: %s", name, folder, known);
-    return NULL;
-}
-
-static bool add_preload(GStrvBuilder *list, const char *path)
-{
-    if (path == NULL)
-        return false;
-    if (strpbrk(path, " :") != NULL)
-        return cli_say(
-            false, "cannot preload %s: LD_PRELOAD has no way to write a space or a colon", path);
-    g_strv_builder_add(list, path);
-    return true;
-}
-
 /* After what the user preloads: a sanitizer's runtime must stay first. */
 static char *build_preload(void)
 {
-    g_autoptr(GStrvBuilder) list = g_strv_builder_new();
-    g_autofree char *library = find_library();
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) list = g_string_new(g_getenv("LD_PRELOAD"));
 
-    if (g_getenv("LD_PRELOAD") != NULL)
-        g_strv_builder_add(list, g_getenv("LD_PRELOAD"));
     for (char **name = wrappers; name != NULL && *name != NULL; name++) {
-        g_autofree char *path = find_wrapper(*name);
-
-        if (!add_preload(list, path))
+        if (!find_wrapper(*name, paths))
             return NULL;
     }
-    if (!add_preload(list, library))
-        return NULL;
+    g_ptr_array_add(paths, find_library());
+    for (unsigned i = 0; i < paths->len; i++) {
+        const char *path = paths->pdata[i];
 
-    g_auto(GStrv) paths = g_strv_builder_end(list);
+        if (strpbrk(path, " :") != NULL) {
+            cli_say(STATUS_FAILED,
+                    "cannot preload %s: LD_PRELOAD has no way to write a space or a colon", path);
+            return NULL;
+        }
+        g_string_append_printf(list, "%s%s", list->len > 0 ? ":" : "", path);
+    }
+    return g_strdup(list->str);
+}
 
-    return g_strjoinv(":", paths);
+static bool is_static(const char *program)
+{
+    int fd = open(program, O_RDONLY | O_CLOEXEC);
+    Elf *elf = elf_version(EV_CURRENT) == EV_NONE ? NULL : elf_begin(fd, ELF_C_READ, NULL);
+    bool lacks_loader = elf_kind(elf) == ELF_K_ELF;
+    GElf_Phdr segment;
+
+    for (int i = 0; gelf_getphdr(elf, i, &segment) != NULL; i++)
+        lacks_loader &= segment.p_type != PT_INTERP;
+    elf_end(elf);
+    close(fd);
+    return lacks_loader;
+}
+
+/* It still runs: its children may be what the user wants to see. */
+static void explain_if_untraceable(const char *program)
+{
+    struct stat file = {0};
+
+    stat(program, &file);
+    if ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
+        (file.st_mode & S_ISGID && file.st_gid != getgid()))
+        cli_say(STATUS_OK,
+                "%s is set-uid or set-gid, so it ignores preloading and will not be traced; trace "
+                "a copy without that bit",
+                program);
+    else if (is_static(program))
+        cli_say(STATUS_OK,
+                "%s is linked statically, so nothing can be preloaded and it will not be traced",
+                program);
 }
 
 /* As an item of CALLTAP_PLUGINS, and with an absolute path, since children may change directory. */
@@ -171,6 +155,7 @@ int launch_check(char **command)
     if (program == NULL)
         return cli_say(STATUS_FAILED, "cannot run %s: there is no such executable file",
                        command[0]);
+    explain_if_untraceable(program);
     return STATUS_OK;
 }
 
@@ -178,7 +163,12 @@ int launch(char **command, const char *first_plugin)
 {
     g_autofree char *preload = build_preload();
     g_autofree char *plugin_list = build_plugins(first_plugin);
+    g_autofree char *pid = g_strdup_printf("%d", getpid());
 
+    if (traces_nested)
+        g_setenv("CALLTAP_NESTED", "1", TRUE);
+    if (first_plugin != NULL || plugins != NULL)
+        g_setenv("CALLTAP_EXPLAIN", pid, TRUE);
     g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("CALLTAP_PLUGINS", plugin_list, TRUE);
     if (filter != NULL)

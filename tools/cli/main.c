@@ -14,6 +14,8 @@ static const struct {
     {"report", command_report, "Show where the time of a recording went"},
     {"log", command_log, "List the recorded events"},
     {"export", command_export, "Write a trace in another tool's format"},
+    {"wrap", command_wrap, "Build a tracing layer for a C library from its header"},
+    {"list", command_list, "Show wrappers, plug-ins and sites"},
 };
 
 static int print_help(FILE *stream, int status)

@@ -63,20 +63,32 @@ static void append_value(GString *line, const struct ct_value *value)
         append_bytes(line, value);
 }
 
+static void append_named(GString *line, const struct site_arg *arg, const struct ct_value *value)
+{
+    size_t length;
+    const char *name = ct_enumerator_of(arg->enumerators, (int64_t)value->bits, &length);
+    g_autofree char *word = name == NULL ? NULL : g_strndup(name, length);
+
+    if (word != NULL)
+        append_printable(line, word);
+    else
+        append_value(line, value);
+}
+
 void describe_begin(GString *line, const struct event *event)
 {
     struct ct_value values[CT_MAX_VALUES];
     unsigned count = event_get_values(event, values);
 
     append_site(line, event->site);
-    if (!event->has_values || event->site->kind != CALLTAP_KIND_FUNCTION)
+    if (!event->has_values || event->site->kind == CALLTAP_KIND_SCOPE)
         return;
     g_string_append_c(line, '(');
     for (unsigned i = 0; i < count; i++) {
         g_string_append(line, i > 0 ? ", " : "");
         append_printable(line, event->site->args[i].name);
         g_string_append_c(line, '=');
-        append_value(line, &values[i]);
+        append_named(line, &event->site->args[i], &values[i]);
     }
     g_string_append_c(line, ')');
 }
@@ -91,7 +103,7 @@ void describe_result(GString *line, const struct step *end)
 
     if (has_result) {
         g_string_append(line, " = ");
-        append_value(line, &values[0]);
+        append_named(line, &event->site->args[event->site->arg_count], &values[0]);
     }
 
     /* A stale errno would mislead. */
@@ -121,6 +133,10 @@ void describe_point(GString *line, const struct event *event, uint64_t number)
     unsigned count = event_get_values(event, values);
     unsigned first = MIN(count, site->kind == CALLTAP_KIND_LOG_AT || site_is_request(site));
 
+    if (site->kind == CALLTAP_KIND_NORETURN) {
+        describe_begin(line, event);
+        return;
+    }
     if (site->kind == CALLTAP_KIND_LOG || site->kind == CALLTAP_KIND_LOG_AT) {
         append_message(line, site->name, values + first, count - first);
         return;

@@ -8,6 +8,7 @@ void site_free(void *data)
     for (unsigned i = 0; site->args != NULL && i < site->arg_count + site->has_result; i++) {
         g_free(site->args[i].name);
         g_free(site->args[i].type_name);
+        g_free(site->args[i].enumerators);
     }
     g_free(site->args);
     g_free(site->domain);
@@ -69,6 +70,7 @@ const char *site_kind_name(const struct site *site)
         [CALLTAP_KIND_REQUEST_END] = "request_end",
         [CALLTAP_KIND_LOG] = "log",
         [CALLTAP_KIND_LOG_AT] = "log",
+        [CALLTAP_KIND_NORETURN] = "noreturn",
     };
 
     return site->kind < G_N_ELEMENTS(names) && names[site->kind] ? names[site->kind] : "unknown";

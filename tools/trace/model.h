@@ -18,6 +18,7 @@ struct site_arg {
     char *type_name;
     enum calltap_type type;
     uint32_t size;
+    char *enumerators; /* as in struct calltap_hints */
 };
 
 struct site {

@@ -130,6 +130,9 @@ static void read_site(struct native *native, const struct ct_site_record *record
         site->args[i].name = take_text(&cursor);
         site->args[i].type_name = take_text(&cursor);
     }
+    for (unsigned i = 0;
+         i < count && has_texts(cursor, (const char *)record + record->header.size, 1); i++)
+        site->args[i].enumerators = take_text(&cursor);
 }
 
 static void note_anchor(struct native *native, const struct ct_anchor *anchor)

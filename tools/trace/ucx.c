@@ -76,7 +76,7 @@ static void describe_request(struct site *site)
     site->args = g_new(struct site_arg, site->arg_count);
     for (unsigned i = 0; i < site->arg_count; i++)
         site->args[i] = (struct site_arg){g_strdup(i == 0 ? "id" : "value"), g_strdup("uint64_t"),
-                                          CALLTAP_TYPE_UNSIGNED, sizeof(uint64_t)};
+                                          CALLTAP_TYPE_UNSIGNED, sizeof(uint64_t), NULL};
 }
 
 static void add_location(struct ucx *ucx, const struct ucx_location *stored)

@@ -2,6 +2,7 @@
 #include "tracers/layout/decode.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define WORD sizeof(uint64_t)
@@ -134,4 +135,18 @@ bool ct_value_next(struct ct_words *values, enum calltap_type type, uint32_t siz
         value->real = real_of(values->at, size);
     values->at += count;
     return type != CALLTAP_TYPE_STRING || take_text(values, value);
+}
+
+const char *ct_enumerator_of(const char *enumerators, int64_t value, size_t *length)
+{
+    for (const char *at = enumerators, *space; at != NULL && (space = strchr(at, ' '));
+         at = space + 1) {
+        char *equals;
+
+        if (strtoll(at, &equals, 10) == value && *equals == '=' && equals < space) {
+            *length = space - equals - 1;
+            return equals + 1;
+        }
+    }
+    return NULL;
 }

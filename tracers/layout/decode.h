@@ -47,6 +47,9 @@ struct ct_value {
     bool is_cut;
 };
 
+/* The name of @value among @enumerators (see struct calltap_hints), with its length; or NULL. */
+const char *ct_enumerator_of(const char *enumerators, int64_t value, size_t *length);
+
 /* Take one value off @values. Return false if it is not there. */
 bool ct_value_next(struct ct_words *values, enum calltap_type type, uint32_t size,
                    struct ct_value *value);

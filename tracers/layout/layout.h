@@ -123,7 +123,8 @@ struct ct_site_arg {
 
 /*
  * Then come a struct ct_site_arg for each argument and for the result, if there is one; then the
- * domain, name, file and function; then a name and a type name for each ct_site_arg.
+ * domain, name, file and function; then a name and a type name for each ct_site_arg; then, if the
+ * record goes on, the enumerators of each.
  */
 struct ct_site_record {
     struct ct_record header;

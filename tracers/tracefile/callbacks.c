@@ -247,7 +247,8 @@ static unsigned work_for(unsigned modes, const calltap_site *site)
     if (!(modes & (CT_MODE_LOG | CT_MODE_STREAM)))
         return work;
     work |= EVENTS;
-    if (calltap_site_kind(site) == CALLTAP_KIND_FUNCTION)
+    if (calltap_site_kind(site) == CALLTAP_KIND_FUNCTION ||
+        calltap_site_kind(site) == CALLTAP_KIND_NORETURN)
         return modes & CT_MODE_ARGS ? work | VALUES : work;
     for (unsigned i = 0; i < calltap_site_arg_count(site); i++) {
         if (calltap_site_arg(site, i)->type == CALLTAP_TYPE_STRING)

@@ -64,7 +64,7 @@ static int reach_of(calltap_call *call, unsigned index)
 
     if (kind == CALLTAP_KIND_LOG || kind == CALLTAP_KIND_LOG_AT)
         return reach_in_format(call, index);
-    return kind == CALLTAP_KIND_FUNCTION ? UNKNOWN : NOT_TEXT;
+    return kind == CALLTAP_KIND_FUNCTION || kind == CALLTAP_KIND_NORETURN ? UNKNOWN : NOT_TEXT;
 }
 
 /* Copy the text, and return its length and flags. One byte past @limit tells whether it is cut. */

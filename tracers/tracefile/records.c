@@ -99,6 +99,12 @@ static size_t put_site_details(char *base, const calltap_site *site)
         offset = put_text(base, offset, arg->name, MAX_ARG_TEXT);
         offset = put_text(base, offset, arg->type_name, MAX_ARG_TEXT);
     }
+    for (unsigned i = 0; i < count; i++) {
+        const struct calltap_arg *arg =
+            i < arg_count ? calltap_site_arg(site, i) : calltap_site_result(site);
+
+        offset = put_text(base, offset, arg->hints.enumerators ?: "", 2 * CT_MAX_TEXT);
+    }
     return offset;
 }
 

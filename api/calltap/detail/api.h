@@ -63,12 +63,12 @@
         CALLTAP_FIELD_(tag, last_name)                                         \
     };
 
-#define CALLTAP_DECLARE_FN_(type, name, ...)       \
-    CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__); \
+#define CALLTAP_PARAMS_FN_(type, name, ...) \
     CALLTAP_PARAMS_(name##_params, type, result, ##__VA_ARGS__)
-#define CALLTAP_DECLARE_VOID_FN_(name, ...)        \
-    CALLTAP_PROTOTYPE_(void, name, ##__VA_ARGS__); \
+#define CALLTAP_PARAMS_VOID_FN_(name, ...) \
     CALLTAP_PARAMS_(name##_params, char, calltap_no_result, ##__VA_ARGS__)
+#define CALLTAP_DECLARE_FN_(type, name, ...) CALLTAP_PROTOTYPE_(type, name, ##__VA_ARGS__);
+#define CALLTAP_DECLARE_VOID_FN_(name, ...) CALLTAP_PROTOTYPE_(void, name, ##__VA_ARGS__);
 
 #define CALLTAP_MEMBER_(name, tag) void (*name)(calltap_call *, struct tag *, void *);
 #define CALLTAP_MEMBER_FN_(type, name, ...) CALLTAP_MEMBER_(name, name##_params)
@@ -101,7 +101,7 @@
         return name##_impl(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__)); \
     }
 #define CALLTAP_DEFINE_VOID_FN_(name, ...) CALLTAP_DEFINE_FN_(void, name, ##__VA_ARGS__)
-#define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST)
+#define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST, SITE_FN, SITE_VOID_FN)
 
 #else
 
@@ -146,21 +146,27 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
     __builtin_memcpy((void *)&calltap_params.result, &calltap_result, sizeof calltap_result)
 #define CALLTAP_KEEP_NOTHING_(call) call
 
+#define CALLTAP_FILL_PARAMS_(tag, ...)                                                 \
+    struct tag calltap_params = {CALLTAP_JOIN_(CALLTAP_AS_INITIALISER_, ##__VA_ARGS__) \
+                                     CALLTAP_ZERO_RESULT_}
+
+#define CALLTAP_DISPATCH_(gate, KEEP, call)                                                    \
+    struct calltap_handle calltap_own_handle;                                                  \
+    if (__builtin_expect(calltap_abi_enter(&gate, &calltap_own_handle, &calltap_params), 1)) { \
+        struct calltap_handle *calltap_open                                                    \
+            __attribute__((cleanup(calltap_unwind_if_open_), unused)) = &calltap_own_handle;   \
+        KEEP(call);                                                                            \
+        calltap_open = NULL;                                                                   \
+    }                                                                                          \
+    calltap_abi_leave(&calltap_own_handle)
+
 /* A function of its own, so that the idle path needs no stack frame. */
-#define CALLTAP_TRACED_(type, impl, traced, gate, tag, returned, KEEP, ...)                        \
-    static __attribute__((noinline)) CALLTAP_PROTOTYPE_(type, traced, ##__VA_ARGS__)               \
-    {                                                                                              \
-        struct tag calltap_params = {CALLTAP_JOIN_(CALLTAP_AS_INITIALISER_, ##__VA_ARGS__)         \
-                                         CALLTAP_ZERO_RESULT_};                                    \
-        struct calltap_handle calltap_own_handle;                                                  \
-        if (__builtin_expect(calltap_abi_enter(&gate, &calltap_own_handle, &calltap_params), 1)) { \
-            struct calltap_handle *calltap_open                                                    \
-                __attribute__((cleanup(calltap_unwind_if_open_), unused)) = &calltap_own_handle;   \
-            KEEP(impl(CALLTAP_LIST_(CALLTAP_AS_STORED_, ##__VA_ARGS__)));                          \
-            calltap_open = NULL;                                                                   \
-        }                                                                                          \
-        calltap_abi_leave(&calltap_own_handle);                                                    \
-        return returned;                                                                           \
+#define CALLTAP_TRACED_(type, impl, traced, gate, tag, returned, KEEP, ...)                    \
+    static __attribute__((noinline)) CALLTAP_PROTOTYPE_(type, traced, ##__VA_ARGS__)           \
+    {                                                                                          \
+        CALLTAP_FILL_PARAMS_(tag, ##__VA_ARGS__);                                              \
+        CALLTAP_DISPATCH_(gate, KEEP, impl(CALLTAP_LIST_(CALLTAP_AS_STORED_, ##__VA_ARGS__))); \
+        return returned;                                                                       \
     }
 
 #define CALLTAP_DEFINE_(type, name, impl, traced, gate, tag, returned, KEEP, ...) \
@@ -174,49 +180,53 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
         return impl(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));              \
     }
 
-#define CALLTAP_DEFINE_FN_(type, name, ...)                                                    \
-    CALLTAP_DEFINE_(type, name, name##_impl, calltap_traced_##name, calltap_gate_##name,       \
-                    name##_params, calltap_params.result, CALLTAP_KEEP_RESULT_, ##__VA_ARGS__) \
-    static const struct calltap_abi_arg calltap_args_##name[] = {                              \
-        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params, ##__VA_ARGS__)         \
-            CALLTAP_ARG_(name##_params, type, result, #type, "result")};                       \
-    static const struct calltap_abi_function calltap_function_##name =                         \
+#define CALLTAP_DEFINE_FN_(type, name, ...)                                              \
+    CALLTAP_DEFINE_(type, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
+                    name##_params, calltap_params.result, CALLTAP_KEEP_RESULT_, ##__VA_ARGS__)
+#define CALLTAP_DESCRIBE_FN_(type, name, ...)                                          \
+    static const struct calltap_abi_arg calltap_args_##name[] = {                      \
+        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params, ##__VA_ARGS__) \
+            CALLTAP_ARG_(name##_params, type, result, #type, "result")};               \
+    static const struct calltap_abi_function calltap_function_##name =                 \
         CALLTAP_FUNCTION_ENTRY_(#type, #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
 #define CALLTAP_DEFINE_VOID_FN_(name, ...)                                               \
     CALLTAP_DEFINE_(void, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
-                    name##_params, , CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)               \
-    static const struct calltap_abi_arg calltap_args_##name[] = {                        \
-        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params,                  \
-                      ##__VA_ARGS__){"result", "void", 0, 0, 0}};                        \
-    static const struct calltap_abi_function calltap_function_##name =                   \
+                    name##_params, , CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)
+#define CALLTAP_DESCRIBE_VOID_FN_(name, ...)                            \
+    static const struct calltap_abi_arg calltap_args_##name[] = {       \
+        CALLTAP_EACH_(CALLTAP_AS_ARG_, CALLTAP_NOTHING_, name##_params, \
+                      ##__VA_ARGS__){"result", "void", 0, 0, 0}};       \
+    static const struct calltap_abi_function calltap_function_##name =  \
         CALLTAP_FUNCTION_ENTRY_("void", #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
 
 /* The list's macros are not given the domain, so the sites are made where it has a name. */
-#define CALLTAP_API_SITE_(site, entry, name_text, gate, function)                 \
-    static const struct calltap_abi_site site = {sizeof(struct calltap_abi_site), \
-                                                 CALLTAP_KIND_FUNCTION,           \
-                                                 __LINE__,                        \
-                                                 &gate,                           \
-                                                 calltap_domain,                  \
-                                                 name_text,                       \
-                                                 __FILE__,                        \
-                                                 name_text,                       \
-                                                 &function,                       \
-                                                 0};                              \
+#define CALLTAP_API_SITE_(site, entry, name_text, gate, function, kind, notes, file, line) \
+    static const struct calltap_abi_site site = {sizeof(struct calltap_abi_site),          \
+                                                 kind,                                     \
+                                                 line,                                     \
+                                                 &gate,                                    \
+                                                 calltap_domain,                           \
+                                                 name_text,                                \
+                                                 file,                                     \
+                                                 name_text,                                \
+                                                 &function,                                \
+                                                 0,                                        \
+                                                 notes};                                   \
     static const struct calltap_abi_site *entry CALLTAP_IN_SECTION_ = &site;
 #define CALLTAP_SITE_FN_(type, name, ...)                                                    \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
-                      calltap_function_##name)
+                      calltap_function_##name, CALLTAP_KIND_FUNCTION, NULL, __FILE__, __LINE__)
 #define CALLTAP_SITE_VOID_FN_(name, ...)                                                     \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
-                      calltap_function_##name)
+                      calltap_function_##name, CALLTAP_KIND_FUNCTION, NULL, __FILE__, __LINE__)
 
-#define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST)    \
-    __attribute__((used)) static void prefix##_sites_(void) \
-    {                                                       \
-        static const char calltap_domain[] = domain_text;   \
-        LIST(CALLTAP_SITE_FN_, CALLTAP_SITE_VOID_FN_)       \
-    }                                                       \
+#define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST, SITE_FN, SITE_VOID_FN) \
+    LIST(CALLTAP_DESCRIBE_FN_, CALLTAP_DESCRIBE_VOID_FN_)                       \
+    __attribute__((used)) static void prefix##_sites_(void)                     \
+    {                                                                           \
+        static const char calltap_domain[] = domain_text;                       \
+        LIST(SITE_FN, SITE_VOID_FN)                                             \
+    }                                                                           \
     CALLTAP_MODULE_HOOKS_(prefix)
 
 #endif

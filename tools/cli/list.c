@@ -1,0 +1,126 @@
+/* calltap list */
+#include "tools/cli/cli.h"
+#include "tools/cli/terminal.h"
+#include "tools/cli/wrappers.h"
+#include "tools/export/text.h"
+
+#include <calltap/plugin.h>
+
+#include <dlfcn.h>
+
+static char **wrappers;
+static char *filter;
+
+static const GOptionEntry options[] = {
+    {"wrap", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, &wrappers,
+     "List this wrapper's sites with their signatures", "LIB"},
+    {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only the sites that this selects",
+     "FILTER"},
+    G_OPTION_ENTRY_NULL,
+};
+
+G_GNUC_PRINTF(1, 2) static void print_line(const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    g_autofree char *printable = text_printable(line);
+
+    puts(printable);
+}
+
+static void print_plugin(const struct calltap_plugin_descriptor *plugin, const char *path,
+                         void *unused)
+{
+    (void)unused;
+    print_line("  %-10s %s%s", plugin->name, plugin->description ?: "",
+               path == NULL ? " (built in)" : "");
+    for (const struct calltap_option *option = plugin->options;
+         option != NULL && option->name != NULL; option++) {
+        g_autofree char *setting = g_strconcat(option->name, "=", option->default_value, NULL);
+
+        print_line("      %-24s %s", setting, option->description ?: "");
+    }
+}
+
+static void print_overview(void)
+{
+    g_autofree char *folder = find_installed("wrappers");
+    g_autoptr(GPtrArray) names = list_wrappers(folder);
+
+    puts("Wrappers, for -w; 'calltap list -w NAME' shows the sites of one:");
+    for (unsigned i = 0; i < names->len; i++)
+        print_line("  %s", (char *)names->pdata[i]);
+    puts("\nPlug-ins, for -p NAME[:KEY=VALUE,...]; each also takes filter=:");
+    calltap_plugin_list(print_plugin, NULL);
+}
+
+static void print_site(const calltap_site *site)
+{
+    g_autoptr(GString) parameters = g_string_new(NULL);
+    const struct calltap_arg *arg;
+
+    for (unsigned i = 0; (arg = calltap_site_arg(site, i)) != NULL; i++)
+        g_string_append_printf(parameters, "%s%s%s%s", i > 0 ? ", " : "", arg->type_name,
+                               g_str_has_suffix(arg->type_name, "*") ? "" : " ", arg->name);
+    arg = calltap_site_result(site);
+    print_line("%s:%s(%s) -> %s", calltap_site_domain(site), calltap_site_name(site),
+               parameters->str, arg != NULL ? arg->type_name : "void");
+}
+
+static int compare_by_name(const void *left, const void *right)
+{
+    return g_strcmp0(calltap_site_domain(left), calltap_site_domain(right))
+               ?: g_strcmp0(calltap_site_name(left), calltap_site_name(right));
+}
+
+static int print_sites(void)
+{
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    unsigned count = 0;
+
+    for (char **name = wrappers; *name != NULL; name++) {
+        if (!find_wrapper(*name, paths))
+            return STATUS_FAILED;
+    }
+    for (unsigned i = 0; i < paths->len; i++) {
+        if (dlopen(paths->pdata[i], RTLD_LAZY | RTLD_LOCAL) == NULL)
+            return cli_say(STATUS_FAILED, "cannot load the wrapper: %s", dlerror());
+    }
+
+    g_autoptr(GList) sites = NULL;
+
+    for (const calltap_site *site = NULL; (site = calltap_site_next(site)) != NULL;) {
+        if (calltap_filter_match(filter, calltap_site_domain(site), calltap_site_name(site)) > 0)
+            sites = g_list_prepend(sites, (void *)site);
+    }
+    sites = g_list_sort(sites, compare_by_name);
+    for (const GList *item = sites; item != NULL; item = item->next, count++)
+        print_site(item->data);
+    return count > 0 ? STATUS_OK : cli_say(STATUS_FAILED, "no site matches '%s'", filter ?: "*");
+}
+
+int command_list(char **argv)
+{
+    static const struct usage usage = {
+        .operands = "",
+        .summary = "Show the installed wrappers and plug-ins, or the sites of a wrapper.",
+        .examples = "Example:\n  calltap list -w zlib -f 'deflate*'\n",
+    };
+    g_auto(GStrv) operands = cli_parse(argv, &usage, options, NULL);
+    struct screen screen = {.stream = stdout};
+
+    if (operands == NULL)
+        return STATUS_USAGE;
+    if (operands[0] != NULL)
+        return cli_say(STATUS_USAGE, "for the sites of a wrapper, write 'calltap list -w %s'",
+                       operands[0]);
+    if (calltap_filter_match(filter, "", "") < 0)
+        return cli_say(STATUS_USAGE, "%s", calltap_last_error());
+    if (wrappers == NULL)
+        print_overview();
+    return terminal_close(&screen, wrappers == NULL ? STATUS_OK : print_sites());
+}

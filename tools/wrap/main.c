@@ -1,0 +1,236 @@
+/* calltap wrap. It is a program of its own, so that the other commands never load LLVM. */
+#include "tools/cli/cli.h"
+#include "tools/wrap/model.h"
+
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <string.h>
+
+static char **headers;
+static char **include_folders;
+static char **definitions;
+static char **packages;
+static char *output;
+static gboolean is_for_authors;
+static gboolean stops_at_source;
+static gboolean traces_nested;
+static struct job job;
+
+static const GOptionEntry options[] = {
+    {"header", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &headers,
+     "A header: a file, or a name as in #include <...>", "H"},
+    {"library", 0, 0, G_OPTION_ARG_FILENAME, &job.library_name,
+     "The shared library: a path or a soname", "SO"},
+    {"name", 0, 0, G_OPTION_ARG_FILENAME, &job.domain, "The domain of its sites", "DOMAIN"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The folder to write; -w DIR then uses it",
+     "DIR"},
+    {"include", 'I', 0, G_OPTION_ARG_FILENAME_ARRAY, &include_folders, "Look for headers here too",
+     "DIR"},
+    {"define", 'D', 0, G_OPTION_ARG_FILENAME_ARRAY, &definitions, "Define a macro", "NAME[=VALUE]"},
+    {"pkg-config", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &packages, "Take flags from this package",
+     "NAME"},
+    {"recipe", 0, 0, G_OPTION_ARG_FILENAME, &job.recipe_path, "What the headers cannot say",
+     "FILE"},
+    {"nested", 0, 0, G_OPTION_ARG_NONE, &traces_nested,
+     "Always trace the library's calls to itself too", NULL},
+    {"source-only", 0, 0, G_OPTION_ARG_NONE, &is_for_authors,
+     "Write only the API declaration, to compile into the library", NULL},
+    {"no-build", 0, 0, G_OPTION_ARG_NONE, &stops_at_source,
+     "Write the wrapper's source, for a build system to compile", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+/* The words that a command prints. Its standard error is ours. */
+static GStrv run(GPtrArray *command, GError **error)
+{
+    char *printed = NULL;
+    GStrv words = NULL;
+    int status;
+
+    g_ptr_array_add(command, NULL);
+    if (!g_spawn_sync(NULL, (char **)command->pdata, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
+                      &printed, NULL, &status, error))
+        return NULL;
+    if (status != 0) {
+        g_set_error(error, WRAP_ERROR, 0, "%s failed; its messages are above",
+                    (char *)command->pdata[0]);
+        return NULL;
+    }
+    return g_shell_parse_argv(printed, NULL, &words, NULL) ? words : g_new0(char *, 1);
+}
+
+static GPtrArray *add_words(GPtrArray *array, const char *prefix, char *const *words)
+{
+    for (; words != NULL && *words != NULL; words++)
+        g_ptr_array_add(array, g_strconcat(prefix, *words, NULL));
+    return array;
+}
+
+static GStrv ask_pkg_config(char *const *names, GError **error)
+{
+    return run(add_words(add_words(g_ptr_array_new(), "",
+                                   (char *[]){"pkg-config", "--cflags", "--libs", NULL}),
+                         "", names),
+               error);
+}
+
+static bool gather_flags(GError **error)
+{
+    GStrv words = packages != NULL ? ask_pkg_config(packages, error) : g_new0(char *, 1);
+
+    job.flags = add_words(g_ptr_array_new(), "-D", (char *[]){"_GNU_SOURCE", NULL});
+    add_words(add_words(job.flags, "-I", include_folders), "-D", definitions);
+    job.library_folders = g_ptr_array_new();
+    for (char **word = words; word != NULL && *word != NULL; word++) {
+        if (g_str_has_prefix(*word, "-L"))
+            g_ptr_array_add(job.library_folders, *word + strlen("-L"));
+        else if (!g_str_has_prefix(*word, "-l") && !g_str_has_prefix(*word, "-Wl,"))
+            g_ptr_array_add(job.flags, *word);
+    }
+    return words != NULL;
+}
+
+static char *path_in(const char *folder, const char *suffix)
+{
+    return g_strdup_printf("%s/%s%s", folder, job.domain, suffix);
+}
+
+static bool compile(const char *folder, GError **error)
+{
+    char *own_folder = g_path_get_dirname(g_file_read_link("/proc/self/exe", NULL));
+    GStrv own_flags = ask_pkg_config(
+        (char *[]){g_build_filename(own_folder, "..", "pkgconfig", "calltap.pc", NULL), NULL},
+        error);
+    GStrv compiler;
+
+    if (own_flags == NULL || !g_shell_parse_argv(g_getenv("CC") ?: "cc", NULL, &compiler, error))
+        return false;
+
+    GPtrArray *command = add_words(g_ptr_array_new(), "", compiler);
+
+    add_words(command, "",
+              (char *[]){"-O2", "-Wall", "-Wextra", "-shared", "-fPIC", "-fno-builtin",
+                         path_in(folder, "_wrapper.c"), "-o", path_in(folder, ".so"), "-Xlinker",
+                         "--version-script", "-Xlinker", path_in(folder, ".map"), NULL});
+    g_ptr_array_extend(command, job.flags, NULL, NULL);
+    return run(add_words(command, "", own_flags), error) != NULL;
+}
+
+static bool write_files(const char *folder, GError **error)
+{
+    if (!g_file_set_contents(path_in(folder, "_trace.h"), emit_header(&job, is_for_authors), -1,
+                             error))
+        return false;
+    if (is_for_authors)
+        return g_file_set_contents(path_in(folder, "_trace.c"), emit_definitions(&job), -1, error);
+    return g_file_set_contents(path_in(folder, "_wrapper.c"), emit_wrapper(&job), -1, error) &&
+           g_file_set_contents(path_in(folder, ".map"), emit_version_script(&job), -1, error) &&
+           (stops_at_source || compile(folder, error));
+}
+
+/* Everything is made in a scratch folder and moved out of it, so a failure leaves nothing half
+ * built. */
+static bool produce(GError **error)
+{
+    bool is_new = !g_file_test(output, G_FILE_TEST_EXISTS);
+    char *scratch = g_build_filename(output, ".wrap-XXXXXX", NULL);
+
+    if (g_mkdir_with_parents(output, S_IRWXU | S_IRWXG | S_IRWXO) != 0 ||
+        g_mkdtemp(scratch) == NULL) {
+        g_set_error(error, WRAP_ERROR, 0, "cannot write into %s: %s", output, g_strerror(errno));
+        return false;
+    }
+
+    bool is_done = write_files(scratch, error);
+    g_autoptr(GDir) made = g_dir_open(scratch, 0, NULL);
+
+    for (const char *name; (name = g_dir_read_name(made)) != NULL;) {
+        char *path = g_build_filename(scratch, name, NULL);
+
+        if (is_done && g_rename(path, g_build_filename(output, name, NULL)) != 0) {
+            g_set_error(error, WRAP_ERROR, 0, "cannot write %s into %s: %s", name, output,
+                        g_strerror(errno));
+            is_done = false;
+        }
+        g_unlink(path);
+    }
+    g_rmdir(scratch);
+    if (!is_done && is_new)
+        g_rmdir(output);
+    return is_done;
+}
+
+static void report(void)
+{
+    unsigned wrapped = 0;
+    unsigned symbols = 0;
+    unsigned left = 0;
+
+    for (unsigned i = 0; i < job.functions->len; i++) {
+        const struct function *function = job.functions->pdata[i];
+        const char *reason = function->left_alone
+                                 ?: is_for_authors && function->is_variadic ? "it is variadic"
+                                                                            : NULL;
+
+        wrapped += reason == NULL;
+        symbols += reason == NULL ? function->symbols->len : 0;
+        if (reason != NULL && !function->is_unlisted) {
+            printf("left alone: %s: %s\n", function->name, reason);
+            left++;
+        }
+    }
+    printf("%s: %u functions of %s under %u symbols; %u left alone\n", job.domain, wrapped,
+           job.library.soname, symbols, left);
+    if (!is_for_authors && !stops_at_source)
+        printf("Try: calltap run -w %s -p print -- PROGRAM\n", g_shell_quote(output));
+}
+
+/* GLib does not take a value that is joined to its letter, as compilers do. */
+static GStrv separate_values(char **argv)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    g_strv_builder_add(words, "wrap");
+    for (argv++; *argv != NULL; argv++) {
+        if (g_regex_match_simple("^-[ID].", *argv, G_REGEX_RAW, 0))
+            g_strv_builder_add_many(words, g_strndup(*argv, 2), *argv + 2, NULL);
+        else
+            g_strv_builder_add(words, *argv);
+    }
+    return g_strv_builder_end(words);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct usage usage = {
+        .operands = "",
+        .summary = "Build a preloadable tracing layer for a shared C library, from its headers.",
+        .examples = "Example:\n  calltap wrap --header curl/curl.h --library libcurl.so.4 --name "
+                    "curl -o curl-wrapper\n"
+                    "  calltap run -w ./curl-wrapper -p print -- curl --version\n",
+    };
+    GStrv operands = argc < 1 ? NULL : cli_parse(separate_values(argv), &usage, options, NULL);
+    GError *error = NULL;
+
+    if (operands == NULL)
+        return STATUS_USAGE;
+    job.headers = add_words(g_ptr_array_new(), "", headers);
+    job.traces_nested = traces_nested;
+    if (!recipe_load(&job, &error))
+        return cli_fail(error);
+    if (operands[0] != NULL || job.headers->len == 0 || job.library_name == NULL ||
+        job.domain == NULL || output == NULL)
+        return cli_say(STATUS_USAGE, "wrap needs --header, --library, --name and -o, and nothing "
+                                     "else; see 'calltap wrap --help'");
+    if (!g_regex_match_simple("^[A-Za-z_]\\w*$", job.domain, G_REGEX_RAW, 0))
+        return cli_say(STATUS_USAGE,
+                       "the name '%s' must be a C identifier, since types are named after it",
+                       job.domain);
+    if (!gather_flags(&error) || !library_read(&job, &error) || !parse_headers(&job, &error))
+        return cli_fail(error);
+    choose_candidates(&job);
+    if (!recipe_apply(&job, &error) || !choose_functions(&job, &error) || !produce(&error))
+        return cli_fail(error);
+    report();
+    return STATUS_OK;
+}

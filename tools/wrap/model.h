@@ -1,0 +1,108 @@
+/* What the generator knows of a library's functions. It is a short-lived process, and frees little.
+ */
+#ifndef WRAP_MODEL_H
+#define WRAP_MODEL_H
+
+#include <calltap/site.h>
+
+#include <glib.h>
+
+#define WRAP_ERROR g_quark_from_static_string("wrap")
+
+struct parameter {
+    char *name;
+    char *type;      /* as a type name */
+    char *canonical; /* the same without typedefs, for comparing */
+    bool is_pointer;
+    bool is_integer;
+    bool is_va_list;
+    enum calltap_type pointee_type; /* 0 if it points at nothing of known size */
+    uint32_t pointee_size;
+
+    enum calltap_type shown_as; /* or 0 */
+    struct calltap_hints hints;
+};
+
+/* A symbol that the wrapper exports. */
+struct symbol {
+    const char *name;
+    const char *version; /* NULL unless the library has several that differ */
+    bool is_default;
+    uint64_t address;
+    int checked_size_at; /* of a fortified twin: where its extra parameter stands; else -1 */
+};
+
+struct function {
+    char *name;
+    char *file;
+    unsigned line;
+    struct parameter result;
+    GArray *parameters;
+    bool is_variadic;
+    bool may_not_return;
+
+    /* How a variadic function is forwarded: its last parameters stand for the dots. */
+    unsigned fixed_count;
+    const char *twin;
+    char *condition;
+
+    GArray *symbols;
+    const char *left_alone; /* why, or NULL */
+    bool is_unlisted;       /* so the reason is not worth a line */
+};
+
+struct library {
+    char *soname;
+    GHashTable *symbols; /* by name: an array with each version */
+};
+
+struct job {
+    char *domain;
+    char *library_name;
+    GPtrArray *headers;
+    GPtrArray *flags; /* for the compiler */
+    GPtrArray *library_folders;
+    char *only;
+    char *exclude;
+    bool traces_nested;
+    GKeyFile *recipe;
+    char *recipe_path;
+
+    struct library library;
+    GPtrArray *functions;
+    GHashTable *functions_by_name;
+    GHashTable *taken_names; /* macros, typedefs and keywords */
+};
+
+static inline struct parameter *parameter_at(const struct function *function, unsigned index)
+{
+    return &g_array_index(function->parameters, struct parameter, index);
+}
+
+/* library.c */
+bool library_read(struct job *job, GError **error);
+
+/* parse.c */
+char *include_lines(const struct job *job);
+bool parse_headers(struct job *job, GError **error);
+void name_parameter(const struct job *job, struct function *function, unsigned index,
+                    const char *wish);
+
+/* recipe.c */
+bool recipe_load(struct job *job, GError **error);
+bool recipe_apply(struct job *job, GError **error);
+
+/* choose.c */
+void choose_candidates(struct job *job);
+bool forward_through_twin(struct job *job, struct function *function, const char *twin_name);
+bool add_symbols(const struct job *job, struct function *function, const char *name,
+                 int checked_size_at);
+bool choose_functions(struct job *job, GError **error);
+
+/* emit.c: each returns a file's text. */
+char *emit_header(const struct job *job, bool is_for_authors);
+char *emit_definitions(const struct job *job);
+char *emit_wrapper(const struct job *job);
+char *emit_version_script(const struct job *job);
+
+#endif

@@ -1,0 +1,276 @@
+/* Reading function declarations out of headers, with libclang. */
+#include "tools/wrap/model.h"
+
+#include <clang-c/Index.h>
+#include <stdio.h>
+#include <string.h>
+
+/* Also C++'s, since plug-ins in that language include the generated header. */
+static const char reserved_words[] =
+    "result errno auto bool break case catch char class const continue default delete do double "
+    "else "
+    "enum explicit export extern false float for friend goto if inline int long mutable namespace "
+    "new "
+    "not operator or and xor private protected public register restrict return short signed sizeof "
+    "static struct switch template this throw true try typedef typename typeof union unsigned "
+    "using "
+    "virtual void volatile while asm stdin stdout stderr";
+
+static char *take(CXString string)
+{
+    char *copy = g_strdup(clang_getCString(string));
+
+    clang_disposeString(string);
+    return copy;
+}
+
+static char *spell(CXType type)
+{
+    static GRegex *restrict_word;
+    g_autofree char *spelling = take(clang_getTypeSpelling(type));
+
+    restrict_word = restrict_word ?: g_regex_new(" ?\\b(__)?restrict\\b", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(restrict_word, spelling, -1, 0, "", 0, NULL);
+}
+
+static bool is_array(CXType type)
+{
+    return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray ||
+           type.kind == CXType_VariableArray;
+}
+
+/* An array's size may name another parameter, so it is written as the pointer that it is. */
+static char *spell_parameter(CXType type)
+{
+    CXType inner = is_array(type) ? clang_getArrayElementType(type) : clang_getPointeeType(type);
+    g_autofree char *element = is_array(type) ? spell(inner) : NULL;
+
+    if (inner.kind == CXType_VariableArray)
+        return g_strdup("void *");
+    if (element == NULL)
+        return spell(type);
+    return g_strdup_printf(strpbrk(element, "([") != NULL ? "__typeof__(%s) *" : "%s *", element);
+}
+
+static enum calltap_type classify(CXType type)
+{
+    type = clang_getCanonicalType(type);
+    if (type.kind == CXType_Enum)
+        return classify(clang_getEnumDeclIntegerType(clang_getTypeDeclaration(type)));
+    if (type.kind == CXType_Pointer)
+        return CALLTAP_TYPE_POINTER;
+    if (type.kind >= CXType_Bool && type.kind <= CXType_Int128)
+        return type.kind == CXType_Bool    ? CALLTAP_TYPE_BOOL
+               : type.kind < CXType_Char_S ? CALLTAP_TYPE_UNSIGNED
+                                           : CALLTAP_TYPE_SIGNED;
+    return type.kind >= CXType_Float && type.kind <= CXType_LongDouble ? CALLTAP_TYPE_FLOAT
+                                                                       : CALLTAP_TYPE_OTHER;
+}
+
+static enum CXChildVisitResult add_enumerator(CXCursor cursor, CXCursor parent, CXClientData text)
+{
+    g_autofree char *name = take(clang_getCursorSpelling(cursor));
+    bool is_signed = classify(clang_getEnumDeclIntegerType(parent)) == CALLTAP_TYPE_SIGNED;
+
+    if (cursor.kind == CXCursor_EnumConstantDecl)
+        g_string_append_printf(text, "%lld=%s ",
+                               is_signed
+                                   ? clang_getEnumConstantDeclValue(cursor)
+                                   : (long long)clang_getEnumConstantDeclUnsignedValue(cursor),
+                               name);
+    return CXChildVisit_Continue;
+}
+
+static enum CXVisitorResult find_first_pointer(CXCursor field, CXClientData data)
+{
+    CXType *first = data;
+    bool is_pointer = classify(clang_getCursorType(field)) == CALLTAP_TYPE_POINTER;
+
+    if (!is_pointer || first->kind == CXType_Invalid)
+        *first = is_pointer ? clang_getCursorType(field) : (CXType){0};
+    return is_pointer ? CXVisit_Continue : CXVisit_Break;
+}
+
+/* A union of pointers, such as glibc's for a socket address, is passed as its first member is. */
+static CXType see_through_union(CXType type)
+{
+    CXType canonical = clang_getCanonicalType(type);
+    CXType first = {0};
+
+    if (clang_getTypeDeclaration(canonical).kind == CXCursor_UnionDecl)
+        clang_Type_visitFields(canonical, find_first_pointer, &first);
+    return first.kind != CXType_Invalid ? first : type;
+}
+
+static struct parameter describe(CXType type, struct function *function)
+{
+    CXType canonical = clang_getCanonicalType(type);
+    CXType pointee = is_array(canonical) ? clang_getArrayElementType(canonical)
+                                         : clang_getPointeeType(canonical);
+    struct parameter parameter = {
+        .type = spell_parameter(type),
+        .canonical = spell(canonical),
+        .is_pointer = canonical.kind == CXType_Pointer || is_array(canonical),
+        .is_integer = classify(type) <= CALLTAP_TYPE_BOOL,
+    };
+
+    parameter.is_va_list =
+        strstr(parameter.canonical, "__va_list") != NULL && canonical.kind != CXType_Pointer;
+    if (parameter.is_pointer && clang_Type_getSizeOf(pointee) > 0) {
+        parameter.pointee_type = classify(pointee);
+        parameter.pointee_size = clang_Type_getSizeOf(pointee);
+    }
+    if (canonical.kind == CXType_Enum) {
+        GString *text = g_string_new(NULL);
+
+        clang_visitChildren(clang_getCursorDefinition(clang_getTypeDeclaration(canonical)),
+                            add_enumerator, text);
+        parameter.hints.enumerators = g_string_free(text, FALSE);
+    }
+    if (strstr(parameter.type, "(unnamed") != NULL || strstr(parameter.type, "(anonymous") != NULL)
+        function->left_alone = "one of its types has no name";
+    else if (canonical.kind == CXType_Record && clang_Type_getSizeOf(canonical) < 0)
+        function->left_alone = "it passes a struct that the header does not define";
+    return parameter;
+}
+
+void name_parameter(const struct job *job, struct function *function, unsigned index,
+                    const char *wish)
+{
+    GString *name = g_string_new(wish + strspn(wish, "_"));
+
+    if (!g_ascii_isalpha(*name->str))
+        g_string_printf(name, "arg%u", index + 1);
+    for (bool is_taken = true; is_taken;) {
+        is_taken = g_hash_table_contains(job->taken_names, name->str);
+        for (unsigned i = 0; i < function->parameters->len; i++)
+            is_taken |= i != index && g_strcmp0(parameter_at(function, i)->name, name->str) == 0;
+        if (is_taken)
+            g_string_append_c(name, '_');
+    }
+    parameter_at(function, index)->name = g_string_free(name, FALSE);
+}
+
+static void locate(struct function *function, CXCursor cursor)
+{
+    CXFile file;
+
+    clang_getExpansionLocation(clang_getCursorLocation(cursor), &file, &function->line, NULL, NULL);
+    function->file = take(clang_getFileName(file)) ?: g_strdup("");
+}
+
+/* By its symbol, which an asm label may have changed. */
+static void add_function(struct job *job, CXCursor cursor)
+{
+    char *symbol = take(clang_Cursor_getMangling(cursor));
+
+    if (clang_getCursorLinkage(cursor) != CXLinkage_External ||
+        g_hash_table_contains(job->functions_by_name, symbol))
+        return;
+
+    struct function *function = g_new0(struct function, 1);
+    CXType type = clang_getCursorType(cursor);
+    g_autofree char *declaration = take(clang_getCursorPrettyPrinted(cursor, NULL));
+
+    function->name = symbol;
+    function->parameters = g_array_new(FALSE, TRUE, sizeof(struct parameter));
+    function->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    function->result = describe(clang_getCursorResultType(cursor), function);
+    function->is_variadic = clang_isFunctionTypeVariadic(type);
+    function->may_not_return = g_regex_match_simple(
+        "\\b(_Noreturn|noreturn)\\b[^,]*$|^[^(]*_Noreturn", declaration, G_REGEX_RAW, 0);
+    locate(function, cursor);
+    for (int i = 0; i < clang_Cursor_getNumArguments(cursor); i++) {
+        CXCursor argument = clang_Cursor_getArgument(cursor, i);
+        struct parameter parameter =
+            describe(see_through_union(clang_getCursorType(argument)), function);
+
+        parameter.name = take(clang_getCursorSpelling(argument));
+        g_array_append_val(function->parameters, parameter);
+    }
+    function->fixed_count = function->parameters->len;
+    if (clang_getCanonicalType(type).kind == CXType_FunctionNoProto)
+        function->left_alone = "its declaration does not list its parameters";
+    else if (strstr(declaration, "returns_twice") != NULL)
+        function->left_alone = "it returns twice";
+    g_ptr_array_add(job->functions, function);
+    g_hash_table_insert(job->functions_by_name, symbol, function);
+}
+
+static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
+{
+    struct job *job = data;
+
+    (void)parent;
+    if (cursor.kind == CXCursor_FunctionDecl)
+        add_function(job, cursor);
+    else if (cursor.kind == CXCursor_TypedefDecl ||
+             (cursor.kind == CXCursor_MacroDefinition && !clang_Cursor_isMacroFunctionLike(cursor)))
+        g_hash_table_add(job->taken_names, take(clang_getCursorSpelling(cursor)));
+    return CXChildVisit_Continue;
+}
+
+char *include_lines(const struct job *job)
+{
+    GString *text = g_string_new(NULL);
+
+    for (unsigned i = 0; i < job->headers->len; i++) {
+        const char *header = job->headers->pdata[i];
+
+        if (g_file_test(header, G_FILE_TEST_IS_REGULAR))
+            g_string_append_printf(text, "#include \"%s\"\n",
+                                   g_canonicalize_filename(header, NULL));
+        else
+            g_string_append_printf(text, "#include <%s>\n", header);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool show_errors(CXTranslationUnit unit)
+{
+    bool has_errors = false;
+
+    for (unsigned i = 0; i < clang_getNumDiagnostics(unit); i++) {
+        CXDiagnostic diagnostic = clang_getDiagnostic(unit, i);
+
+        if (clang_getDiagnosticSeverity(diagnostic) >= CXDiagnostic_Error) {
+            fprintf(
+                stderr, "%s\n",
+                take(clang_formatDiagnostic(diagnostic, clang_defaultDiagnosticDisplayOptions())));
+            has_errors = true;
+        }
+    }
+    return has_errors;
+}
+
+bool parse_headers(struct job *job, GError **error)
+{
+    g_autofree char *source = include_lines(job);
+    struct CXUnsavedFile file = {"headers.c", source, strlen(source)};
+    CXTranslationUnit unit = NULL;
+
+    clang_parseTranslationUnit2(
+        clang_createIndex(0, 0), file.Filename, (const char *const *)job->flags->pdata,
+        (int)job->flags->len, &file, 1,
+        CXTranslationUnit_DetailedPreprocessingRecord | CXTranslationUnit_SkipFunctionBodies,
+        &unit);
+    if (unit == NULL || show_errors(unit)) {
+        g_set_error(error, WRAP_ERROR, 0,
+                    "the headers do not parse as C; they may need -I, -D, --pkg-config, or another "
+                    "--header before them");
+        return false;
+    }
+    job->functions = g_ptr_array_new();
+    job->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    job->taken_names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char **word = g_strsplit(reserved_words, " ", -1); *word != NULL; word++)
+        g_hash_table_add(job->taken_names, *word);
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, job);
+    for (unsigned i = 0; i < job->functions->len; i++) {
+        struct function *function = job->functions->pdata[i];
+
+        for (unsigned j = 0; j < function->parameters->len; j++)
+            name_parameter(job, function, j, parameter_at(function, j)->name);
+    }
+    return true;
+}

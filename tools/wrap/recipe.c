@@ -1,0 +1,373 @@
+/* Recipes: what a header cannot say. docs/wrapping.md lists the keys. */
+#include "tools/wrap/model.h"
+
+#include <string.h>
+
+#define MAIN_GROUP "wrap"
+
+/* One key of one group, as it applies to one function. Each of the appliers returns a fault, or
+ * NULL. */
+struct rule {
+    struct job *job;
+    struct function *function;
+    char *value;
+};
+
+static GStrv split(const char *text, const char *separators)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) parts = g_strsplit_set(text, separators, -1);
+
+    for (char **part = parts; *part != NULL; part++) {
+        if (*g_strstrip(*part) != '\0')
+            g_strv_builder_add(words, *part);
+    }
+    return g_strv_builder_end(words);
+}
+
+static const char *parse_switch(const char *text, bool *is_on)
+{
+    g_autofree char *word = g_ascii_strdown(text, -1);
+
+    *is_on = g_strv_contains((const char *[]){"true", "yes", "1", NULL}, word);
+    return *is_on || g_strv_contains((const char *[]){"false", "no", "0", NULL}, word)
+               ? NULL
+               : "write true or false";
+}
+
+/* By name, by position from 1, or "result", which counts as one past the last. */
+static struct parameter *find(struct function *function, const char *word, unsigned *index)
+{
+    guint64 position = 0;
+
+    g_ascii_string_to_unsigned(word, 10, 1, G_MAXINT, &position, NULL);
+    for (*index = 0; *index < function->parameters->len; ++*index) {
+        if (*index + 1 == position || strcmp(parameter_at(function, *index)->name, word) == 0)
+            return parameter_at(function, *index);
+    }
+    return g_ascii_strcasecmp(word, "result") == 0 ? &function->result : NULL;
+}
+
+static const char *mark_pointers(const struct rule *rule, enum calltap_type shown_as,
+                                 enum calltap_shape shape)
+{
+    bool has_length = shape == CALLTAP_SHAPE_BUFFER || shape == CALLTAP_SHAPE_OUTPUT_BUFFER;
+    unsigned index;
+
+    for (char **item = split(rule->value, ",;"); *item != NULL; item++) {
+        GStrv words = split(*item, ":");
+        struct parameter *pointer =
+            words[0] == NULL ? NULL : find(rule->function, words[0], &index);
+
+        if (g_strv_length(words) != 1U + has_length)
+            return has_length ? "write POINTER:LENGTH" : "write names or positions of parameters";
+        if (pointer == NULL || !pointer->is_pointer)
+            return g_strdup_printf("it has no pointer '%s'", words[0]);
+
+        const struct parameter *length =
+            has_length ? find(rule->function, words[1], &pointer->hints.length_index) : NULL;
+
+        if (has_length && (length == NULL || !length->is_integer))
+            return g_strdup_printf("it has no integer '%s'", words[1]);
+        if (shape == CALLTAP_SHAPE_OUTPUT && pointer->pointee_size == 0)
+            return g_strdup_printf("what '%s' points at has no known size", words[0]);
+        pointer->shown_as = shown_as;
+        pointer->hints.shape = shape;
+        pointer->hints.output_type = shape == CALLTAP_SHAPE_OUTPUT ? pointer->pointee_type : 0;
+        pointer->hints.output_size = shape == CALLTAP_SHAPE_OUTPUT ? pointer->pointee_size : 0;
+    }
+    return NULL;
+}
+
+static const char *apply_strings(const struct rule *rule)
+{
+    return mark_pointers(rule, CALLTAP_TYPE_STRING, CALLTAP_SHAPE_UNKNOWN);
+}
+
+static const char *apply_opaque(const struct rule *rule)
+{
+    return mark_pointers(rule, CALLTAP_TYPE_POINTER, CALLTAP_SHAPE_UNKNOWN);
+}
+
+static const char *apply_buffers(const struct rule *rule)
+{
+    return mark_pointers(rule, CALLTAP_TYPE_POINTER, CALLTAP_SHAPE_BUFFER);
+}
+
+static const char *apply_output_buffers(const struct rule *rule)
+{
+    return mark_pointers(rule, CALLTAP_TYPE_POINTER, CALLTAP_SHAPE_OUTPUT_BUFFER);
+}
+
+static const char *apply_outputs(const struct rule *rule)
+{
+    return mark_pointers(rule, CALLTAP_TYPE_POINTER, CALLTAP_SHAPE_OUTPUT);
+}
+
+static bool is_identifier(const char *text)
+{
+    return g_regex_match_simple("^[A-Za-z_]\\w*$", text, G_REGEX_RAW, 0);
+}
+
+static const char *apply_parameters(const struct rule *rule)
+{
+    GStrv names = split(rule->value, ",;");
+
+    for (unsigned i = 0; names[i] != NULL; i++) {
+        if (i >= rule->function->parameters->len || !is_identifier(names[i]))
+            return "write at most one name for each parameter";
+        name_parameter(rule->job, rule->function, i, names[i]);
+    }
+    return NULL;
+}
+
+static const char *apply_failure(const struct rule *rule)
+{
+    struct parameter *result = &rule->function->result;
+    const char *text = rule->value;
+
+    result->hints.failure = *text == '<'   ? CALLTAP_FAILURE_BELOW
+                            : *text == '!' ? CALLTAP_FAILURE_UNEQUAL
+                                           : CALLTAP_FAILURE_EQUAL;
+    text += *text == '<' ? 1 : g_str_has_prefix(text, "!=") || g_str_has_prefix(text, "==") ? 2 : 0;
+    text += strspn(text, " ");
+    result->hints.failure_value = 0;
+    if (!result->is_pointer && !result->is_integer)
+        return "its result is neither an integer nor a pointer";
+    if (g_ascii_strcasecmp(text, "NULL") != 0 &&
+        !g_ascii_string_to_signed(text, 10, -G_MAXINT64, G_MAXINT64, &result->hints.failure_value,
+                                  NULL))
+        return "write a result such as -1, NULL, <0 or !=0";
+    return NULL;
+}
+
+static const char *apply_errno(const struct rule *rule)
+{
+    return parse_switch(rule->value, &rule->function->result.hints.sets_errno);
+}
+
+static const char *apply_noreturn(const struct rule *rule)
+{
+    return parse_switch(rule->value, &rule->function->may_not_return);
+}
+
+static const char *apply_twin(const struct rule *rule)
+{
+    if (!rule->function->is_variadic ||
+        !forward_through_twin(rule->job, rule->function, rule->value))
+        return "the twin must be exported, and take a va_list in place of the dots";
+    return NULL;
+}
+
+static const char *apply_variadic(const struct rule *rule)
+{
+    struct function *function = rule->function;
+
+    for (char **item = split(rule->value, ",;"); *item != NULL; item++) {
+        GStrv parts = g_regex_split_simple("^(.*[ *])(\\w+)$", *item, G_REGEX_RAW, 0);
+
+        if (!function->is_variadic || function->twin != NULL || g_strv_length(parts) < 3)
+            return "for a variadic function with no twin, write declarations such as 'void *value'";
+
+        bool is_pointer = strchr(parts[1], '*') != NULL;
+        struct parameter added = {
+            .type = g_strstrip(parts[1]), .is_pointer = is_pointer, .is_integer = !is_pointer};
+
+        g_array_append_val(function->parameters, added);
+        name_parameter(rule->job, function, function->parameters->len - 1, parts[2]);
+    }
+    return NULL;
+}
+
+static const char *apply_when(const struct rule *rule)
+{
+    rule->function->condition = rule->value;
+    return rule->function->parameters->len > rule->function->fixed_count
+               ? NULL
+               : "it must follow the key variadic";
+}
+
+/* A symbol that this build of the library lacks is no mistake. */
+static const char *add_aliases(const struct rule *rule, bool is_checked)
+{
+    for (char **item = split(rule->value, ",;"); *item != NULL; item++) {
+        GStrv words = split(*item, ":");
+        guint64 position = 0;
+
+        if (g_strv_length(words) != 1U + is_checked ||
+            (is_checked &&
+             !g_ascii_string_to_unsigned(words[1], 10, 1, rule->function->parameters->len + 1,
+                                         &position, NULL)))
+            return is_checked ? "write SYMBOL:POSITION" : "write symbols";
+
+        struct function *own = g_hash_table_lookup(rule->job->functions_by_name, words[0]);
+
+        if (own == rule->function)
+            return "a function is no alias of itself";
+        if (own != NULL) {
+            own->left_alone = "it is an alias";
+            own->is_unlisted = true;
+        }
+        add_symbols(rule->job, rule->function, words[0], (int)position - 1);
+    }
+    return NULL;
+}
+
+static const char *apply_aliases(const struct rule *rule)
+{
+    return add_aliases(rule, false);
+}
+
+static const char *apply_fortified(const struct rule *rule)
+{
+    for (unsigned i = 0; i < rule->function->parameters->len; i++) {
+        if (parameter_at(rule->function, i)->hints.shape == CALLTAP_SHAPE_OUTPUT_BUFFER &&
+            i + 1 < rule->function->parameters->len)
+            return add_aliases(rule, true);
+    }
+    return "it must follow output-buffers, and the buffer's size must follow the buffer";
+}
+
+static const struct {
+    const char *key;
+    const char *(*apply)(const struct rule *rule);
+} appliers[] = {
+    {"parameters", apply_parameters},
+    {"strings", apply_strings},
+    {"opaque", apply_opaque},
+    {"buffers", apply_buffers},
+    {"output-buffers", apply_output_buffers},
+    {"outputs", apply_outputs},
+    {"failure", apply_failure},
+    {"errno", apply_errno},
+    {"noreturn", apply_noreturn},
+    {"twin", apply_twin},
+    {"variadic", apply_variadic},
+    {"when", apply_when},
+    {"aliases", apply_aliases},
+    {"fortified", apply_fortified},
+};
+
+static const char *apply_to_function(const struct rule *rule, const char *key)
+{
+    GString *fault = g_string_new("there is no such key; use one of:");
+
+    for (size_t i = 0; i < G_N_ELEMENTS(appliers); i++) {
+        if (g_ascii_strcasecmp(key, appliers[i].key) == 0)
+            return appliers[i].apply(rule);
+        g_string_append_printf(fault, " %s", appliers[i].key);
+    }
+    return fault->str;
+}
+
+static bool fail(const struct job *job, const char *group, const char *key, const char *fault,
+                 GError **error)
+{
+    g_set_error(error, WRAP_ERROR, 0, "%s: [%s] %s: %s", job->recipe_path, group, key, fault);
+    return false;
+}
+
+static char *value_of(const struct job *job, const char *group, const char *key)
+{
+    return g_strstrip(g_key_file_get_value(job->recipe, group, key, NULL));
+}
+
+static bool is_main_group(const char *group)
+{
+    return g_ascii_strcasecmp(g_strstrip(g_strdup(group)), MAIN_GROUP) == 0;
+}
+
+static const char *set_filter(char **filter, char *value)
+{
+    *filter = g_strdelimit(value, ";", ',');
+    return calltap_filter_match(*filter, "", "") < 0 ? calltap_last_error() : NULL;
+}
+
+/* The command line's name and library win. */
+static const char *apply_to_job(struct job *job, const char *key, char *value)
+{
+    g_autofree char *word = g_ascii_strdown(key, -1);
+    bool is_nested = false;
+
+    if (strcmp(word, "only") == 0 || strcmp(word, "exclude") == 0)
+        return set_filter(*word == 'o' ? &job->only : &job->exclude, value);
+    if (strcmp(word, "name") == 0) {
+        job->domain = job->domain ?: value;
+    } else if (strcmp(word, "library") == 0) {
+        job->library_name = job->library_name ?: value;
+    } else if (strcmp(word, "headers") == 0) {
+        for (char **header = split(value, ",;"); *header != NULL; header++)
+            g_ptr_array_add(job->headers, *header);
+    } else if (strcmp(word, "nested") != 0) {
+        return "there is no such key; use one of: name headers library only exclude nested";
+    } else if (parse_switch(value, &is_nested) != NULL) {
+        return parse_switch(value, &is_nested);
+    }
+    job->traces_nested |= is_nested;
+    return NULL;
+}
+
+bool recipe_load(struct job *job, GError **error)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    char *text;
+    gsize length;
+
+    job->recipe = g_key_file_new();
+    if (job->recipe_path == NULL)
+        return true;
+    if (!g_file_get_contents(job->recipe_path, &text, &length, error))
+        return false;
+
+    size_t start = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+
+    if (!g_key_file_load_from_data(job->recipe, text + start, length - start, G_KEY_FILE_NONE,
+                                   error)) {
+        g_prefix_error(error, "%s: ", job->recipe_path);
+        return false;
+    }
+    for (char **group = g_key_file_get_groups(job->recipe, NULL); *group != NULL; group++) {
+        for (char **key = g_key_file_get_keys(job->recipe, *group, NULL, NULL);
+             is_main_group(*group) && *key != NULL; key++) {
+            const char *fault = apply_to_job(job, *key, value_of(job, *group, *key));
+
+            if (fault != NULL)
+                return fail(job, *group, *key, fault, error);
+        }
+    }
+    return true;
+}
+
+static bool apply_group(struct job *job, const char *group, GError **error)
+{
+    GStrv keys = g_key_file_get_keys(job->recipe, group, NULL, NULL);
+    char *filter = NULL;
+    const char *fault = set_filter(&filter, g_strdup(group));
+    bool has_matched = false;
+
+    for (unsigned i = 0; fault == NULL && i < job->functions->len; i++) {
+        struct function *function = job->functions->pdata[i];
+
+        if (calltap_filter_match(filter, "", function->name) <= 0)
+            continue;
+        has_matched = true;
+        for (char **key = keys; function->left_alone == NULL && *key != NULL; key++) {
+            fault =
+                apply_to_function(&(struct rule){job, function, value_of(job, group, *key)}, *key);
+            if (fault != NULL)
+                return fail(job, group, *key, g_strdup_printf("for %s, %s", function->name, fault),
+                            error);
+        }
+    }
+    return has_matched ||
+           fail(job, group, "group", fault ?: "the headers declare no such function", error);
+}
+
+bool recipe_apply(struct job *job, GError **error)
+{
+    for (char **group = g_key_file_get_groups(job->recipe, NULL); *group != NULL; group++) {
+        if (!is_main_group(*group) && !apply_group(job, *group, error))
+            return false;
+    }
+    return true;
+}
