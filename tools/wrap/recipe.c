@@ -310,6 +310,7 @@ static const char *apply_to_job(struct job *job, const char *key, char *value)
 bool recipe_load(struct job *job, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
+    static const char no_break_space[] = "\xc2\xa0";
     char *text;
     gsize length;
 
@@ -319,10 +320,13 @@ bool recipe_load(struct job *job, GError **error)
     if (!g_file_get_contents(job->recipe_path, &text, &length, error))
         return false;
 
-    size_t start = g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0;
+    GString *plain = g_string_new_len(text, (gssize)length);
 
-    if (!g_key_file_load_from_data(job->recipe, text + start, length - start, G_KEY_FILE_NONE,
-                                   error)) {
+    /* As editors and web pages leave them. */
+    g_string_replace(plain, byte_order_mark, "", 1);
+    g_string_replace(plain, no_break_space, " ", 0);
+    g_strdelimit(plain->str, "\r", '\n');
+    if (!g_key_file_load_from_data(job->recipe, plain->str, plain->len, G_KEY_FILE_NONE, error)) {
         g_prefix_error(error, "%s: ", job->recipe_path);
         return false;
     }
@@ -338,19 +342,32 @@ bool recipe_load(struct job *job, GError **error)
     return true;
 }
 
+/* One misspelt name in a list would otherwise pass unseen. */
+static const char *find_idle_glob(const struct job *job, const char *filter)
+{
+    for (char **glob = split(filter, ","); *glob != NULL; glob++) {
+        bool has_matched = **glob == '!';
+
+        for (unsigned i = 0; !has_matched && i < job->functions->len; i++)
+            has_matched = calltap_filter_match(
+                              *glob, "", ((struct function *)job->functions->pdata[i])->name) > 0;
+        if (!has_matched)
+            return g_strdup_printf("the headers declare no such function as '%s'", *glob);
+    }
+    return NULL;
+}
+
 static bool apply_group(struct job *job, const char *group, GError **error)
 {
     GStrv keys = g_key_file_get_keys(job->recipe, group, NULL, NULL);
     char *filter = NULL;
-    const char *fault = set_filter(&filter, g_strdup(group));
-    bool has_matched = false;
+    const char *fault = set_filter(&filter, g_strdup(group)) ?: find_idle_glob(job, filter);
 
     for (unsigned i = 0; fault == NULL && i < job->functions->len; i++) {
         struct function *function = job->functions->pdata[i];
 
         if (calltap_filter_match(filter, "", function->name) <= 0)
             continue;
-        has_matched = true;
         for (char **key = keys; function->left_alone == NULL && *key != NULL; key++) {
             fault =
                 apply_to_function(&(struct rule){job, function, value_of(job, group, *key)}, *key);
@@ -359,8 +376,7 @@ static bool apply_group(struct job *job, const char *group, GError **error)
                             error);
         }
     }
-    return has_matched ||
-           fail(job, group, "group", fault ?: "the headers declare no such function", error);
+    return fault == NULL || fail(job, group, "group", fault, error);
 }
 
 bool recipe_apply(struct job *job, GError **error)
