@@ -17,6 +17,7 @@ api_HEADERS = \
 	api/calltap/base.h \
 	api/calltap/call.h \
 	api/calltap/calltap.h \
+	api/calltap/control.h \
 	api/calltap/plugin.h \
 	api/calltap/profiler.h \
 	api/calltap/runtime.h \
@@ -28,6 +29,7 @@ detaildir = $(apidir)/detail
 detail_HEADERS = \
 	api/calltap/detail/annotate.h \
 	api/calltap/detail/api.h \
+	api/calltap/detail/channel.h \
 	api/calltap/detail/each.h \
 	api/calltap/detail/module.h \
 	api/calltap/detail/types.h \
@@ -89,6 +91,14 @@ libregistry_la_SOURCES = \
 	core/plugin_file.h \
 	core/reclaim.c \
 	core/reclaim.h \
+	core/remote/endpoint.c \
+	core/remote/endpoint.h \
+	core/remote/listener.c \
+	core/remote/request.c \
+	core/remote/request.h \
+	core/remote/server.c \
+	core/remote/server.h \
+	core/remote/status.c \
 	core/runtime.c \
 	core/site.c \
 	core/site.h \
@@ -174,11 +184,18 @@ calltap_SOURCES = \
 	tools/analysis/timeline.h \
 	tools/analysis/totals.c \
 	tools/analysis/totals.h \
+	tools/cli/channel.c \
+	tools/cli/channel.h \
 	tools/cli/cli.c \
 	tools/cli/cli.h \
+	tools/cli/ctl.c \
+	tools/cli/ctl_status.c \
+	tools/cli/ctl_status.h \
 	tools/cli/export.c \
 	tools/cli/launch.c \
 	tools/cli/launch.h \
+	tools/cli/lease.c \
+	tools/cli/lease.h \
 	tools/cli/list.c \
 	tools/cli/log.c \
 	tools/cli/main.c \
@@ -193,6 +210,7 @@ calltap_SOURCES = \
 	tools/cli/run.c \
 	tools/cli/terminal.c \
 	tools/cli/terminal.h \
+	tools/cli/top.c \
 	tools/cli/wrap.c \
 	tools/cli/wrappers.c \
 	tools/cli/wrappers.h \
@@ -206,6 +224,8 @@ calltap_SOURCES = \
 	tools/export/listing.h \
 	tools/export/listing_merged.c \
 	tools/export/listing_threads.c \
+	tools/export/rates.c \
+	tools/export/rates.h \
 	tools/export/report.h \
 	tools/export/report_csv.c \
 	tools/export/report_histogram.c \

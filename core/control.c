@@ -193,3 +193,14 @@ int calltap_collect(void)
 
     return status < 0 ? status : ct_control_end_with_unloads(&control, 0);
 }
+
+void ct_control_collect(void)
+{
+    struct ct_control control;
+
+    if (ct_control_begin(&control) < 0)
+        return;
+    ct_reclaim();
+    ct_control_run_jobs(true);
+    ct_control_end_without_jobs(&control);
+}

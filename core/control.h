@@ -38,6 +38,10 @@ bool ct_control_is_in_callback(const struct ct_control *control);
 /* Drop the lock now and then until @is_done, which runs under it. Return 0 or -ETIMEDOUT. */
 int ct_control_wait(bool (*is_done)(const void *subject), const void *subject, int timeout_ms);
 
+/* calltap_collect() for the control thread, which is always busy. It is cheap with nothing to do.
+ */
+void ct_control_collect(void);
+
 /* Work for the first control function outside a callback that finds it ready. */
 struct ct_job {
     struct cds_list_head node;

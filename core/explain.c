@@ -4,6 +4,7 @@
 #include "core/filter.h"
 #include "core/site.h"
 #include "core/thread.h"
+#include "core/tracer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,14 +68,35 @@ static bool explain_filter(const char *filter)
     return true;
 }
 
+bool ct_is_launched(void)
+{
+    return strtol(secure_getenv("CALLTAP_LAUNCHED_PID") ?: "0", NULL, 10) == getpid();
+}
+
+static bool explain_filters(void)
+{
+    const char *shared = secure_getenv("CALLTAP_FILTER");
+    bool is_explained = explain_filter(shared);
+    struct ct_control control;
+    calltap_tracer *tracer;
+
+    if (ct_control_begin(&control) < 0)
+        return is_explained;
+    cds_list_for_each_entry(tracer, &ct_tracers, in_registry) {
+        if (tracer->confinement != NULL && strcmp(tracer->confinement, shared ?: "") != 0)
+            is_explained |= explain_filter(tracer->confinement);
+    }
+    ct_control_end_without_jobs(&control);
+    return is_explained;
+}
+
 void ct_explain_silence(void)
 {
-    if (strtol(secure_getenv("CALLTAP_EXPLAIN") ?: "0", NULL, 10) != getpid() ||
-        was_any_site_hit() || had_children())
+    if (!ct_is_launched() || had_children())
         return;
     if (calltap_site_next(NULL) == NULL)
         calltap_warn("the program has no site; annotate it, or wrap a library with -w");
-    else if (!explain_filter(secure_getenv("CALLTAP_FILTER")))
+    else if (!explain_filters() && !was_any_site_hit())
         calltap_warn(
             "no site was hit: the program may not use the library, may link it statically, "
             "or may reach it through dlsym(), ctypes or RTLD_DEEPBIND, which preloading cannot "

@@ -2,7 +2,12 @@
 #ifndef CT_EXPLAIN_H
 #define CT_EXPLAIN_H
 
-/* At exit. Speaks only in the process whose pid is in CALLTAP_EXPLAIN. */
+#include <stdbool.h>
+
+/* Whether this is the process that the command became, by CALLTAP_LAUNCHED_PID. */
+bool ct_is_launched(void);
+
+/* At exit, in that process alone. */
 void ct_explain_silence(void);
 
 #endif

@@ -9,15 +9,14 @@
 #include "core/tracer.h"
 #include "core/update.h"
 
+#include <calltap/profiler.h>
+
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-/* Long enough for calls that are running to end, and too short to notice when one is blocked. */
-#define GRACE_MS 10
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *dso_handle);
 
@@ -32,6 +31,8 @@ struct calltap_plugin {
     /* Under the registry lock. */
     struct cds_list_head in_started;
     bool needs_stop;
+    bool has_owner;
+    bool is_unloading;
     bool is_left_to_exit; /* so an unload must not close it under the exiting thread */
     struct ct_job deferred;
 
@@ -72,6 +73,7 @@ static int disable_tracers(calltap_plugin *plugin)
     if (status < 0)
         return status;
     for_each_tracer(tracer, plugin) tracer->is_unloading = true;
+    plugin->is_unloading = true;
     return 0;
 }
 
@@ -211,6 +213,62 @@ int calltap_plugin_unload(calltap_plugin *plugin, int timeout_ms)
     return ct_control_end_with_unloads(&control, unload(plugin, &control, timeout_ms));
 }
 
+const char *ct_plugin_name(const calltap_plugin *plugin)
+{
+    return plugin == NULL ? "" : plugin->file.descriptor->name;
+}
+
+static calltap_plugin *find_ownerless(const char *name)
+{
+    calltap_plugin *plugin;
+
+    cds_list_for_each_entry(plugin, &started, in_started) {
+        if (!plugin->has_owner && !plugin->is_unloading &&
+            strcmp(ct_plugin_name(plugin), name) == 0)
+            return plugin;
+    }
+    calltap_fail(-ENOENT, "no plug-in '%s' is running that the environment or 'load' started",
+                 name);
+    return NULL;
+}
+
+int ct_plugin_unload_named(const char *name)
+{
+    struct ct_control control;
+    int status = ct_control_begin(&control);
+
+    if (status < 0)
+        return status;
+
+    calltap_plugin *plugin = find_ownerless(name);
+
+    return ct_control_end(&control,
+                          plugin == NULL ? -ENOENT : unload(plugin, &control, CT_GRACE_MS));
+}
+
+int ct_plugins_snapshot(const char *path)
+{
+    struct ct_control control;
+    int status = ct_control_begin(&control);
+
+    if (status < 0)
+        return status;
+
+    calltap_plugin *plugin = find_ownerless("profiler");
+    calltap_tracer *tracer = plugin == NULL ? NULL : next_tracer(plugin, NULL);
+
+    if (tracer == NULL)
+        return ct_control_end(&control, -ENOENT);
+
+    /* The hold keeps an exit from freeing the profiler meanwhile. */
+    tracer->holders++;
+    ct_unlock();
+    status = calltap_profiler_snapshot(plugin->state, path);
+    ct_lock();
+    ct_tracer_let_go(tracer);
+    return ct_control_end(&control, status);
+}
+
 static calltap_plugin *find_started(const struct calltap_plugin_descriptor *descriptor,
                                     bool with_built_in)
 {
@@ -233,7 +291,7 @@ static void stop_all(const struct calltap_plugin_descriptor *descriptor, bool wi
         return;
     while ((plugin = find_started(descriptor, with_built_in)) != NULL) {
         plugin->is_left_to_exit = true;
-        stop(plugin, disable_tracers(plugin) == 0 && drain(plugin, &control, GRACE_MS));
+        stop(plugin, disable_tracers(plugin) == 0 && drain(plugin, &control, CT_GRACE_MS));
     }
     ct_control_end_without_jobs(&control);
 }
@@ -394,7 +452,7 @@ static int start(calltap_plugin *plugin, const struct ct_control *control)
     calltap_fail(status, "plug-in '%s' did not start: %s", plugin->file.descriptor->name,
                  *cause != '\0' ? cause : strerrordesc_np(-status) ?: "it gave no reason");
     memcpy(sentence, calltap_last_error(), sizeof sentence);
-    unload(plugin, control, GRACE_MS);
+    unload(plugin, control, CT_GRACE_MS);
     return ct_fail_plainly(status, sentence);
 }
 
@@ -407,8 +465,10 @@ int ct_plugin_load(const char *spec, const char *default_filter, calltap_plugin 
     if (status < 0)
         return status;
     status = prepare(spec, default_filter, &control, &plugin);
-    if (plugin != NULL)
+    if (plugin != NULL) {
+        plugin->has_owner = out != NULL;
         status = start(plugin, &control);
+    }
     if (status == 0 && out != NULL)
         *out = plugin;
     return ct_control_end_with_unloads(&control, status);

@@ -4,11 +4,24 @@
 
 #include <calltap/plugin.h>
 
+/* Long enough for calls that are running to end, and too short to notice when one is blocked. */
+#define CT_GRACE_MS 10
+
 /* calltap_plugin_load(), with a filter for a @spec that gives none. */
 int ct_plugin_load(const char *spec, const char *default_filter, calltap_plugin **out);
 
 /* Make @tracer the plug-in's. Needs the registry lock. */
 void ct_plugin_adopt(calltap_plugin *plugin, calltap_tracer *tracer);
+
+/* "" for NULL. */
+const char *ct_plugin_name(const calltap_plugin *plugin);
+
+/*
+ * For the control thread. These leave alone a plug-in whose handle someone has, since its owner may
+ * unload it at any time. ct_plugins_snapshot() takes one of the latest profiler.
+ */
+int ct_plugin_unload_named(const char *name);
+int ct_plugins_snapshot(const char *path);
 
 /* At exit: stop the running plug-ins that have @descriptor, or all of them for NULL. */
 void ct_plugins_stop_at_exit(void *descriptor);

@@ -70,13 +70,41 @@ static int check_descriptor(const struct calltap_plugin_descriptor *descriptor, 
     return 0;
 }
 
+/* dlopen() gives back what it has mapped under a path, even if the file there is another by now. */
+static int check_is_current(const char *path, const void *address)
+{
+
+    char line[PATH_MAX + 128];
+    FILE *maps = fopen("/proc/self/maps", "re");
+    bool is_replaced = false;
+
+    while (maps != NULL && fgets(line, sizeof line, maps) != NULL) {
+        char *dash;
+        uintptr_t start = strtoul(line, &dash, 16);
+
+        if ((uintptr_t)address >= start && (uintptr_t)address < strtoul(dash + 1, NULL, 16))
+            is_replaced = strstr(line, " (deleted)\n") != NULL;
+    }
+    if (maps != NULL)
+        fclose(maps);
+    if (is_replaced)
+        return calltap_fail(
+            -ESTALE,
+            "%s has been rebuilt, but its old code is still mapped: it is loaded, draining, or "
+            "cannot be unloaded; unload it, or give the new file another name",
+            path);
+    return 0;
+}
+
 static int open_path(const char *path, struct ct_plugin_file *file)
 {
     if (access(path, F_OK) != 0)
         return calltap_fail(-ENOENT, "cannot find the plug-in %s: %m", path);
 
     /* A missing symbol is then an error here, not the death of the program later. */
-    file->library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    void *earlier = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+
+    file->library = earlier ?: dlopen(path, RTLD_NOW | RTLD_LOCAL);
     if (file->library == NULL)
         return calltap_fail(-ENOEXEC, "cannot load the plug-in: %s", dlerror());
     file->descriptor = dlsym(file->library, "calltap_plugin_entry");
@@ -85,6 +113,8 @@ static int open_path(const char *path, struct ct_plugin_file *file)
 
     int status = check_descriptor(file->descriptor, path);
 
+    if (status == 0 && earlier != NULL)
+        status = check_is_current(path, file->descriptor);
     if (status < 0)
         ct_plugin_file_close(file);
     return status;

@@ -108,6 +108,32 @@ void ct_reclaim(void)
     }
 }
 
+static bool is_retired(const struct ct_array *pin)
+{
+    const struct ct_array *array = retired;
+
+    while (array != NULL && array != pin)
+        array = array->next_retired;
+    return array != NULL;
+}
+
+void ct_reclaim_visit_holders(void (*visit)(const struct ct_array *array, pid_t tid, void *data),
+                              void *data)
+{
+    for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next) {
+        struct ct_block *block = atomic_load_explicit(&thread->chain.blocks, memory_order_acquire);
+
+        for (; block != NULL; block = block->next) {
+            for (unsigned i = 0; i < block->count; i++) {
+                const struct ct_array *pin = ct_peek(block->calls[i].pin);
+
+                if (pin != NULL && is_retired(pin))
+                    visit(pin, ct_peek(thread->tid), data);
+            }
+        }
+    }
+}
+
 uint64_t ct_reclaim_retired_count(void)
 {
     return ct_peek(retired_count);

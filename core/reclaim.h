@@ -10,6 +10,8 @@
 
 #include <calltap/abi.h>
 
+#include <sys/types.h>
+
 /* Pin the array that @gate holds, and return it. NULL leaves the call free. */
 CT_ALWAYS_INLINE struct ct_array *ct_pin(calltap_call *call, calltap_abi_gate *gate)
 {
@@ -53,6 +55,10 @@ void ct_reclaim_publish(calltap_abi_gate *gate, struct ct_array *array);
 
 /* Take over @array, which may be NULL, and which no gate holds any more. */
 void ct_reclaim_retire(struct ct_array *array);
+
+/* Visit each retired array once for each pin on it. */
+void ct_reclaim_visit_holders(void (*visit)(const struct ct_array *array, pid_t tid, void *data),
+                              void *data);
 
 /* Free the retired arrays that nobody pins. */
 void ct_reclaim(void);

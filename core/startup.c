@@ -1,21 +1,37 @@
 /* Starting the plug-ins that the environment names, and stopping plug-ins at exit. */
 #include "core/control.h"
+#include "core/error.h"
 #include "core/explain.h"
 #include "core/filter.h"
 #include "core/plugin.h"
+#include "core/remote/endpoint.h"
 #include "core/text.h"
 
+#include <calltap/control.h>
+
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
 static void load_one(struct ct_span item, const char *filter)
 {
+    enum {
+        STATUS_FAILED = 1,
+        STATUS_USAGE = 2
+    };
     char *spec = strndup(item.start, ct_span_length(item));
+    int status = spec == NULL ? ct_fail_memory("a plug-in") : ct_plugin_load(spec, filter, NULL);
 
-    if (spec == NULL)
-        calltap_warn("CALLTAP_PLUGINS: out of memory");
-    else if (ct_plugin_load(spec, filter, NULL) < 0)
+    if (status < 0)
         calltap_warn("%s", calltap_last_error());
+
+    /*
+     * The command could not start the plug-in itself, so this is its last check, before the program
+     * has begun. A fault test must not pass with nothing injected. A full disk stops no program.
+     */
+    if (status < 0 && status != -ENOSPC && status != -EFBIG && status != -EDQUOT &&
+        ct_is_launched())
+        _Exit(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED);
     free(spec);
 }
 
@@ -43,12 +59,15 @@ __attribute__((constructor)) static void start_up(void)
 
     ct_control_begin_quietly(&control);
     load_from_environment();
+    if (strcmp(secure_getenv("CALLTAP_CONTROL") ?: "", "1") == 0 && calltap_control_start() < 0)
+        calltap_warn("this process cannot be controlled: %s", calltap_last_error());
     ct_control_end_quietly(&control);
 }
 
 /* The registry itself stays: calls still arrive from late destructors and from live threads. */
 __attribute__((destructor)) static void shut_down(void)
 {
+    ct_endpoint_remove();
     ct_plugins_stop_at_exit(NULL);
     ct_explain_silence();
 }

@@ -159,17 +159,40 @@ int calltap_tracer_enable(calltap_tracer *tracer)
     return status < 0 ? status : ct_control_end(&control, enable(tracer));
 }
 
+static int disable(calltap_tracer *tracer)
+{
+    tracer->is_leaving = tracer->is_enabled;
+    return tracer->is_leaving ? ct_update_disable_leaving() : 0;
+}
+
 int calltap_tracer_disable(calltap_tracer *tracer)
 {
     struct ct_control control;
     int status = begin(tracer, &control);
 
+    return status < 0 ? status : ct_control_end(&control, disable(tracer));
+}
+
+int ct_tracers_switch(const char *name, bool is_on)
+{
+    struct ct_control control;
+    calltap_tracer *tracer;
+    bool is_found = false;
+    int status = ct_control_begin(&control);
+
     if (status < 0)
         return status;
-    if (tracer->is_enabled) {
-        tracer->is_leaving = true;
-        status = ct_update_disable_leaving();
+    cds_list_for_each_entry(tracer, &ct_tracers, in_registry) {
+        if (status == 0 && !tracer->is_unloading && tracer->fate == CT_FATE_ALIVE &&
+            *name != '\0' &&
+            (strcmp(tracer->name, name) == 0 ||
+             strcmp(ct_plugin_name(tracer->plugin), name) == 0)) {
+            is_found = true;
+            status = is_on ? enable(tracer) : disable(tracer);
+        }
     }
+    if (!is_found)
+        status = calltap_fail(-ENOENT, "there is no tracer '%s'; 'status' lists them", name);
     return ct_control_end(&control, status);
 }
 

@@ -49,6 +49,9 @@ extern struct cds_list_head ct_tracers;
 /* Begin a control function that changes @tracer. On success the caller must end it. */
 int ct_tracer_begin_change(calltap_tracer *tracer, struct ct_control *control);
 
+/* Enable or disable the tracers that are called @name, or whose plug-in is. A control function. */
+int ct_tracers_switch(const char *name, bool is_on);
+
 /* The rest need the registry lock. */
 
 /* Undo holders++. A fork in between has dropped every hold, the forking thread's too. */

@@ -61,6 +61,7 @@ run_test() {
         set -eE -o pipefail
         trap 'echo "failed at line $LINENO: $BASH_COMMAND"' ERR
         cd "$scratch/work"
+        export CALLTAP_RUNTIME_DIR=$scratch
         "$@"
     ) >"$scratch/log" 2>&1
     status=$?

@@ -6,6 +6,7 @@
 #include <calltap/api.h>
 #include <calltap/base.h>
 #include <calltap/call.h>
+#include <calltap/control.h>
 #include <calltap/plugin.h>
 #include <calltap/profiler.h>
 #include <calltap/runtime.h>

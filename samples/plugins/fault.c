@@ -63,6 +63,8 @@ static void disturb(calltap_call *call, void *user)
         return;
     if (fault->error != 0)
         *calltap_call_errno(call) = fault->error;
+    else if (result != NULL && result->hints.sets_errno && !fault->has_result)
+        *calltap_call_errno(call) = result->type == CALLTAP_TYPE_POINTER ? ENOMEM : EIO;
 
     /* Any other result stays zero. The low bytes come first on every machine that calltap runs on.
      */

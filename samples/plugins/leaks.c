@@ -194,13 +194,12 @@ static void stop(void *state, bool drained)
         all.bytes += place->bytes;
         dladdr((void *)(uintptr_t)place->key, &module);
         if (i < SHOWN_PLACES)
-            calltap_plugin_print(leaks->plugin, "leaks: %lu of %lu bytes from %s() at %s+%#lx %s",
+            calltap_plugin_print(leaks->plugin, "leaks: %lu (%lu bytes) from %s() at %s+%#lx %s",
                                  place->count, place->bytes, calltap_site_name(place->site),
                                  module.dli_fname, place->key - (uintptr_t)module.dli_fbase,
                                  module.dli_sname ?: "");
     }
-    calltap_plugin_print(leaks->plugin, "leaks: %lu left, of %lu bytes, from %zu places", all.count,
-                         all.bytes, leaks->place_count);
+    calltap_plugin_print(leaks->plugin, "leaks: %lu left (%lu bytes)", all.count, all.bytes);
     if (drained) {
         tdestroy(leaks->tree, free);
         free(leaks->places);

@@ -2,8 +2,11 @@
 """The benchmark: calltap beside its floors and peers, as Markdown. Run it with `make bench`."""
 
 import argparse
+import os
 import re
 import shutil
+import socket
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -27,11 +30,18 @@ class Workers:
         bare = build(folder / "libbare.so", "bare.c", "calltap", *shared)
         subject = build(folder / "libsubject.so", "subject.c", "calltap", *shared, str(bare))
         self.own = build(folder / "worker", "worker.c", "calltap", str(subject), str(bare))
+        self.load = build(folder / "load", "load.c", "calltap")
         has_ucx = has_package("ucx") and shutil.which("ucx_read_profile") is not None
         self.ucx = build(folder / "ucx_worker", "ucx_worker.c", "ucx") if has_ucx else None
 
     def loop(self, label: str, name: str, iterations: int = CHEAP_ITERATIONS) -> Case:
         return Case(label, lambda _: run_loop(self.own, name, str(iterations))[0])
+
+    def served(self, label: str, launcher: list[str]) -> Case:
+        def measure(scratch: Path) -> float:
+            return memcached_rate(self.load, scratch, launcher)
+
+        return Case(label, measure if shutil.which("memcached") else None, "k/s", "memcached")
 
     def toggle(self, sites: int) -> Case:
         return Case(f"Enable and disable on {sites:,} sites",
@@ -62,6 +72,18 @@ class Workers:
         return Case(label, measure if self.ucx else None, missing="libucx-dev and ucx-utils")
 
 
+def memcached_rate(load: Path, scratch: Path, launcher: list[str]) -> float:
+    """Thousands of requests a second, from a server on the loopback address alone."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    command = [*launcher, "memcached", "-l", "127.0.0.1", "-p", port, "-t", "2", "-u", "root"]
+    with subprocess.Popen(command, env={**os.environ, "CALLTAP_RUNTIME_DIR": str(scratch)}) as server:
+        try:
+            return int(run(load, port, "1").split()[0]) / 1000
+        finally:
+            server.kill()
+
+
 def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
     cases = [
         empty := workers.loop("Empty loop", "empty_loop"),
@@ -83,6 +105,9 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
         statement := workers.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
         few := workers.toggle(10_000),
         many := workers.toggle(100_000),
+        untraced := workers.served("memcached requests, untraced", []),
+        idle := workers.served("memcached requests under `run -w posix`, nothing enabled",
+                               ["calltap", "run", "-w", "posix", "--"]),
     ]
     targets = [
         Target("Added by an idle scope", [idle_scope, empty], excess, 0.5, "ns"),
@@ -96,6 +121,7 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
                lambda measured, two_reads: 2 * measured / two_reads, 1.25),
         Target("Enable (with disable) on 10,000 sites", [few], float, 10, "ms"),
         Target("Ten times the sites", [many, few], ratio, 11),
+        Target("Idle memcached, to untraced", [idle, untraced], ratio, 0.97, is_floor=True),
     ]
     return cases, targets
 

@@ -44,6 +44,8 @@ int command_report(char **argv);
 int command_log(char **argv);
 int command_export(char **argv);
 int command_list(char **argv);
+int command_ctl(char **argv);
+int command_top(char **argv);
 int command_wrap(char **argv);
 
 #endif

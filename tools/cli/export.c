@@ -22,6 +22,7 @@ struct job {
     unsigned version;
     FILE *stream;
     char *written; /* the path of the trace */
+    unsigned surplus;
 };
 
 static int export_trace(struct trace *trace, void *data)
@@ -34,15 +35,25 @@ static int export_trace(struct trace *trace, void *data)
     if (trace->threads->len == 0)
         return STATUS_OK;
     if (job->written != NULL)
-        return cli_say(STATUS_FAILED, "a UCX profile holds one process; name either %s or %s",
-                       job->written, trace->process.path);
+        return job->surplus++ > 0
+                   ? STATUS_FAILED
+                   : cli_say(STATUS_FAILED,
+                             "a UCX profile holds one process; name one trace, such as %s",
+                             job->written);
     if (!listing_open(&listing, trace, &job->options, &error))
         return cli_fail(error);
     job->written = g_strdup(trace->process.path);
 
+    uint64_t lost = trace->losses.overwritten_events + trace->losses.unrecorded_events +
+                    trace->losses.lost_calls;
     struct ucx_omissions omissions = ucx_file_write(&listing, job->version, job->stream);
 
     listing_close(&listing);
+    if (lost > 0)
+        cli_say(STATUS_OK,
+                "%" G_GUINT64_FORMAT
+                " events were lost in recording, which a UCX profile cannot say%s",
+                lost, trace->has_totals ? "" : "; its totals lack them too");
     if (omissions.folded_threads > 0)
         cli_say(
             STATUS_OK,

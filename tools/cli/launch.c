@@ -57,6 +57,14 @@ static char *build_preload(void)
     for (unsigned i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
 
+        for (unsigned j = 0; j < i; j++) {
+            if (strcmp(strrchr(paths->pdata[j], '/'), strrchr(path, '/')) == 0) {
+                cli_say(STATUS_FAILED, "%s and %s would each trace every call; name one",
+                        (char *)paths->pdata[j], path);
+                return NULL;
+            }
+        }
+
         if (strpbrk(path, " :") != NULL) {
             cli_say(STATUS_FAILED,
                     "cannot preload %s: LD_PRELOAD has no way to write a space or a colon", path);
@@ -99,16 +107,43 @@ static void explain_if_untraceable(const char *program)
                 program);
 }
 
-/* As an item of CALLTAP_PLUGINS, and with an absolute path, since children may change directory. */
-static void append_plugin(GString *list, const char *spec)
+/* Or else each process would choose a folder of its own. */
+static void append_dated_output(GString *profiler, const char *here)
 {
-    spec += strspn(spec, " \t");
-    if (*spec != '/' && memchr(spec, '/', strcspn(spec, ":")) != NULL) {
-        g_autofree char *here = g_get_current_dir();
-        g_autofree char *escaped = launch_escape(here);
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *name = g_date_time_format(now, DATED_FOLDER);
 
-        g_string_append_printf(list, "%s/", escaped);
-    }
+    g_string_append_printf(profiler, "%coutput=%s/%s",
+                           strchr(profiler->str, ':') != NULL ? ',' : ':', here, name);
+}
+
+char *launch_anchor(const char *spec)
+{
+    g_autoptr(GRegex) output = g_regex_new("(?<!\\\\)([:,]\\s*output\\s*=\\s*+)(?!/|-\\s*(,|$))",
+                                           G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *escaped = launch_escape(here);
+    g_autoptr(GMatchInfo) match = NULL;
+    GString *anchored = g_string_new(spec + strspn(spec, " \t"));
+    int value_start;
+
+    if (g_regex_match(output, spec + strspn(spec, " \t"), 0, &match) &&
+        g_match_info_fetch_pos(match, 1, NULL, &value_start))
+        g_string_insert(g_string_insert_c(anchored, value_start, '/'), value_start, escaped);
+    else if (g_regex_match_simple("^profiler\\s*(:(?!(.*,)?\\s*output\\s*=)|$)", anchored->str,
+                                  G_REGEX_RAW | G_REGEX_CASELESS, 0))
+        append_dated_output(anchored, escaped);
+    if (*anchored->str != '/' && memchr(anchored->str, '/', strcspn(anchored->str, ":")) != NULL)
+        g_string_prepend(g_string_prepend_c(anchored, '/'), escaped);
+    return g_string_free(anchored, FALSE);
+}
+
+/* As an item of CALLTAP_PLUGINS. */
+static void append_plugin(GString *list, const char *given)
+{
+    g_autofree char *anchored = launch_anchor(given);
+    const char *spec = anchored;
+
     for (; *spec != '\0'; spec++) {
         if (*spec == ';' || *spec == '\n')
             g_string_append_c(list, '\\');
@@ -159,16 +194,18 @@ int launch_check(char **command)
     return STATUS_OK;
 }
 
-int launch(char **command, const char *first_plugin)
+int launch(char **command, const char *first_plugin, bool is_controlled)
 {
     g_autofree char *preload = build_preload();
     g_autofree char *plugin_list = build_plugins(first_plugin);
     g_autofree char *pid = g_strdup_printf("%d", getpid());
 
+    if (is_controlled)
+        g_setenv("CALLTAP_CONTROL", "1", FALSE);
     if (traces_nested)
         g_setenv("CALLTAP_NESTED", "1", TRUE);
     if (first_plugin != NULL || plugins != NULL)
-        g_setenv("CALLTAP_EXPLAIN", pid, TRUE);
+        g_setenv("CALLTAP_LAUNCHED_PID", pid, TRUE);
     g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("CALLTAP_PLUGINS", plugin_list, TRUE);
     if (filter != NULL)

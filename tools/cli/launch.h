@@ -4,6 +4,8 @@
 
 #include "tools/cli/cli.h"
 
+#define DATED_FOLDER "calltap-%Y%m%d-%H%M%S"
+
 /* -w, -f and -p. */
 extern const GOptionEntry launch_options[];
 
@@ -11,7 +13,11 @@ extern const GOptionEntry launch_options[];
 int launch_check(char **command);
 
 /* Become @command, with @first_plugin, if not NULL, before the others. Returns only on failure. */
-int launch(char **command, const char *first_plugin);
+int launch(char **command, const char *first_plugin, bool is_controlled);
+
+/* @spec with its file and its option "output" as absolute paths, for a process in another folder.
+ */
+char *launch_anchor(const char *spec);
 
 /* @text as one value in a plug-in's options. */
 char *launch_escape(const char *text);

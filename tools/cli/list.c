@@ -1,4 +1,5 @@
 /* calltap list */
+#include "tools/cli/channel.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/wrappers.h"
@@ -58,14 +59,19 @@ static void print_overview(void)
     calltap_plugin_list(print_plugin, NULL);
 }
 
+static void add_parameter(GString *list, const char *type, const char *name)
+{
+    g_string_append_printf(list, "%s%s%s%s", list->len > 0 ? ", " : "", type,
+                           g_str_has_suffix(type, "*") ? "" : " ", name);
+}
+
 static void print_site(const calltap_site *site)
 {
     g_autoptr(GString) parameters = g_string_new(NULL);
     const struct calltap_arg *arg;
 
     for (unsigned i = 0; (arg = calltap_site_arg(site, i)) != NULL; i++)
-        g_string_append_printf(parameters, "%s%s%s%s", i > 0 ? ", " : "", arg->type_name,
-                               g_str_has_suffix(arg->type_name, "*") ? "" : " ", arg->name);
+        add_parameter(parameters, arg->type_name, arg->name);
     arg = calltap_site_result(site);
     print_line("%s:%s(%s) -> %s", calltap_site_domain(site), calltap_site_name(site),
                parameters->str, arg != NULL ? arg->type_name : "void");
@@ -103,11 +109,36 @@ static int print_sites(void)
     return count > 0 ? STATUS_OK : cli_say(STATUS_FAILED, "no site matches '%s'", filter ?: "*");
 }
 
+static int print_sites_of_process(const char *pid)
+{
+    struct channel channel;
+    g_autoptr(GPtrArray) lines =
+        channel_open(&channel, pid) ? channel_ask(&channel, "sites", "") : NULL;
+
+    for (unsigned i = 0; lines != NULL && i < lines->len; i++) {
+        char **site = lines->pdata[i];
+        g_autoptr(GString) parameters = g_string_new(NULL);
+
+        for (char **next;
+             i + 1 < lines->len && (next = line_of_kind(lines->pdata[i + 1], "parameter", 2)); i++)
+            add_parameter(parameters, next[0], next[1]);
+        site = line_of_kind(site, "site", 3);
+        if (site == NULL || calltap_filter_match(filter, site[0], site[1]) <= 0)
+            continue;
+        if (*site[2] == '\0')
+            print_line("%s:%s", site[0], site[1]);
+        else
+            print_line("%s:%s(%s) -> %s", site[0], site[1], parameters->str, site[2]);
+    }
+    return lines != NULL ? STATUS_OK : STATUS_FAILED;
+}
+
 int command_list(char **argv)
 {
     static const struct usage usage = {
-        .operands = "",
-        .summary = "Show the installed wrappers and plug-ins, or the sites of a wrapper.",
+        .operands = "[PID]",
+        .summary =
+            "Show the installed wrappers and plug-ins, or the sites of a wrapper or a process.",
         .examples = "Example:\n  calltap list -w zlib -f 'deflate*'\n",
     };
     g_auto(GStrv) operands = cli_parse(argv, &usage, options, NULL);
@@ -115,11 +146,14 @@ int command_list(char **argv)
 
     if (operands == NULL)
         return STATUS_USAGE;
-    if (operands[0] != NULL)
+    if (operands[0] != NULL &&
+        (!g_ascii_isdigit(*operands[0]) || operands[1] != NULL || wrappers != NULL))
         return cli_say(STATUS_USAGE, "for the sites of a wrapper, write 'calltap list -w %s'",
                        operands[0]);
     if (calltap_filter_match(filter, "", "") < 0)
         return cli_say(STATUS_USAGE, "%s", calltap_last_error());
+    if (operands[0] != NULL)
+        return terminal_close(&screen, print_sites_of_process(operands[0]));
     if (wrappers == NULL)
         print_overview();
     return terminal_close(&screen, wrappers == NULL ? STATUS_OK : print_sites());

@@ -58,6 +58,8 @@ static int list_trace(struct trace *trace, void *data)
                        trace->process.path);
     if (job->has_several_traces && trace->threads->len == 0)
         return STATUS_OK;
+    if (job->options.from_ns > trace->process.duration_ns)
+        cli_say(STATUS_OK, "%s ends before --from %s", trace->process.path, from);
     if (!listing_open(&listing, trace, &job->options, &error))
         return cli_fail(error);
     terminal_open(&job->screen);

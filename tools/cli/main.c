@@ -16,6 +16,8 @@ static const struct {
     {"export", command_export, "Write a trace in another tool's format"},
     {"wrap", command_wrap, "Build a tracing layer for a C library from its header"},
     {"list", command_list, "Show wrappers, plug-ins and sites"},
+    {"ctl", command_ctl, "Control a running process"},
+    {"top", command_top, "Watch the calls of a running process"},
 };
 
 static int print_help(FILE *stream, int status)

@@ -71,7 +71,7 @@ int profiling_check(void)
 static char *make_dated_folder(void)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    g_autofree char *stem = g_date_time_format(now, "calltap-%Y%m%d-%H%M%S");
+    g_autofree char *stem = g_date_time_format(now, DATED_FOLDER);
     char *folder = g_strdup(stem);
 
     for (int number = 2; g_mkdir(folder, S_IRWXU) != 0 && errno == EEXIST; number++) {
@@ -81,12 +81,19 @@ static char *make_dated_folder(void)
     return folder;
 }
 
-char *profiling_prepare(void)
+const char *profiling_output(void)
+{
+    return output;
+}
+
+char *profiling_prepare(uid_t user)
 {
     bool is_named = output != NULL;
+    bool is_new = !is_named || !g_file_test(output, G_FILE_TEST_EXISTS);
     g_autofree char *folder = is_named ? g_steal_pointer(&output) : make_dated_folder();
 
-    if (g_mkdir_with_parents(folder, S_IRWXU) != 0 || access(folder, W_OK | X_OK) != 0) {
+    if (g_mkdir_with_parents(folder, S_IRWXU) != 0 || access(folder, W_OK | X_OK) != 0 ||
+        (is_new && user != geteuid() && lchown(folder, user, -1) != 0)) {
         cli_say(STATUS_FAILED, "cannot write traces into %s: %s", folder, g_strerror(errno));
         return NULL;
     }

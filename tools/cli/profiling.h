@@ -4,12 +4,18 @@
 
 #include "tools/cli/cli.h"
 
+#include <sys/types.h>
+
 extern const GOptionEntry profiling_options[];
+
+/* The value of -o, or NULL. */
+const char *profiling_output(void);
 
 /* Return a status, after saying what is wrong. */
 int profiling_check(void);
 
-/* Make the output folder, and return the profiler with its options; or NULL after saying why. */
-char *profiling_prepare(void);
+/* Make the output folder for @user, and return the profiler with its options; or NULL after saying
+ * why. */
+char *profiling_prepare(uid_t user);
 
 #endif

@@ -86,7 +86,10 @@ static gboolean add_folder(const char *name, GPtrArray *paths)
     for (unsigned i = 0; i < inside->len; i++)
         g_ptr_array_add(paths, g_strdup_printf("%s/%s.so", folder, (char *)inside->pdata[i]));
     return inside->len > 0 ||
-           cli_say(FALSE, "%s holds no wrapper; 'calltap wrap -o %s' makes one", name, name);
+           cli_say(
+               FALSE,
+               "%s holds no built wrapper; 'calltap wrap -o %s' makes one, unless given --no-build",
+               name, name);
 }
 
 gboolean find_wrapper(const char *name, GPtrArray *paths)

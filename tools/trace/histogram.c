@@ -76,6 +76,15 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
         add_to_bucket(into, i, count_in(from, i));
 }
 
+void histogram_subtract(struct histogram *from, const struct histogram *earlier)
+{
+    for (unsigned i = next_used(from, 0); earlier->rows != NULL && i < BUCKETS;
+         i = next_used(from, i + 1)) {
+        if (earlier->rows[i / HISTOGRAM_COLUMNS] != NULL)
+            add_to_bucket(from, i, -MIN(count_in(earlier, i), count_in(from, i)));
+    }
+}
+
 double histogram_percentile(const struct histogram *histogram, double percent)
 {
     double rank = (double)histogram->count * percent / 100;

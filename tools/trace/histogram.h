@@ -18,6 +18,9 @@ struct histogram {
 void histogram_add(struct histogram *histogram, double ns, uint64_t count);
 void histogram_merge(struct histogram *into, const struct histogram *from);
 
+/* Take out what an earlier reading of the same counts had. */
+void histogram_subtract(struct histogram *from, const struct histogram *earlier);
+
 /* The duration that @percent of the calls do not exceed, or NaN without calls. */
 double histogram_percentile(const struct histogram *histogram, double percent);
 

@@ -185,6 +185,14 @@ static void read_threads(struct native *native)
     }
 }
 
+void native_fix_clock(struct trace *trace, double *ns_per_tick)
+{
+    struct native *native = (struct native *)trace;
+
+    *ns_per_tick = *ns_per_tick != 0 ? *ns_per_tick : native->ns_per_tick;
+    native->ns_per_tick = *ns_per_tick;
+}
+
 bool native_recognises(const struct source *source)
 {
     char magic[sizeof CT_TRACE_MAGIC - 1];

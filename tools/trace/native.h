@@ -10,4 +10,10 @@ bool native_recognises(const struct source *source);
 /* Takes over @source. */
 struct trace *native_open(struct source *source, const char *path, GError **error);
 
+/*
+ * For readings of one live trace that are compared: each would time the clock a little differently,
+ * and move counts between buckets. The first sets *@ns_per_tick, which starts as 0.
+ */
+void native_fix_clock(struct trace *trace, double *ns_per_tick);
+
 #endif

@@ -181,7 +181,10 @@ bool choose_functions(struct job *job, GError **error)
     group_aliases(job);
     if (!has_any)
         g_set_error(error, WRAP_ERROR, 0,
-                    "the headers and %s have no function in common that can be wrapped",
-                    job->library.soname);
+                    "the headers and %s have no function in common that can be wrapped%s",
+                    job->library.soname,
+                    job->only != NULL || job->exclude != NULL
+                        ? ", given the recipe's only and exclude"
+                        : "");
     return has_any;
 }

@@ -182,7 +182,9 @@ static void report(void)
     printf("%s: %u functions of %s under %u symbols; %u left alone\n", job.domain, wrapped,
            job.library.soname, symbols, left);
     if (!is_for_authors && !stops_at_source)
-        printf("Try: calltap run -w %s -p print -- PROGRAM\n", g_shell_quote(output));
+        printf(
+            "Try: calltap run -w %s -p print -- PROGRAM\n",
+            g_shell_quote(strchr(output, '/') != NULL ? output : g_strconcat("./", output, NULL)));
 }
 
 /* GLib does not take a value that is joined to its letter, as compilers do. */

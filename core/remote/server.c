@@ -1,0 +1,176 @@
+/* Starting the control threads, also in a forked child, and the worker's loop. */
+#include "core/remote/server.h"
+
+#include "core/control.h"
+#include "core/error.h"
+#include "core/plugin.h"
+#include "core/remote/endpoint.h"
+#include "core/thread.h"
+
+#include <calltap/control.h>
+
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    COLLECT_INTERVAL_NS = 250000000,
+    NS_PER_SECOND = 1000000000,
+};
+
+static atomic_bool is_started;
+static sem_t has_opened;
+static int open_status;
+static char open_error[CT_MAX_MESSAGE];
+
+static sem_t has_errand;
+static sem_t is_errand_done;
+static struct ct_errand *errand; /* NULL tells the worker to end */
+
+static void wait_for(sem_t *semaphore)
+{
+    while (sem_wait(semaphore) != 0)
+        ;
+}
+
+void ct_worker_do(struct ct_errand *given)
+{
+    errand = given;
+    sem_post(&has_errand);
+    wait_for(&is_errand_done);
+}
+
+static void finish_opening(int status)
+{
+    open_status = status;
+    snprintf(open_error, sizeof open_error, "%s", calltap_last_error());
+    sem_post(&has_opened);
+}
+
+/* With wrappers loaded, the listener's own calls would otherwise show as the program's. */
+static void *run_listener(void *unused)
+{
+    struct ct_control control;
+
+    ct_control_begin_quietly(&control);
+    prctl(PR_SET_NAME, "calltap-listen");
+
+    int fd = close_range(0, ~0U, CLOSE_RANGE_UNSHARE) == 0
+                 ? ct_endpoint_open()
+                 : calltap_fail(-errno, "close_range(), which needs Linux 5.9, failed: %m");
+
+    finish_opening(fd < 0 ? fd : 0);
+    if (fd >= 0)
+        ct_listen(fd);
+    errand = NULL;
+    sem_post(&has_errand);
+    return unused;
+}
+
+static void do_errand(void)
+{
+    FILE *reply =
+        errand->request == NULL ? NULL : open_memstream(&errand->reply, &errand->reply_size);
+
+    if (errand->request == NULL)
+        calltap_plugin_unload(errand->lease, CT_GRACE_MS);
+    if (reply != NULL) {
+        ct_request_serve(errand->request, reply, &errand->lease);
+        fclose(reply);
+    }
+}
+
+static bool await_errand(void)
+{
+    struct timespec deadline;
+
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += (deadline.tv_nsec + COLLECT_INTERVAL_NS) / NS_PER_SECOND;
+    deadline.tv_nsec = (deadline.tv_nsec + COLLECT_INTERVAL_NS) % NS_PER_SECOND;
+    return sem_clockwait(&has_errand, CLOCK_MONOTONIC, &deadline) == 0;
+}
+
+/* It ends last, so that exit() then runs with the program's descriptors. */
+static void *run_worker(void *unused)
+{
+    struct ct_control control;
+    pthread_t listener;
+
+    ct_control_begin_quietly(&control);
+    prctl(PR_SET_NAME, "calltap-work");
+
+    int error = pthread_create(&listener, NULL, run_listener, NULL);
+
+    if (error != 0) {
+        finish_opening(calltap_fail(-error, "cannot start a thread"));
+        return unused;
+    }
+    for (bool has_work; !(has_work = await_errand()) || errand != NULL;) {
+        ct_control_collect();
+        if (has_work) {
+            do_errand();
+            sem_post(&is_errand_done);
+        }
+    }
+    pthread_join(listener, NULL);
+    return unused;
+}
+
+static int start_threads(void)
+{
+    pthread_attr_t attributes;
+    pthread_t worker;
+    sigset_t all;
+
+    sem_init(&has_opened, 0, 0);
+    sem_init(&has_errand, 0, 0);
+    sem_init(&is_errand_done, 0, 0);
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+    int error = pthread_attr_setsigmask_np(&attributes, &all)
+                    ?: pthread_create(&worker, &attributes, run_worker, NULL);
+
+    pthread_attr_destroy(&attributes);
+    if (error != 0)
+        return calltap_fail(-error, "cannot start a thread");
+
+    /* Until then the listener shares the program's descriptors, and could close or keep one. */
+    wait_for(&has_opened);
+    return open_status < 0 ? ct_fail_plainly(open_status, open_error) : 0;
+}
+
+static void start_in_child(void)
+{
+    struct ct_control control;
+
+    ct_control_begin_quietly(&control);
+    if (is_started && start_threads() < 0)
+        calltap_warn("process %d cannot be controlled: %s", getpid(), calltap_last_error());
+    ct_control_end_quietly(&control);
+}
+
+int calltap_control_start(void)
+{
+    static atomic_bool watches_forks;
+    struct ct_control control;
+
+    ct_control_begin_quietly(&control);
+
+    int status = atomic_exchange(&is_started, true) ? 0 : start_threads();
+
+    /* Only now, after a malloc(): a host's allocator must be unlocked before our handler runs. */
+    if (status == 0 && !atomic_exchange(&watches_forks, true))
+        pthread_atfork(NULL, NULL, start_in_child);
+    if (status < 0)
+        is_started = false;
+    ct_control_end_quietly(&control);
+    return status;
+}

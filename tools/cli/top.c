@@ -1,0 +1,216 @@
+/* calltap top: a leased profiler in accum mode, whose trace is read again and again. */
+#include "tools/cli/launch.h"
+#include "tools/cli/lease.h"
+#include "tools/cli/terminal.h"
+#include "tools/export/rates.h"
+#include "tools/export/text.h"
+#include "tools/trace/native.h"
+#include "tools/trace/open.h"
+
+#include <glib/gstdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#define SORT_LETTERS "ct59mn" /* in the order of rate_keys */
+#define ENTER_FULL_SCREEN "\033[?1049h\033[?25l"
+#define LEAVE_FULL_SCREEN "\033[?25h\033[?1049l"
+#define CLEAR_SCREEN "\033[H\033[J"
+
+enum {
+    OTHER_LINES = 5,
+};
+
+static char *filter;
+static char *interval;
+static char *sort_name;
+static char *frame_limit;
+
+static const GOptionEntry options[] = {
+    {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites", "FILTER"},
+    {"interval", 'd', 0, G_OPTION_ARG_FILENAME, &interval, "The time between updates (1s)", "TIME"},
+    {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
+     "calls, time (the default), p50, p99, max or name", "KEY"},
+    {"iterations", 'n', 0, G_OPTION_ARG_FILENAME, &frame_limit, "End after this many updates", "N"},
+    G_OPTION_ENTRY_NULL,
+};
+
+struct watch {
+    struct channel channel;
+    char *trace_path;
+    bool is_interactive;
+    int key;
+    double interval_ns;
+    uint64_t frames_left;
+    double ns_per_tick;
+    struct summary *earlier;
+    struct summary *later;
+    gint64 later_time;
+    double seconds;
+};
+
+static bool read_again(struct watch *watch)
+{
+    GError *error = NULL;
+    struct trace *trace = trace_open(watch->trace_path, &error);
+    gint64 now = g_get_monotonic_time();
+
+    if (trace == NULL)
+        return cli_fail(error) == STATUS_OK;
+    if (watch->earlier != NULL)
+        summary_free(watch->earlier);
+    watch->earlier = watch->later;
+    watch->later = summary_new(&(struct summary_options){0});
+    watch->seconds = (double)(now - watch->later_time) / G_USEC_PER_SEC;
+    watch->later_time = now;
+    native_fix_clock(trace, &watch->ns_per_tick);
+    summary_add(watch->later, trace);
+    trace_close(trace);
+    return true;
+}
+
+static void draw(const struct watch *watch)
+{
+    g_autofree char *command = command_of(watch->channel.pid);
+    g_autofree char *title = g_strdup_printf("pid %d: %s", watch->channel.pid, command);
+    struct winsize size = {0};
+    struct screen screen;
+
+    terminal_prepare(&screen);
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+
+    g_autofree char *shown = text_shorten(title, screen.width ?: G_MAXUINT);
+
+    printf("%s%s\n", watch->is_interactive ? CLEAR_SCREEN : "", shown);
+    if (watch->is_interactive)
+        screen_print(&screen, STYLE_DIM,
+                     "by %s | c calls, t time, 5 p50, 9 p99, m max, n name, q quit\n\n",
+                     rate_keys[watch->key]);
+    if (watch->later != NULL)
+        rates_print(watch->earlier, watch->later, watch->seconds, watch->key,
+                    watch->is_interactive && size.ws_row > OTHER_LINES
+                        ? (unsigned)size.ws_row - OTHER_LINES
+                        : G_MAXUINT,
+                    &screen);
+    if (watch->later != NULL && summary_lost_events(watch->later) > 0)
+        printf("Events lost: %" G_GUINT64_FORMAT, summary_lost_events(watch->later));
+    fputs(watch->is_interactive ? "" : "\n", stdout);
+    fflush(stdout);
+}
+
+/* Return false to quit. */
+static bool take_key(struct watch *watch)
+{
+    char letter;
+
+    if (read(STDIN_FILENO, &letter, 1) != 1 || letter == 'q')
+        return false;
+    if (letter != '\0' && strchr(SORT_LETTERS, letter) != NULL)
+        watch->key = (int)strcspn(SORT_LETTERS, (char[]){letter, '\0'});
+    return true;
+}
+
+static int show(struct watch *watch)
+{
+    watch->later_time = g_get_monotonic_time();
+    if (watch->is_interactive)
+        draw(watch);
+    while (watch->frames_left > 0) {
+        double passed_ns = 1000 * (double)(g_get_monotonic_time() - watch->later_time);
+        enum wakening cause = lease_wait(&watch->channel, watch->interval_ns - passed_ns,
+                                         watch->is_interactive ? STDIN_FILENO : -1);
+
+        if (cause == WAKE_END || (cause == WAKE_INPUT && !take_key(watch)))
+            break;
+        if (cause == WAKE_TIMEOUT && !read_again(watch))
+            return STATUS_FAILED;
+        watch->frames_left -= cause == WAKE_TIMEOUT;
+        draw(watch);
+    }
+    return STATUS_OK;
+}
+
+static int show_on_terminal(struct watch *watch)
+{
+    struct termios before;
+
+    watch->is_interactive = isatty(STDOUT_FILENO) && tcgetattr(STDIN_FILENO, &before) == 0;
+    if (!watch->is_interactive)
+        return show(watch);
+
+    struct termios keys = before;
+
+    keys.c_lflag &= ~(ICANON | ECHO);
+    keys.c_cc[VMIN] = 1;
+    tcsetattr(STDIN_FILENO, TCSANOW, &keys);
+    fputs(ENTER_FULL_SCREEN, stdout);
+
+    int status = show(watch);
+
+    fputs(LEAVE_FULL_SCREEN, stdout);
+    tcsetattr(STDIN_FILENO, TCSANOW, &before);
+    return status;
+}
+
+/* Children that the process forks meanwhile leave traces there too. */
+static void remove_folder(const char *folder)
+{
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+
+        g_unlink(path);
+    }
+    g_rmdir(folder);
+}
+
+static int watch_process(struct watch *watch)
+{
+    GError *error = NULL;
+    g_autofree char *folder = g_dir_make_tmp("calltap-top-XXXXXX", &error);
+
+    if (folder == NULL)
+        return cli_fail(error);
+
+    g_autofree char *escaped = launch_escape(folder);
+    g_autofree char *profiler = g_strdup_printf("profiler:output=%s,name=%%p,mode=accum,", escaped);
+    g_autofree char *path = watch->trace_path =
+        g_strdup_printf("%s/%d.calltap", folder, watch->channel.pid);
+    int status = STATUS_FAILED;
+
+    if (watch->channel.user != geteuid() && lchown(folder, watch->channel.user, -1) != 0)
+        cli_say(status, "cannot give %s to the process's user", folder);
+    else if (lease_take(&watch->channel, profiler, filter))
+        status = show_on_terminal(watch);
+    channel_close(&watch->channel);
+    remove_folder(folder);
+    return status;
+}
+
+int command_top(char **argv)
+{
+    static const struct usage usage = {
+        .operands = "PID",
+        .summary = "Watch the traced calls of a process that has opted in; see 'calltap ctl'.",
+        .examples = "Example:\n  calltap run -w posix -- ./server &\n  calltap top $!\n",
+    };
+    g_auto(GStrv) words = cli_parse(argv, &usage, options, NULL);
+    struct watch watch = {.interval_ns = 1e9, .frames_left = UINT64_MAX};
+
+    if (words == NULL)
+        return STATUS_USAGE;
+    if (g_strv_length(words) != 1)
+        return cli_say(STATUS_USAGE,
+                       "top takes one pid; 'calltap ctl' lists those that can be controlled");
+    watch.key = cli_choose("--sort", sort_name ?: "time", rate_keys);
+    if (watch.key < 0 || !cli_parse_duration("--interval", interval, &watch.interval_ns) ||
+        !cli_parse_count("--iterations", frame_limit, G_MAXINT64, &watch.frames_left))
+        return STATUS_USAGE;
+    if (watch.interval_ns < 1e7)
+        return cli_say(STATUS_USAGE, "--interval must be at least 10ms");
+    if (calltap_filter_match(filter, "", "") < 0)
+        return cli_say(STATUS_USAGE, "%s", calltap_last_error());
+    return channel_open(&watch.channel, words[0]) ? watch_process(&watch) : STATUS_FAILED;
+}
