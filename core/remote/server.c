@@ -8,6 +8,7 @@
 #include "core/thread.h"
 
 #include <calltap/control.h>
+#include <calltap/profiler.h>
 
 #include <errno.h>
 #include <pthread.h>
@@ -73,13 +74,22 @@ static void *run_listener(void *unused)
     return unused;
 }
 
+/* A recording is complete when its time is up, even if a blocked call keeps it draining. */
+static void end_lease(calltap_plugin *lease)
+{
+    if (strcmp(ct_plugin_name(lease), "profiler") == 0)
+        calltap_profiler_stop(calltap_plugin_state(lease));
+    else
+        calltap_plugin_unload(lease, CT_GRACE_MS);
+}
+
 static void do_errand(void)
 {
     FILE *reply =
         errand->request == NULL ? NULL : open_memstream(&errand->reply, &errand->reply_size);
 
     if (errand->request == NULL)
-        calltap_plugin_unload(errand->lease, CT_GRACE_MS);
+        end_lease(errand->lease);
     if (reply != NULL) {
         ct_request_serve(errand->request, reply, &errand->lease);
         fclose(reply);
