@@ -89,6 +89,7 @@ libregistry_la_SOURCES = \
 	core/plugin.h \
 	core/plugin_file.c \
 	core/plugin_file.h \
+	core/plugin_services.c \
 	core/reclaim.c \
 	core/reclaim.h \
 	core/remote/endpoint.c \

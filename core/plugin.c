@@ -3,8 +3,6 @@
 
 #include "core/error.h"
 #include "core/memory.h"
-#include "core/plugin_file.h"
-#include "core/spec.h"
 #include "core/thread.h"
 #include "core/tracer.h"
 #include "core/update.h"
@@ -12,32 +10,10 @@
 #include <calltap/profiler.h>
 
 #include <errno.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *dso_handle);
-
-struct calltap_plugin {
-    struct ct_plugin_file file;
-    struct ct_spec spec;
-    const char *filter;
-    char output[PATH_MAX]; /* absolute, since the program may change directory; or empty */
-    atomic_bool has_output_failed;
-    void *state;
-
-    /* Under the registry lock. */
-    struct cds_list_head in_started;
-    bool needs_stop;
-    bool has_owner;
-    bool is_unloading;
-    bool is_left_to_exit; /* so an unload must not close it under the exiting thread */
-    struct ct_job deferred;
-
-    char storage[];
-};
 
 /* The latest first, which is the order to stop them in. */
 static CDS_LIST_HEAD(started);
@@ -316,50 +292,6 @@ void calltap_abi_exiting(void)
         stop_all(NULL, false);
 }
 
-const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name)
-{
-    if (plugin == NULL || name == NULL)
-        return NULL;
-    if (strcmp(name, "filter") == 0)
-        return plugin->filter;
-
-    const struct calltap_option *option = ct_option_find(plugin->file.descriptor->options, name);
-
-    return option == NULL ? NULL : ct_spec_value(&plugin->spec, name) ?: option->default_value;
-}
-
-void *calltap_plugin_state(const calltap_plugin *plugin)
-{
-    return plugin == NULL ? NULL : plugin->state;
-}
-
-void calltap_plugin_print(const calltap_plugin *plugin, const char *format, ...)
-{
-    const char *path = plugin != NULL && *plugin->output != '\0' ? plugin->output : NULL;
-    va_list arguments;
-
-    va_start(arguments, format);
-    if (!ct_write_line(path, "", format, arguments) && path != NULL &&
-        !atomic_exchange(&((calltap_plugin *)plugin)->has_output_failed, true))
-        calltap_warn("plug-in '%s' cannot open %s, so its lines are lost",
-                     plugin->file.descriptor->name, path);
-    va_end(arguments);
-}
-
-static void locate_output(calltap_plugin *plugin)
-{
-    const char *name = calltap_plugin_option(plugin, "output") ?: "-";
-
-    if (strcmp(name, "-") == 0)
-        return;
-    if (*name != '/' && getcwd(plugin->output, PATH_MAX - 1) != NULL)
-        plugin->output[strlen(plugin->output)] = '/';
-
-    size_t length = strlen(plugin->output);
-
-    snprintf(plugin->output + length, PATH_MAX - length, "%s", name);
-}
-
 static int open_plugin(calltap_plugin *plugin, const char *spec)
 {
     int status = ct_spec_parse(spec, plugin->storage, &plugin->spec);
@@ -369,7 +301,7 @@ static int open_plugin(calltap_plugin *plugin, const char *spec)
     if (status == 0)
         status = ct_spec_check(&plugin->spec, plugin->file.descriptor->options);
     if (status == 0)
-        locate_output(plugin);
+        ct_plugin_locate_output(plugin);
     return status;
 }
 

@@ -56,12 +56,12 @@ run_test() {
     shift
     scratch=$(mktemp -d)
     skip_note=$scratch/skipped
+    export CALLTAP_RUNTIME_DIR=$scratch
     mkdir "$scratch/work"
     (
         set -eE -o pipefail
         trap 'echo "failed at line $LINENO: $BASH_COMMAND"' ERR
         cd "$scratch/work"
-        export CALLTAP_RUNTIME_DIR=$scratch
         "$@"
     ) >"$scratch/log" 2>&1
     status=$?

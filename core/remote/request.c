@@ -28,8 +28,9 @@ const char *ct_request_parse(const char *message, size_t size, struct ct_request
     for (int i = 0; i < TEXTS; i++) {
         texts[i] = message;
         message = memchr(message, '\0', end - message);
-        if (message++ == NULL)
+        if (message == NULL)
             return "the request is malformed";
+        message++;
     }
     if (strcmp(texts[VERSION_TEXT], CALLTAP_CHANNEL_VERSION_) != 0)
         return "the command and the process have different versions of calltap";

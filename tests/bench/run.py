@@ -118,7 +118,7 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
         Target("`log`, to UCX's", [log, ucx_log], ratio, 1),
         Target("`accum,log`, to UCX's", [both, ucx_both], ratio, 1.35),
         Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
-               lambda measured, two_reads: 2 * measured / two_reads, 1.25),
+               lambda measured, two_reads: ratio(measured, two_reads / 2), 1.25),
         Target("Enable (with disable) on 10,000 sites", [few], float, 10, "ms"),
         Target("Ten times the sites", [many, few], ratio, 11),
         Target("Idle memcached, to untraced", [idle, untraced], ratio, 0.97, is_floor=True),

@@ -125,7 +125,7 @@ SCENARIO(handler_ends_a_call_while_its_thread_reorders_others)
 
     if (strcmp(getenv("SANITIZER") ?: "", "thread") == 0)
         skip("TSan holds signals back until a safe point");
-    signal(SIGUSR1, end_in_handler);
+    REQUIRE(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = end_in_handler}, NULL) == 0);
     REQUIRE(calltap_site_create(CALLTAP_KIND_SCOPE, "host", "explicit", &site) == 0);
     start_counting(&counter);
 

@@ -87,19 +87,22 @@ unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void 
     for (unsigned i = 0; i < files->len; i++) {
         GError *error = NULL;
         struct trace *trace = trace_open(files->pdata[i], &error);
-        int result = trace == NULL     ? cli_fail(error)
-                     : files->len == 1 ? check_threads(trace)
-                                       : STATUS_OK;
+
+        if (trace == NULL) {
+            *status = cli_fail(error);
+            continue;
+        }
+
+        int result = files->len == 1 ? check_threads(trace) : STATUS_OK;
 
         if (result == STATUS_OK) {
             progress_show(trace->process.path, (double)i / files->len);
             result = use(trace, data);
             count++;
         }
-        for (unsigned j = 0; trace != NULL && j < trace->warnings->len; j++)
+        for (unsigned j = 0; j < trace->warnings->len; j++)
             cli_say(STATUS_OK, "%s: %s", trace->process.path, (char *)trace->warnings->pdata[j]);
-        if (trace != NULL)
-            trace_close(trace);
+        trace_close(trace);
         *status = result != STATUS_OK ? result : *status;
     }
     progress_clear();

@@ -185,7 +185,7 @@ static bool take_preamble(struct cursor *cursor, struct event *event)
         event->writer = writer;
         return true;
     }
-    while (cursor->inherited_left > 0) {
+    while (cursor->segment != NULL && cursor->inherited_left > 0) {
         if (take_inherited(cursor, event))
             return true;
     }
