@@ -97,7 +97,7 @@ struct CALLTAP_HIDDEN_ call_scope {
     calltap_handle *open;
 
     __attribute__((always_inline)) explicit call_scope(calltap_abi_gate *gate)
-        : open(calltap_open_scope_(gate, &handle))
+        : handle(), open(calltap_open_scope_(gate, &handle))
     {
     }
     call_scope(const call_scope &) = delete;
