@@ -11,12 +11,14 @@
 #include <urcu/flavor.h>
 
 enum {
+    FETCH_DISTANCE = 8,
     BUCKETS = 16384, /* fixed: liburcu starts a thread to resize a table by itself */
 };
 
 static _Atomic(struct cds_lfht *) table;
 static _Atomic(calltap_site *) first;
 static calltap_site *last;
+static calltap_site *by_id[CT_MAX_SITES + 2 * FETCH_DISTANCE];
 
 static void do_nothing(void)
 {
@@ -114,6 +116,7 @@ int ct_directory_intern(const struct calltap_abi_site *description, calltap_site
     cds_lfht_add(ct_peek(table), hash_of(description), &site->in_directory);
     atomic_store_explicit(last == NULL ? &first : &last->next, site, memory_order_release);
     last = site;
+    by_id[site->id] = site;
     *out = site;
     return 0;
 }
@@ -128,6 +131,22 @@ calltap_site *ct_directory_next(const calltap_site *site)
 const calltap_site *calltap_site_next(const calltap_site *site)
 {
     return ct_directory_next(site);
+}
+
+calltap_site *ct_directory_visit(uint32_t id)
+{
+    const calltap_site *far = by_id[id + 2 * FETCH_DISTANCE];
+    const calltap_site *near = by_id[id + FETCH_DISTANCE];
+
+    if (far != NULL) {
+        __builtin_prefetch(far);
+        __builtin_prefetch(&far->name);
+        __builtin_prefetch(near->array);
+        __builtin_prefetch(near->gates.next);
+        __builtin_prefetch(near->name);
+        __builtin_prefetch(&near->own_gate);
+    }
+    return by_id[id];
 }
 
 uint32_t ct_directory_count(void)

@@ -28,7 +28,7 @@ struct calltap_site {
     struct cds_list_head gates;
     struct ct_array *array;
     struct ct_array *next_array; /* while an update is being built */
-    calltap_site *next_updated;
+    bool is_staged;
 
     _Atomic(calltap_site *) next;
 
@@ -77,6 +77,12 @@ int ct_directory_intern(const struct calltap_abi_site *description, calltap_site
 
 /* Like calltap_site_next(), for those who may change the site. */
 calltap_site *ct_directory_next(const calltap_site *site);
+
+/*
+ * For a pass over all sites in order of id, under the registry lock. It fetches the later ones
+ * ahead, since many sites do not fit in the cache.
+ */
+calltap_site *ct_directory_visit(uint32_t id);
 
 uint32_t ct_directory_count(void);
 

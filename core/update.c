@@ -12,9 +12,6 @@
 static calltap_tracer *enabled[CT_MAX_ENABLED];
 static unsigned enabled_count;
 
-/* The sites whose next_array is waiting to be published. */
-static calltap_site *updated;
-
 static unsigned count_of(const struct ct_array *array)
 {
     return array == NULL ? 0 : array->count;
@@ -23,25 +20,33 @@ static unsigned count_of(const struct ct_array *array)
 static void stage(calltap_site *site, struct ct_array *array)
 {
     site->next_array = array;
-    site->next_updated = updated;
-    updated = site;
+    site->is_staged = true;
 }
 
 void ct_update_discard(void)
 {
-    for (; updated != NULL; updated = updated->next_updated)
-        ct_array_free(updated->next_array);
+    calltap_site *site;
+
+    for (uint32_t id = 0; (site = ct_directory_visit(id)) != NULL; id++) {
+        if (site->is_staged)
+            ct_array_free(site->next_array);
+        site->is_staged = false;
+    }
 }
 
 static void commit(void)
 {
-    for (; updated != NULL; updated = updated->next_updated) {
-        struct ct_gate *gate;
+    calltap_site *site;
+    struct ct_gate *gate;
 
-        cds_list_for_each_entry(gate, &updated->gates, in_site)
-            ct_reclaim_publish(gate->word, updated->next_array);
-        ct_reclaim_retire(updated->array);
-        updated->array = updated->next_array;
+    for (uint32_t id = 0; (site = ct_directory_visit(id)) != NULL; id++) {
+        if (!site->is_staged)
+            continue;
+        cds_list_for_each_entry(gate, &site->gates, in_site)
+            ct_reclaim_publish(gate->word, site->next_array);
+        ct_reclaim_retire(site->array);
+        site->array = site->next_array;
+        site->is_staged = false;
     }
 }
 
@@ -77,7 +82,9 @@ int ct_update_prepare_enable(calltap_tracer *tracer)
                             tracer->name, CT_MAX_ENABLED);
 
     ct_barrier_choose();
-    for (calltap_site *site = ct_directory_next(NULL); site; site = ct_directory_next(site)) {
+    calltap_site *site;
+
+    for (uint32_t id = 0; (site = ct_directory_visit(id)) != NULL; id++) {
         int status = cds_list_empty(&site->gates) ? 0 : stage_with(site, tracer);
 
         if (status < 0) {
@@ -143,7 +150,9 @@ static void remove_leaving(void)
 
 int ct_update_disable_leaving(void)
 {
-    for (calltap_site *site = ct_directory_next(NULL); site; site = ct_directory_next(site)) {
+    calltap_site *site;
+
+    for (uint32_t id = 0; (site = ct_directory_visit(id)) != NULL; id++) {
         int status = stage_without_leaving(site);
 
         if (status < 0) {
