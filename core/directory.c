@@ -18,7 +18,7 @@ enum {
 static _Atomic(struct cds_lfht *) table;
 static _Atomic(calltap_site *) first;
 static calltap_site *last;
-static calltap_site *by_id[CT_MAX_SITES + 2 * FETCH_DISTANCE];
+static calltap_site *by_id[CT_MAX_SITES + 1 + 2 * FETCH_DISTANCE]; /* NULL past the last */
 
 static void do_nothing(void)
 {
