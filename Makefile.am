@@ -31,6 +31,7 @@ detail_HEADERS = \
 	api/calltap/detail/api.h \
 	api/calltap/detail/channel.h \
 	api/calltap/detail/each.h \
+	api/calltap/detail/layer.h \
 	api/calltap/detail/module.h \
 	api/calltap/detail/types.h \
 	api/calltap/detail/wrapper.h
@@ -128,15 +129,33 @@ libregistry_la_SOURCES = \
 	tracers/profiler/profiler.c \
 	tracers/profiler/profiler.h \
 	tracers/profiler/snapshot.c \
+	tracers/sampler/access.c \
+	tracers/sampler/clocks.c \
+	tracers/sampler/handler.c \
+	tracers/sampler/preload.h \
+	tracers/sampler/sample.c \
+	tracers/sampler/sampler.c \
+	tracers/sampler/sampler.h \
+	tracers/sampler/state.h \
+	tracers/sampler/targets.c \
+	tracers/sampler/tasks.c \
+	tracers/sampler/tasks.h \
+	tracers/sampler/watcher.c \
 	tracers/timetrace/lines.c \
 	tracers/timetrace/timetrace.c \
 	tracers/timetrace/timetrace.h \
+	tracers/tracefile/call_tree.c \
+	tracers/tracefile/call_tree.h \
 	tracers/tracefile/callbacks.c \
 	tracers/tracefile/clock.c \
 	tracers/tracefile/clock.h \
 	tracers/tracefile/lane.c \
 	tracers/tracefile/lane.h \
 	tracers/tracefile/lane_pool.c \
+	tracers/tracefile/modules.c \
+	tracers/tracefile/modules.h \
+	tracers/tracefile/path.c \
+	tracers/tracefile/path.h \
 	tracers/tracefile/payload.c \
 	tracers/tracefile/payload.h \
 	tracers/tracefile/process.c \
@@ -150,7 +169,18 @@ libregistry_la_SOURCES = \
 	tracers/tracefile/store.c \
 	tracers/tracefile/store.h \
 	tracers/tracefile/system.c \
-	tracers/tracefile/system.h
+	tracers/tracefile/system.h \
+	tracers/tracefile/tree.c \
+	tracers/tracefile/tree.h \
+	tracers/unwind/bytes.h \
+	tracers/unwind/cfi.h \
+	tracers/unwind/frame.c \
+	tracers/unwind/frame.h \
+	tracers/unwind/function.c \
+	tracers/unwind/registers.h \
+	tracers/unwind/rules.c \
+	tracers/unwind/unwind.c \
+	tracers/unwind/unwind.h
 
 # nodelete: calls still arrive after dlclose(). now: the lazy binder must not run in a handler.
 lib_LTLIBRARIES = libcalltap.la
@@ -160,19 +190,32 @@ EXTRA_libcalltap_la_DEPENDENCIES = core/libcalltap.map
 libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/libcalltap.map \
 	-Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--as-needed $(LTO_FLAGS)
 
+preloaddir = $(libdir)/calltap
+preload_LTLIBRARIES = libcalltap-threads.la
+libcalltap_threads_la_SOURCES = tracers/sampler/preload.c tracers/sampler/preload.h
+libcalltap_threads_la_LIBADD = libcalltap.la
+libcalltap_threads_la_LDFLAGS = $(MODULE_FLAGS) -Wl,-z,now
+
 # The command
 
 if TOOLS
 bin_PROGRAMS = calltap
-calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(ELF_CFLAGS)
+calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(ELF_CFLAGS) $(DW_CFLAGS)
 calltap_LDFLAGS = $(LTO_FLAGS)
-calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) $(ELF_LIBS) -lm
+calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) $(ELF_LIBS) $(DW_LIBS) \
+	-lstdc++ -lm
 calltap_SOURCES = \
+	tools/analysis/contexts.c \
+	tools/analysis/contexts.h \
 	tools/analysis/foresight.c \
 	tools/analysis/foresight.h \
 	tools/analysis/latency.c \
+	tools/analysis/naming.c \
+	tools/analysis/naming.h \
 	tools/analysis/pairing.c \
 	tools/analysis/pairing.h \
+	tools/analysis/profile.c \
+	tools/analysis/profile.h \
 	tools/analysis/progress.c \
 	tools/analysis/progress.h \
 	tools/analysis/requests.c \
@@ -181,10 +224,13 @@ calltap_SOURCES = \
 	tools/analysis/selection.h \
 	tools/analysis/summary.c \
 	tools/analysis/summary.h \
+	tools/analysis/summary_paths.c \
 	tools/analysis/timeline.c \
 	tools/analysis/timeline.h \
 	tools/analysis/totals.c \
 	tools/analysis/totals.h \
+	tools/analysis/views.c \
+	tools/analysis/views.h \
 	tools/cli/channel.c \
 	tools/cli/channel.h \
 	tools/cli/cli.c \
@@ -221,10 +267,15 @@ calltap_SOURCES = \
 	tools/export/grid.h \
 	tools/export/heading.c \
 	tools/export/heading.h \
+	tools/export/json.c \
+	tools/export/json.h \
 	tools/export/listing.c \
 	tools/export/listing.h \
 	tools/export/listing_merged.c \
 	tools/export/listing_threads.c \
+	tools/export/paths.h \
+	tools/export/paths_json.c \
+	tools/export/paths_table.c \
 	tools/export/rates.c \
 	tools/export/rates.h \
 	tools/export/report.h \
@@ -236,12 +287,21 @@ calltap_SOURCES = \
 	tools/export/text.h \
 	tools/export/ucx_file.c \
 	tools/export/ucx_file.h \
+	tools/symbols/debug.c \
+	tools/symbols/debug.h \
+	tools/symbols/files.c \
+	tools/symbols/files.h \
+	tools/symbols/ranges.c \
+	tools/symbols/ranges.h \
+	tools/symbols/symbols.c \
+	tools/symbols/symbols.h \
 	tools/trace/histogram.c \
 	tools/trace/histogram.h \
 	tools/trace/model.c \
 	tools/trace/model.h \
 	tools/trace/native.c \
 	tools/trace/native.h \
+	tools/trace/native_contexts.c \
 	tools/trace/native_events.c \
 	tools/trace/native_index.c \
 	tools/trace/native_index.h \
@@ -321,7 +381,8 @@ endif
 include wrappers/wrappers.am
 
 # libtool links these again at install, against the installed library.
-install_plugins = install-pluginLTLIBRARIES install-wrapperLTLIBRARIES install-generatorPROGRAMS
+install_plugins = install-pluginLTLIBRARIES install-preloadLTLIBRARIES install-wrapperLTLIBRARIES \
+	install-generatorPROGRAMS
 $(install_plugins): install-libLTLIBRARIES
 
 include tests/tests.am

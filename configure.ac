@@ -53,6 +53,7 @@ AS_IF([test "$enable_tools" = yes], [
     CT_NEED([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev], [; or use --disable-tools])
     CT_NEED([JANSSON], [jansson >= 2.7], [libjansson-dev], [; or use --disable-tools])
     CT_NEED([ELF], [libelf], [libelf-dev], [; or use --disable-tools])
+    CT_NEED([DW], [libdw >= 0.175], [libdw-dev], [; or use --disable-tools])
 ], [enable_wrap=no])
 AS_IF([test "$enable_wrap" = yes], [
     CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-wrap])

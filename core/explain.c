@@ -92,7 +92,7 @@ static bool explain_filters(void)
 
 void ct_explain_silence(void)
 {
-    if (!ct_is_launched() || had_children())
+    if (!ct_is_launched() || had_children() || secure_getenv("CALLTAP_NEEDS_NO_SITE") != NULL)
         return;
     if (calltap_site_next(NULL) == NULL)
         calltap_warn("the program has no site; annotate it, or wrap a library with -w");

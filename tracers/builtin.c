@@ -9,10 +9,7 @@
 #include <string.h>
 
 const struct calltap_plugin_descriptor *const ct_builtin_plugins[] = {
-    &ct_profiler_plugin,
-    &ct_timetrace_plugin,
-    &ct_print_plugin,
-    NULL,
+    &ct_profiler_plugin, &ct_sampler_plugin, &ct_timetrace_plugin, &ct_print_plugin, NULL,
 };
 
 int ct_builtin_start(const struct calltap_plugin_descriptor *descriptor, const char *options,

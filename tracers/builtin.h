@@ -5,6 +5,7 @@
 #include <calltap/plugin.h>
 
 extern const struct calltap_plugin_descriptor ct_profiler_plugin;
+extern const struct calltap_plugin_descriptor ct_sampler_plugin;
 extern const struct calltap_plugin_descriptor ct_timetrace_plugin;
 extern const struct calltap_plugin_descriptor ct_print_plugin;
 

@@ -88,13 +88,22 @@ CALLTAP_EXPORT_ size_t calltap_call_describe(calltap_call *call, enum calltap_pa
 
 /**
  * Walk the open calls that the calling thread began, from the newest to the oldest. Pass NULL for
- * the newest, or a call for the one before it. Only calltap_call_site(), this function and
- * calltap_abandon_calls() may be used on the result.
+ * the newest, or a call for the one before it. Only calltap_call_site(), calltap_call_handle(),
+ * this function and calltap_abandon_calls() may be used on the result.
  *
  * Context: anywhere, signal handlers included.
  * Return: a call, or NULL after the oldest.
  */
 CALLTAP_EXPORT_ const calltap_call *calltap_call_outer(const calltap_call *call);
+
+/**
+ * The address of the caller's handle, which is not to be followed. For the macros and wrappers it
+ * lies in the stack frame that began the call, so it places the call among native frames.
+ *
+ * Context: anywhere, signal handlers included.
+ * Return: NULL for a site without duration.
+ */
+CALLTAP_EXPORT_ const void *calltap_call_handle(const calltap_call *call);
 
 /**
  * Give up, without epilogues, the calls that this thread began after @keep, or all its calls for

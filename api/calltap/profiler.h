@@ -13,16 +13,18 @@ typedef struct calltap_profiler calltap_profiler;
 
 /**
  * Start to record. @options are those of the plug-in "profiler", such as
- * "output=traces,mode=stream,filter=kv:*", or NULL. One that is not stopped ends at exit.
+ * "output=traces,mode=stream,filter=kv:*", or NULL. One that is not stopped ends at exit. With
+ * "sample=1000" it runs a sampler too, of which a process can have one enabled at a time.
  *
  * Context: not a callback.
- * Return: 0, or an error of calltap_plugin_load() or of creating the trace.
+ * Return: 0, -EBUSY for a second sampler, or an error of calltap_plugin_load() or of creating the
+ * trace.
  */
 CALLTAP_EXPORT_ int calltap_profiler_start(const char *options, calltap_profiler **out);
 
 /**
- * Leave out the calls that start from now on, or take them in again. Calls that are open at a
- * pause are recorded to their end.
+ * Leave out samples and the calls that start from now on, or take them in again. Calls that are
+ * open at a pause are recorded to their end.
  *
  * Return: as calltap_tracer_disable() and calltap_tracer_enable().
  */

@@ -53,6 +53,9 @@ static void free_group(void *data)
     struct group *group = data;
 
     g_ptr_array_unref(group->rows);
+    g_clear_pointer(&group->origin, g_ptr_array_unref);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        g_clear_pointer(&group->profiles[measure], profile_free);
     g_free(group);
 }
 
@@ -78,6 +81,7 @@ struct summary *summary_new(const struct summary_options *options)
     summary->sites = g_hash_table_new_full(hash_site, is_same_site, site_free, NULL);
     summary->rows_by_site = g_hash_table_new(NULL, NULL);
     summary->latencies_by_sites = latency_table_new();
+    summary->naming = naming_new(&options->symbols);
     if (options->grouping == GROUP_ALL)
         start_group(summary, &(struct thread_label){0});
     return summary;
@@ -164,14 +168,19 @@ void summary_add(struct summary *summary, struct trace *trace)
     g_autofree bool *is_selected = selection_sites(&summary->options.selection, trace);
     g_autoptr(GPtrArray) threads = selection_threads(&summary->options.selection, trace);
     g_autoptr(GHashTable) balances = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) creators =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     struct process *process = process_copy(&trace->process);
     unsigned first_flight = summary->flights->len;
 
     g_ptr_array_add(summary->processes, process);
     if (summary->options.grouping == GROUP_BY_PROCESS)
         start_group(summary, &(struct thread_label){.process = process});
-    for (unsigned i = 0; i < threads->len; i++)
+    summary_add_sampling(summary, trace);
+    for (unsigned i = 0; i < threads->len; i++) {
         add_thread(summary, trace, threads->pdata[i], is_selected, balances);
+        summary_add_paths(summary, trace, threads->pdata[i], is_selected, creators);
+    }
     keep_unbalanced_flights(summary->flights, first_flight, balances);
     if (trace_has_requests(trace))
         summary_add_requests(summary, trace, is_selected);
@@ -211,6 +220,10 @@ void summary_finish(struct summary *summary)
         struct group *group = summary->groups->pdata[i];
 
         g_ptr_array_sort_with_data(group->rows, compare_rows, &summary->options.sort_key);
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+            if (group->profiles[measure] != NULL)
+                profile_finish(group->profiles[measure]);
+        }
         if (top > 0 && group->rows->len > top) {
             group->rows_left_out = group->rows->len - top;
             g_ptr_array_set_size(group->rows, (int)top);
@@ -227,6 +240,7 @@ void summary_free(struct summary *summary)
     g_array_unref(summary->flights);
     g_ptr_array_unref(summary->latencies);
     g_ptr_array_unref(summary->groups);
+    naming_free(summary->naming);
     g_ptr_array_unref(summary->processes);
     g_free(summary);
 }

@@ -1,9 +1,10 @@
-/* What a report shows: totals for each site, request latencies, and calls in flight. */
+/* What a report shows: totals for each site, request latencies, calls in flight, call paths. */
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
 #include "tools/analysis/selection.h"
 #include "tools/analysis/totals.h"
+#include "tools/analysis/views.h"
 
 enum grouping {
     GROUP_ALL,
@@ -22,6 +23,10 @@ struct summary_options {
     enum grouping grouping;
     int sort_key;
     unsigned top; /* rows for each group, or 0 for all */
+    bool wants_paths[MEASURE_COUNT];
+    enum view view;
+    double threshold; /* in percent */
+    struct symbol_options symbols;
 };
 
 /* A thread, after its trace is closed. */
@@ -42,7 +47,14 @@ struct group {
     struct thread_label label; /* as far as the grouping goes; else zero */
     GPtrArray *rows;
     unsigned rows_left_out;
+    struct profile *profiles[MEASURE_COUNT]; /* or NULL */
+    GPtrArray *origin; /* of a thread: the places down to its creation, or NULL */
 };
+
+static inline bool group_has_paths(const struct group *group, enum measure measure)
+{
+    return group->profiles[measure] != NULL && group->profiles[measure]->paths->len > 1;
+}
 
 /* The time from the begin of a request to one of its steps, or to its end. */
 struct latency {
@@ -71,6 +83,14 @@ struct summary {
     bool lacks_request_events; /* requests were counted, but not logged */
     bool has_partial_totals;   /* from events, some of which were lost */
 
+    bool has_paths[MEASURE_COUNT]; /* wanted, and recorded in some trace */
+    bool has_partial_tree;
+    struct sampling sampling; /* with the lowest of the rates */
+    bool has_mixed_clocks;
+    struct cost samples; /* of the selected threads, whatever the filter */
+    uint64_t cut_samples;
+    struct naming *naming;
+
     GHashTable *sites; /* its own copies, one for each place in the source */
     GHashTable *rows_by_site;
     GHashTable *latencies_by_sites;
@@ -92,10 +112,20 @@ uint64_t summary_lost_events(const struct summary *summary);
 /* The share of its threads' time that the site took, in percent. */
 double row_percent(const struct row *row);
 
+/* With overhead and lost samples. */
+double summary_sampled_ns(const struct summary *summary);
+double summary_sample_rate(const struct summary *summary);
+
+/* The rows of @profile that the options ask for. */
+struct view_rows summary_view(const struct summary *summary, const struct profile *profile);
+
 /* For the parts of the summary. */
 const struct site *summary_own_site(struct summary *summary, const struct site *site);
 int compare_sites(const struct site *left, const struct site *right);
 void summary_add_requests(struct summary *summary, struct trace *trace, const bool *is_selected);
+void summary_add_sampling(struct summary *summary, const struct trace *trace);
+void summary_add_paths(struct summary *summary, struct trace *trace, const struct thread *thread,
+                       const bool *is_selected, GHashTable *creators);
 GHashTable *latency_table_new(void);
 void latency_free(void *latency);
 int compare_latencies(const void *left, const void *right);

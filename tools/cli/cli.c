@@ -84,3 +84,19 @@ bool cli_parse_duration(const char *option, const char *text, double *ns)
     return text == NULL || ct_parse_duration(option, text, ns) == 0 ||
            cli_say(false, "%s", calltap_last_error());
 }
+
+bool cli_parse_percent(const char *option, const char *text, double most, double *percent)
+{
+    if (text == NULL)
+        return true;
+
+    char *end;
+    double number = g_ascii_strtod(text, &end);
+
+    if (end == text || !g_regex_match_simple("^\\s*%?\\s*$", end, G_REGEX_RAW, 0) ||
+        !(number >= 0 && number <= most))
+        return cli_say(false, "%s cannot be '%s'; write a percentage from 0 to %g, such as 2.5",
+                       option, text, most);
+    *percent = number;
+    return true;
+}

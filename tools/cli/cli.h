@@ -37,6 +37,7 @@ int cli_choose(const char *option, const char *text, const char *const *choices)
 /* These leave the result alone for a NULL @text, and return false after saying what is wrong. */
 bool cli_parse_count(const char *option, const char *text, uint64_t most, uint64_t *count);
 bool cli_parse_duration(const char *option, const char *text, double *ns);
+bool cli_parse_percent(const char *option, const char *text, double most, double *percent);
 
 int command_record(char **argv);
 int command_run(char **argv);

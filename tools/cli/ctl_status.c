@@ -1,9 +1,8 @@
 /* The reply to "status", for people and as JSON. */
 #include "tools/cli/ctl_status.h"
 
+#include "tools/export/json.h"
 #include "tools/export/text.h"
-
-#include <jansson.h>
 
 void status_print_table(pid_t pid, const GPtrArray *lines, const struct screen *screen)
 {
@@ -42,13 +41,6 @@ void status_print_table(pid_t pid, const GPtrArray *lines, const struct screen *
     fprintf(screen->stream, "\n%s", notes->str);
 }
 
-static json_t *text(const char *bytes)
-{
-    g_autofree char *valid = text_valid(bytes);
-
-    return json_string(valid);
-}
-
 void status_print_json(pid_t pid, const GPtrArray *lines, const struct screen *screen)
 {
     json_t *tracers = json_array();
@@ -61,20 +53,18 @@ void status_print_json(pid_t pid, const GPtrArray *lines, const struct screen *s
         if ((fields = line_of_kind(lines->pdata[i], "tracer", 4)) != NULL) {
             holders = json_array();
             json_array_append_new(tracers,
-                                  json_pack("{s:o, s:o, s:o, s:b, s:o}", "name", text(fields[0]),
-                                            "state", text(fields[1]), "plugin",
-                                            *fields[2] != '\0' ? text(fields[2]) : json_null(),
-                                            "unloading", *fields[3] != '\0', "held_by", holders));
+                                  json_pack("{s:o, s:o, s:o, s:b, s:o}", "name",
+                                            json_text(fields[0]), "state", json_text(fields[1]),
+                                            "plugin", json_known_text(fields[2]), "unloading",
+                                            *fields[3] != '\0', "held_by", holders));
         } else if ((fields = line_of_kind(lines->pdata[i], "holder", 3)) != NULL) {
             json_array_append_new(holders,
                                   json_pack("{s:I, s:o, s:o}", "tid",
                                             (json_int_t)strtoll(fields[0], NULL, 10), "domain",
-                                            text(fields[1]), "name", text(fields[2])));
+                                            json_text(fields[1]), "name", json_text(fields[2])));
         } else if ((fields = line_of_kind(lines->pdata[i], "count", 2)) != NULL) {
             json_object_set_new(status, fields[0], json_integer(strtoll(fields[1], NULL, 10)));
         }
     }
-    json_dumpf(status, screen->stream, JSON_INDENT(2));
-    fputc('\n', screen->stream);
-    json_decref(status);
+    json_print(status, screen->stream);
 }

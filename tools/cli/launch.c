@@ -43,12 +43,20 @@ char *launch_escape(const char *text)
     return g_string_free(escaped, FALSE);
 }
 
+static bool has_sampler(const char *plugin_list)
+{
+    return g_regex_match_simple("(^|;)\\s*(sampler\\s*[:;]|profiler\\s*:([^;]*,)?\\s*sample\\s*=)",
+                                plugin_list, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
 /* After what the user preloads: a sanitizer's runtime must stay first. */
-static char *build_preload(void)
+static char *build_preload(bool is_sampled)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) list = g_string_new(g_getenv("LD_PRELOAD"));
 
+    if (is_sampled)
+        g_ptr_array_add(paths, find_installed("libcalltap-threads.so"));
     for (char **name = wrappers; name != NULL && *name != NULL; name++) {
         if (!find_wrapper(*name, paths))
             return NULL;
@@ -130,8 +138,8 @@ char *launch_anchor(const char *spec)
     if (g_regex_match(output, spec + strspn(spec, " \t"), 0, &match) &&
         g_match_info_fetch_pos(match, 1, NULL, &value_start))
         g_string_insert(g_string_insert_c(anchored, value_start, '/'), value_start, escaped);
-    else if (g_regex_match_simple("^profiler\\s*(:(?!(.*,)?\\s*output\\s*=)|$)", anchored->str,
-                                  G_REGEX_RAW | G_REGEX_CASELESS, 0))
+    else if (g_regex_match_simple("^(profiler|sampler)\\s*(:(?!(.*,)?\\s*output\\s*=)|$)",
+                                  anchored->str, G_REGEX_RAW | G_REGEX_CASELESS, 0))
         append_dated_output(anchored, escaped);
     if (*anchored->str != '/' && memchr(anchored->str, '/', strcspn(anchored->str, ":")) != NULL)
         g_string_prepend(g_string_prepend_c(anchored, '/'), escaped);
@@ -182,7 +190,7 @@ int launch_check(char **command)
                            calltap_last_error());
     }
 
-    g_autofree char *preload = build_preload();
+    g_autofree char *preload = build_preload(false);
     g_autofree char *program = g_find_program_in_path(command[0]);
 
     if (preload == NULL)
@@ -196,8 +204,8 @@ int launch_check(char **command)
 
 int launch(char **command, const char *first_plugin, bool is_controlled)
 {
-    g_autofree char *preload = build_preload();
     g_autofree char *plugin_list = build_plugins(first_plugin);
+    g_autofree char *preload = build_preload(has_sampler(plugin_list));
     g_autofree char *pid = g_strdup_printf("%d", getpid());
 
     if (is_controlled)
@@ -206,6 +214,8 @@ int launch(char **command, const char *first_plugin, bool is_controlled)
         g_setenv("CALLTAP_NESTED", "1", TRUE);
     if (first_plugin != NULL || plugins != NULL)
         g_setenv("CALLTAP_LAUNCHED_PID", pid, TRUE);
+    if (has_sampler(plugin_list) && wrappers == NULL && filter == NULL)
+        g_setenv("CALLTAP_NEEDS_NO_SITE", "1", TRUE);
     g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("CALLTAP_PLUGINS", plugin_list, TRUE);
     if (filter != NULL)

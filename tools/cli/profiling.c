@@ -16,6 +16,9 @@ static char *log_size;
 static char *max_size;
 static char *snapshot_over;
 static char *max_snapshots;
+static char *stacks;
+static char *sample_rate;
+static char *sample_clock;
 static gboolean stores_args;
 
 /* Each long name is that of the profiler's own option. */
@@ -25,12 +28,21 @@ const GOptionEntry profiling_options[] = {
     {"name", 0, 0, G_OPTION_ARG_FILENAME, &name,
      "File names: %h host, %p pid, %e program, %t time, %u user, %r rank (%e-%p)", "TEMPLATE"},
     {"mode", 'm', 0, G_OPTION_ARG_FILENAME, &modes,
-     "accum (totals), and log (the newest events) or stream (all); by default accum,log", "MODES"},
+     "accum (totals), tree (call paths), and log (the newest events) or stream (all); by default "
+     "accum,log",
+     "MODES"},
     {"log-size", 0, 0, G_OPTION_ARG_FILENAME, &log_size, "The size of each thread's ring (4M)",
      "SIZE"},
     {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
      "The most that a trace may take (1G; 1T for a stream)", "SIZE"},
     {"args", 0, 0, G_OPTION_ARG_NONE, &stores_args, "Record arguments, results and errno", NULL},
+    {"stacks", 0, 0, G_OPTION_ARG_FILENAME, &stacks,
+     "Record the tree, with the native stacks of these calls", "FILTER"},
+    {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_rate,
+     "Sample each thread's stack, 1 to 10000 times a second", "HZ"},
+    {"sample-clock", 0, 0, G_OPTION_ARG_FILENAME, &sample_clock,
+     "cpu (the default), or wall: shows waiting too, but makes sleeps and polls end early",
+     "cpu|wall"},
     {"snapshot-over", 0, 0, G_OPTION_ARG_FILENAME, &snapshot_over,
      "Take a snapshot when a call is slower, at most once a second", "TIME"},
     {"max-snapshots", 0, 0, G_OPTION_ARG_FILENAME, &max_snapshots,
@@ -63,6 +75,9 @@ int profiling_check(void)
     struct ct_settings settings;
     int status = ct_settings_parse(get_option, NULL, &settings);
 
+    if (status == 0 && settings.sample_clock == CT_SAMPLE_WALL)
+        cli_say(STATUS_OK, "wall-clock samples interrupt sleep(), poll() and the like, which then "
+                           "end early with EINTR");
     return status == 0 ? STATUS_OK
                        : cli_say(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s",
                                  calltap_last_error());

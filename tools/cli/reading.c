@@ -9,6 +9,8 @@
 static char *filter;
 static char *thread_list;
 static GArray *thread_numbers;
+static char **symbol_folders;
+static gboolean may_fetch;
 
 const GOptionEntry reading_options[] = {
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites, such as 'zlib:*,!crc32*'",
@@ -17,6 +19,30 @@ const GOptionEntry reading_options[] = {
      "Only these threads, counted from 1, or all", "N,..."},
     G_OPTION_ENTRY_NULL,
 };
+
+const GOptionEntry symbol_options[] = {
+    {"symbols", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &symbol_folders,
+     "Look here too for the recorded programs, libraries and debug files", "DIR"},
+    {"debuginfod", 0, 0, G_OPTION_ARG_NONE, &may_fetch,
+     "Fetch debug files from the servers in DEBUGINFOD_URLS", NULL},
+    G_OPTION_ENTRY_NULL,
+};
+
+int reading_choose_symbols(struct symbol_options *options)
+{
+    for (char **folder = symbol_folders; folder != NULL && *folder != NULL; folder++) {
+        g_autofree char *given = *folder;
+
+        *folder = g_canonicalize_filename(given, NULL);
+        if (!g_file_test(given, G_FILE_TEST_IS_DIR))
+            return cli_say(STATUS_USAGE, "--symbols takes a folder, which %s is not", given);
+    }
+    if (may_fetch && g_getenv("DEBUGINFOD_URLS") == NULL)
+        return cli_say(STATUS_USAGE,
+                       "--debuginfod needs the servers' addresses in DEBUGINFOD_URLS");
+    *options = (struct symbol_options){symbol_folders, may_fetch};
+    return STATUS_OK;
+}
 
 static int compare_numbers(const void *left, const void *right)
 {
@@ -107,4 +133,26 @@ unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void 
     }
     progress_clear();
     return count;
+}
+
+static int add_trace(struct trace *trace, void *summary)
+{
+    summary_add(summary, trace);
+    return STATUS_OK;
+}
+
+struct summary *reading_summarise(const GPtrArray *files, const struct summary_options *options,
+                                  int *status)
+{
+    struct summary *summary = summary_new(options);
+    const GPtrArray *warnings = naming_warnings(summary->naming);
+
+    if (read_each(files, add_trace, summary, status) == 0) {
+        summary_free(summary);
+        return NULL;
+    }
+    for (unsigned i = 0; i < warnings->len; i++)
+        cli_say(STATUS_OK, "%s", (const char *)warnings->pdata[i]);
+    summary_finish(summary);
+    return summary;
 }

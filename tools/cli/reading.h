@@ -2,7 +2,7 @@
 #ifndef CLI_READING_H
 #define CLI_READING_H
 
-#include "tools/analysis/selection.h"
+#include "tools/analysis/summary.h"
 #include "tools/cli/cli.h"
 
 /* -f and -T. */
@@ -10,6 +10,14 @@ extern const GOptionEntry reading_options[];
 
 /* Check those options. Return a status. */
 int reading_select(struct selection *selection);
+
+/* --symbols and --debuginfod, and their check. */
+extern const GOptionEntry symbol_options[];
+int reading_choose_symbols(struct symbol_options *options);
+
+/* Add @files to a new summary, and finish it. NULL, with *@status set, if none could be read. */
+struct summary *reading_summarise(const GPtrArray *files, const struct summary_options *options,
+                                  int *status);
 
 /* The files that @paths name, or NULL after saying why. */
 GPtrArray *reading_find(char **paths);

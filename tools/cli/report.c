@@ -3,6 +3,8 @@
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 
+#define TABLE_THRESHOLD 1.0
+
 typedef void report_writer(const struct summary *summary, const struct screen *screen);
 
 static char *format_name;
@@ -10,15 +12,23 @@ static char *grouping_name;
 static char *sort_name;
 static char *top;
 static char *histogram_sites;
+static char *threshold;
+static gboolean shows_tree;
+static gboolean shows_callers;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default), json or csv",
      "FORMAT"},
+    {"tree", 0, 0, G_OPTION_ARG_NONE, &shows_tree, "Call paths, from the top down", NULL},
+    {"callers", 0, 0, G_OPTION_ARG_NONE, &shows_callers,
+     "Call paths, from where the time went up to its callers", NULL},
+    {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &threshold,
+     "Leave out functions and paths that take less (1 in a table, else 0)", "PERCENT"},
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &grouping_name, "One table for each thread or process",
      "thread|process"},
     {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
      "total (the default), self, mean, min, p50, p90, p99, max, count or name", "KEY"},
-    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the first N sites", "N"},
+    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the first N sites or functions", "N"},
     {"histogram", 0, 0, G_OPTION_ARG_FILENAME, &histogram_sites,
      "Draw the durations of a site, or of those in a filter", "SITE"},
     G_OPTION_ENTRY_NULL,
@@ -58,10 +68,17 @@ static report_writer *choose_writer(struct selection *selection)
     return NULL;
 }
 
-static int add_trace(struct trace *trace, void *summary)
+static int choose_view(struct summary_options *chosen, report_writer *write)
 {
-    summary_add(summary, trace);
-    return STATUS_OK;
+    if (shows_tree + shows_callers + (histogram_sites != NULL) > 1)
+        return cli_say(STATUS_USAGE, "choose one of --tree, --callers and --histogram");
+    chosen->view = shows_tree ? VIEW_TREE : shows_callers ? VIEW_CALLERS : VIEW_FLAT;
+    chosen->wants_paths[MEASURE_CALLS] = chosen->view != VIEW_FLAT;
+    chosen->wants_paths[MEASURE_SAMPLES] = histogram_sites == NULL;
+    chosen->threshold = write == report_table ? TABLE_THRESHOLD : 0;
+    if (!cli_parse_percent("--threshold", threshold, 100, &chosen->threshold))
+        return STATUS_USAGE;
+    return reading_choose_symbols(&chosen->symbols);
 }
 
 static bool has_rows(const struct summary *summary)
@@ -79,7 +96,10 @@ static int print_summary(struct summary *summary, report_writer *write, struct s
     if (histogram_sites != NULL && !has_rows(summary))
         return cli_say(STATUS_FAILED, "no recorded site matches '%s'; 'calltap report' lists them",
                        histogram_sites);
-    summary_finish(summary);
+    if (summary->options.view != VIEW_FLAT && !summary->has_paths[MEASURE_CALLS] &&
+        !summary->has_paths[MEASURE_SAMPLES])
+        return cli_say(STATUS_FAILED,
+                       "no call path was recorded; record with -m tree or --sample HZ");
     if (write == report_table || write == report_histograms)
         terminal_open(screen);
     write(summary, screen);
@@ -93,16 +113,18 @@ int command_report(char **argv)
         .summary =
             "Show where the time went. A PATH is a trace, a UCX profile or a folder of them;\n"
             "without one, the newest calltap-DATE-TIME folder here is read.",
-        .examples = "Examples:\n  calltap report --sort self --top 10\n  calltap report "
+        .examples = "Examples:\n  calltap report --sort self --top 10\n  calltap report --tree\n  "
+                    "calltap report "
                     "--histogram deflate traces/\n",
     };
-    g_auto(GStrv) paths = cli_parse(argv, &usage, options, reading_options, terminal_options, NULL);
-    struct summary_options chosen;
+    g_auto(GStrv) paths =
+        cli_parse(argv, &usage, options, reading_options, symbol_options, terminal_options, NULL);
+    struct summary_options chosen = {0};
     struct screen screen;
     int status = paths == NULL ? STATUS_USAGE : parse_options(&chosen) ?: terminal_prepare(&screen);
     report_writer *write = status == STATUS_OK ? choose_writer(&chosen.selection) : NULL;
 
-    if (write == NULL)
+    if (write == NULL || choose_view(&chosen, write) != STATUS_OK)
         return STATUS_USAGE;
 
     g_autoptr(GPtrArray) files = reading_find(paths);
@@ -110,10 +132,11 @@ int command_report(char **argv)
     if (files == NULL)
         return STATUS_FAILED;
 
-    struct summary *summary = summary_new(&chosen);
+    struct summary *summary = reading_summarise(files, &chosen, &status);
 
-    if (read_each(files, add_trace, summary, &status) > 0)
-        status = print_summary(summary, write, &screen, status);
+    if (summary == NULL)
+        return status;
+    status = print_summary(summary, write, &screen, status);
     summary_free(summary);
     return status;
 }

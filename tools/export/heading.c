@@ -74,6 +74,7 @@ void print_losses(const struct losses *losses, const struct screen *screen)
         {losses->lost_calls, "Calls lost past the depth limit or for lack of memory"},
         {losses->abandoned_calls, "Calls left without an end, as by longjmp"},
         {losses->lost_sites, "Sites lost past the site limit or for lack of memory"},
+        {losses->unplaced_calls, "Calls that are in the totals but not in the tree"},
         {losses->suppressed_calls, "Calls not traced because a tracer or calltap made them"},
     };
     const char *gap = "\n";

@@ -1,66 +1,29 @@
 /* A report as JSON. */
+#include "tools/export/paths.h"
 #include "tools/export/report.h"
-#include "tools/export/text.h"
-
-#include <jansson.h>
-
-/* Enough for a tenth of a nanosecond in a day, and few enough to print 0.1 as 0.1. */
-#define DIGITS 15
-
-static json_t *text(const char *bytes)
-{
-    g_autofree char *valid = text_valid(bytes);
-
-    return json_string(valid);
-}
-
-static json_t *count(uint64_t value)
-{
-    return json_integer((json_int_t)MIN(value, INT64_MAX));
-}
-
-static json_t *rounded(double number, double parts)
-{
-    return isfinite(number * parts) ? json_real(round(number * parts) / parts) : json_null();
-}
-
-static json_t *time_ns(double ns)
-{
-    return rounded(ns, 10);
-}
 
 static json_t *describe_process(const struct process *process)
 {
-    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o}", "pid", count(process->pid),
-                     "host", text(process->host), "command", text(process->command), "complete",
-                     process_is_complete(process), "snapshot", process->ending == ENDING_SNAPSHOT,
-                     "running", process->ending == ENDING_RUNNING, "rank",
+    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o}", "pid",
+                     json_count(process->pid), "host", json_text(process->host), "command",
+                     json_text(process->command), "complete", process_is_complete(process),
+                     "snapshot", process->ending == ENDING_SNAPSHOT, "running",
+                     process->ending == ENDING_RUNNING, "rank",
                      process->rank < 0 ? json_null() : json_integer(process->rank), "duration_ns",
-                     time_ns(process->duration_ns), "path", text(process->path));
+                     json_ns(process->duration_ns), "path", json_text(process->path));
 }
 
 static json_t *describe_site(const struct site *site)
 {
-    return json_pack("{s:o, s:o, s:s}", "domain", text(site->domain), "name", text(site->name),
-                     "kind", site_kind_name(site));
+    return json_pack("{s:o, s:o, s:s}", "domain", json_text(site->domain), "name",
+                     json_text(site->name), "kind", site_kind_name(site));
 }
 
 static void add_times(json_t *object, const struct totals *totals, enum time_index first)
 {
-    json_object_set_new(object, "count", count(totals->count));
+    json_object_set_new(object, "count", json_count(totals->count));
     for (unsigned i = first; i < TIME_COUNT; i++)
-        json_object_set_new(object, time_names[i], time_ns(totals_time_ns(totals, i)));
-}
-
-static void add_label(json_t *object, const struct thread_label *label)
-{
-    if (label->process != NULL)
-        json_object_set_new(object, "pid", count(label->process->pid));
-    if (label->number != 0) {
-        json_object_set_new(object, "thread", count(label->number));
-        json_object_set_new(object, "tid", count(label->tid));
-        json_object_set_new(object, "thread_name", text(label->name));
-    }
+        json_object_set_new(object, time_names[i], json_ns(totals_time_ns(totals, i)));
 }
 
 static json_t *describe_row(const struct thread_label *label, const struct row *row)
@@ -69,12 +32,11 @@ static json_t *describe_row(const struct thread_label *label, const struct row *
     json_t *object = describe_site(site);
 
     add_times(object, &row->totals, TIME_TOTAL);
-    json_object_set_new(object, "thread_percent", rounded(row_percent(row), 1000));
-    json_object_set_new(object, "file", *site->file != '\0' ? text(site->file) : json_null());
-    json_object_set_new(object, "line", site->line != 0 ? count(site->line) : json_null());
-    json_object_set_new(object, "function",
-                        *site->function != '\0' ? text(site->function) : json_null());
-    add_label(object, label);
+    json_object_set_new(object, "thread_percent", json_rounded(row_percent(row), 1000));
+    json_object_set_new(object, "file", json_known_text(site->file));
+    json_object_set_new(object, "line", site->line != 0 ? json_count(site->line) : json_null());
+    json_object_set_new(object, "function", json_known_text(site->function));
+    json_add_label(object, label);
     return object;
 }
 
@@ -99,9 +61,9 @@ static json_t *describe_latencies(const struct summary *summary)
         const struct latency *latency = summary->latencies->pdata[i];
         json_t *object = describe_site(latency->totals.site);
 
-        json_object_set_new(object, "request", text(latency->begin->name));
+        json_object_set_new(object, "request", json_text(latency->begin->name));
         add_times(object, &latency->totals, TIME_MEAN);
-        json_object_set_new(object, "on_other_threads", count(latency->on_other_threads));
+        json_object_set_new(object, "on_other_threads", json_count(latency->on_other_threads));
         json_array_append_new(array, object);
     }
     return array;
@@ -115,9 +77,9 @@ static json_t *describe_flights(const struct summary *summary)
         const struct flight *flight = &g_array_index(summary->flights, struct flight, i);
         json_t *object = describe_site(flight->site);
 
-        json_object_set_new(object, "count", count(flight->count));
-        json_object_set_new(object, "open_for_ns", time_ns(flight->open_for_ns));
-        add_label(object, &flight->label);
+        json_object_set_new(object, "count", json_count(flight->count));
+        json_object_set_new(object, "open_for_ns", json_ns(flight->open_for_ns));
+        json_add_label(object, &flight->label);
         json_array_append_new(array, object);
     }
     return array;
@@ -132,18 +94,18 @@ void report_json(const struct summary *summary, const struct screen *screen)
     for (unsigned i = 0; i < summary->processes->len; i++)
         json_array_append_new(processes, describe_process(summary->processes->pdata[i]));
     json_object_set_new(report, "processes", processes);
-    json_object_set_new(report, "lost_events", count(summary_lost_events(summary)));
-    json_object_set_new(report, "overwritten_events", count(losses->overwritten_events));
-    json_object_set_new(report, "suppressed_calls", count(losses->suppressed_calls));
-    json_object_set_new(report, "abandoned_calls", count(losses->abandoned_calls));
-    json_object_set_new(report, "lost_sites", count(losses->lost_sites));
+    json_object_set_new(report, "lost_events", json_count(summary_lost_events(summary)));
+    json_object_set_new(report, "overwritten_events", json_count(losses->overwritten_events));
+    json_object_set_new(report, "suppressed_calls", json_count(losses->suppressed_calls));
+    json_object_set_new(report, "abandoned_calls", json_count(losses->abandoned_calls));
+    json_object_set_new(report, "lost_sites", json_count(losses->lost_sites));
+    json_object_set_new(report, "unplaced_calls", json_count(losses->unplaced_calls));
     json_object_set_new(report, "sites", describe_rows(summary));
     json_object_set_new(report, "requests", describe_latencies(summary));
-    json_object_set_new(report, "unfinished_requests", count(summary->unfinished_requests));
+    json_object_set_new(report, "unfinished_requests", json_count(summary->unfinished_requests));
     json_object_set_new(report, "unmatched_request_events",
-                        count(summary->unmatched_request_events));
+                        json_count(summary->unmatched_request_events));
     json_object_set_new(report, "in_flight", describe_flights(summary));
-    json_dumpf(report, screen->stream, JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
-    fputc('\n', screen->stream);
-    json_decref(report);
+    paths_add_json(report, summary);
+    json_print(report, screen->stream);
 }

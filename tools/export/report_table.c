@@ -1,5 +1,6 @@
 /* A report for people. */
 #include "tools/export/heading.h"
+#include "tools/export/paths.h"
 #include "tools/export/report.h"
 #include "tools/export/text.h"
 
@@ -63,8 +64,10 @@ static bool print_groups(const struct summary *summary, const struct screen *scr
 
     for (unsigned i = 0; i < summary->groups->len; i++) {
         const struct group *group = summary->groups->pdata[i];
+        bool shows_sites = summary->options.view == VIEW_FLAT && group->rows->len > 0;
 
-        if (group->rows->len == 0)
+        if (!shows_sites && !group_has_paths(group, MEASURE_CALLS) &&
+            !group_has_paths(group, MEASURE_SAMPLES))
             continue;
         if (group->label.number != 0) {
             g_autofree char *title = describe_thread(&group->label, summary->processes->len > 1);
@@ -75,7 +78,9 @@ static bool print_groups(const struct summary *summary, const struct screen *scr
             if (group->label.process != NULL)
                 print_process(group->label.process, screen);
         }
-        print_rows(group, summary->options.sort_key, screen);
+        if (shows_sites)
+            print_rows(group, summary->options.sort_key, screen);
+        paths_print_group(summary, group, screen);
         has_rows = true;
     }
     return has_rows;
@@ -89,6 +94,9 @@ static void explain_empty(const struct summary *summary, const struct screen *sc
         had_sites |= ((const struct process *)summary->processes->pdata[i])->selected_sites > 0;
     if (summary->options.selection.filter != NULL)
         fputs("\nNo recorded site matches the filter.\n", screen->stream);
+    else if (summary->has_paths[MEASURE_SAMPLES])
+        fputs("\nThere is no sample. The program may have used too little CPU time.\n",
+              screen->stream);
     else if (had_sites)
         fputs("\nNo site was hit. The program may not use the library, may link it\n"
               "statically, or may reach it through dlsym(), which preloading cannot see.\n",
@@ -175,7 +183,9 @@ void report_table(const struct summary *summary, const struct screen *screen)
         print_processes(summary->processes, screen);
     if (!print_groups(summary, screen))
         explain_empty(summary, screen);
-    print_requests(summary, screen);
+    paths_print_notes(summary, screen);
+    if (summary->options.view == VIEW_FLAT)
+        print_requests(summary, screen);
     if (summary->flights->len > 0)
         print_flights(summary, screen);
     print_losses(&summary->losses, screen);

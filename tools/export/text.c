@@ -109,13 +109,18 @@ char *text_site(const struct site *site)
     return text_printable(full_name);
 }
 
-char *text_location(const struct site *site)
+char *text_file_line(const char *path, unsigned line)
 {
-    if (*site->file == '\0')
+    if (*path == '\0')
         return g_strdup("");
 
-    g_autofree char *file = g_path_get_basename(site->file);
-    g_autofree char *location = g_strdup_printf("%s:%u", file, site->line);
+    g_autofree char *file = g_path_get_basename(path);
+    g_autofree char *location = g_strdup_printf("%s:%u", file, line);
 
     return text_printable(location);
+}
+
+char *text_location(const struct site *site)
+{
+    return text_file_line(site->file, site->line);
 }

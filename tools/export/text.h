@@ -25,5 +25,6 @@ char *text_count(uint64_t count);
 /* Printable "domain:name" and "file:line". */
 char *text_site(const struct site *site);
 char *text_location(const struct site *site);
+char *text_file_line(const char *path, unsigned line);
 
 #endif

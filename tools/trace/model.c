@@ -178,6 +178,37 @@ void losses_add(struct losses *sum, const struct losses *part)
     sum->suppressed_calls += part->suppressed_calls;
     sum->abandoned_calls += part->abandoned_calls;
     sum->lost_sites += part->lost_sites;
+    sum->unplaced_calls += part->unplaced_calls;
+}
+
+void cost_add(struct cost *sum, const struct cost *part)
+{
+    sum->count += part->count;
+    sum->ns += part->ns;
+    sum->waiting_ns += part->waiting_ns;
+}
+
+char *build_id_text(const uint8_t *bytes, size_t size)
+{
+    GString *text = g_string_new(NULL);
+
+    for (size_t i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, FALSE);
+}
+
+void module_free(void *data)
+{
+    struct module *module = data;
+
+    g_free(module->path);
+    g_free(module->build_id);
+    g_free(module);
+}
+
+GArray *contexts_new(void)
+{
+    return g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct context)), 1);
 }
 
 static void totals_clear(void *totals)

@@ -45,6 +45,8 @@ struct thread {
     double first_event_ns; /* no event is earlier */
     uint64_t event_bound;  /* no fewer than its events of all kinds */
     bool lacks_last_events;
+    const struct thread *creator; /* or NULL */
+    unsigned created_in;          /* among the contexts of its creator's samples */
 };
 
 /* One thread's calls of one site. */
@@ -58,6 +60,53 @@ struct totals {
     struct histogram histogram;
     int64_t open_calls; /* negative for calls that began on another thread */
     double open_since_ns;
+};
+
+enum measure {
+    MEASURE_CALLS,
+    MEASURE_SAMPLES,
+    MEASURE_COUNT,
+};
+
+struct cost {
+    uint64_t count;
+    double ns;
+    double waiting_ns; /* a part of that */
+};
+
+void cost_add(struct cost *sum, const struct cost *part);
+
+struct module {
+    char *path;
+    char *build_id; /* in hexadecimal, or "" */
+    uint64_t file_size;
+    uint64_t modified_ns;
+};
+
+char *build_id_text(const uint8_t *bytes, size_t size);
+void module_free(void *module);
+
+/* A node of one thread's calling-context tree: an open call, a native frame, or a cut. */
+struct context {
+    unsigned parent; /* an earlier index */
+    bool is_cut;
+    const struct site *site;
+    const struct module *module; /* NULL for code in none */
+    uint64_t address;
+    uint64_t function_address;
+    struct cost cost; /* its own samples; or its calls, whose time includes the calls inside */
+};
+
+/* An array of struct context that has only the root. */
+GArray *contexts_new(void);
+
+struct sampling {
+    unsigned rate; /* that was asked for; 0 without a sampler */
+    bool is_wall;
+    double cpu_ns; /* that the process used meanwhile */
+    struct cost overhead;
+    struct cost lost;
+    uint64_t missed_threads;
 };
 
 enum ending {
@@ -89,6 +138,7 @@ struct losses {
     uint64_t suppressed_calls;
     uint64_t abandoned_calls;
     uint64_t lost_sites;
+    uint64_t unplaced_calls;
 };
 
 void losses_add(struct losses *sum, const struct losses *part);
@@ -127,6 +177,10 @@ struct trace_format {
     /* An array of struct totals, which frees their histograms. */
     GArray *(*read_totals)(struct trace *trace, const struct thread *thread);
 
+    /* Only for a trace that has a tree or samples. */
+    GArray *(*read_contexts)(struct trace *trace, const struct thread *thread,
+                             enum measure measure);
+
     void *(*open_events)(struct trace *trace, const struct thread *thread);
     bool (*next_event)(void *cursor, struct event *event);
     void (*close_events)(void *cursor);
@@ -141,6 +195,8 @@ struct trace {
     bool has_totals;      /* else they come from the events */
     bool has_bare_totals; /* counts and sums alone, so that whole events tell more */
     bool has_events;
+    bool has_tree;
+    struct sampling sampling;
     GPtrArray *sites;
     GPtrArray *threads;
     GPtrArray *warnings; /* sentences on what could not be read */

@@ -94,6 +94,7 @@ static void close_native(struct trace *trace)
     struct native *native = (struct native *)trace;
 
     g_hash_table_unref(native->lanes);
+    g_hash_table_unref(native->modules);
     g_ptr_array_unref(native->thread_lanes);
     g_ptr_array_unref(native->sites_by_id);
     source_close(&native->source);
@@ -102,6 +103,7 @@ static void close_native(struct trace *trace)
 
 static const struct trace_format native_format = {
     .read_totals = read_totals,
+    .read_contexts = native_read_contexts,
     .open_events = native_open_events,
     .next_event = native_next_event,
     .close_events = native_close_events,
@@ -123,6 +125,7 @@ static void read_process(struct native *native)
     process->skipped_snapshots = header->skipped_snapshots;
     native->trace.has_totals = header->modes & CT_MODE_ACCUM;
     native->trace.has_events = header->modes & (CT_MODE_LOG | CT_MODE_STREAM);
+    native->trace.has_tree = header->modes & CT_MODE_TREE;
     if (header->flags & CT_TRACE_COMPLETE)
         process->ending = header->flags & CT_TRACE_SNAPSHOT ? ENDING_SNAPSHOT : ENDING_COMPLETE;
     else
@@ -133,6 +136,22 @@ static void read_process(struct native *native)
         .suppressed_calls = header->suppressed_calls,
         .abandoned_calls = header->abandoned_calls,
         .lost_sites = header->lost_sites,
+        .unplaced_calls = header->unplaced_calls,
+    };
+}
+
+static void read_sampling(struct native *native)
+{
+    const struct ct_sampling *sampling = &native->header.sampling;
+    bool is_complete = native->trace.process.ending == ENDING_COMPLETE;
+
+    native->trace.sampling = (struct sampling){
+        .rate = sampling->rate,
+        .is_wall = sampling->clock == CT_SAMPLE_WALL,
+        .cpu_ns = is_complete ? (double)sampling->cpu_ns : UNKNOWN_NS,
+        .overhead = {sampling->overhead_samples, (double)sampling->overhead_ns, 0},
+        .lost = {sampling->lost_samples, (double)sampling->lost_ns, 0},
+        .missed_threads = sampling->missed_threads,
     };
 }
 
@@ -226,16 +245,19 @@ struct trace *native_open(struct source *source, const char *path, GError **erro
 
     trace_init(&native->trace, &native_format, path);
     native->source = *source;
-    native->lanes = g_hash_table_new(NULL, NULL);
-    native->thread_lanes = g_ptr_array_new_with_free_func(free_lane);
+    native->lanes = g_hash_table_new_full(NULL, NULL, NULL, free_lane);
+    native->modules = g_hash_table_new_full(NULL, NULL, NULL, module_free);
+    native->thread_lanes = g_ptr_array_new();
     native->sites_by_id = g_ptr_array_new();
     if (!read_header(native, path, error)) {
         trace_close(&native->trace);
         return NULL;
     }
     read_process(native);
+    read_sampling(native);
     native_index(native);
     time_the_clock(native);
     read_threads(native);
+    native_link_creators(native);
     return &native->trace;
 }

@@ -25,6 +25,9 @@ static size_t least_size(uint16_t kind)
         [CT_RECORD_SITE] = sizeof(struct ct_site_record),
         [CT_RECORD_TOTALS] = sizeof(struct ct_totals_record),
         [CT_RECORD_BUCKETS] = sizeof(struct ct_buckets_record),
+        [CT_RECORD_NODE] = sizeof(struct ct_node_record),
+        [CT_RECORD_MODULE] = sizeof(struct ct_module_record),
+        [CT_RECORD_SAMPLED_THREAD] = sizeof(struct ct_sampled_thread_record),
     };
 
     return sizes[kind < G_N_ELEMENTS(sizes) ? kind : 0];
@@ -149,6 +152,10 @@ static void index_record(struct native *native, struct lane *lane, const struct 
         read_site(native, (const struct ct_site_record *)record);
     } else if (record->kind == CT_RECORD_THREAD) {
         lane->thread = *(const struct ct_thread_record *)record;
+    } else if (record->kind == CT_RECORD_SAMPLED_THREAD) {
+        native_read_sampled_thread(lane, (const struct ct_sampled_thread_record *)record);
+    } else if (record->kind == CT_RECORD_MODULE) {
+        native_read_module(native, (const struct ct_module_record *)record);
     } else if (record->kind == CT_RECORD_ANCHOR) {
         note_anchor(native, &((const struct ct_anchor_record *)record)->anchor);
     } else if (record->kind == CT_RECORD_TOTALS) {
@@ -293,4 +300,5 @@ void native_index(struct native *native)
         lane->last_ticks = native_last_ticks(native, lane);
         native_visit_records(native, lane, index_record, NULL);
     }
+    native_join_lanes(native);
 }

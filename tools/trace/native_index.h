@@ -17,6 +17,11 @@ struct lane {
     GArray *segments;      /* in order of sequence */
     struct ct_thread_record thread;
     uint64_t last_ticks;
+    struct lane *samples; /* the lane with its thread's samples, which may be itself; or NULL */
+
+    bool is_sampled;
+    struct ct_origin origin;
+    const struct thread *owner;
 };
 
 struct native {
@@ -28,6 +33,7 @@ struct native {
     GHashTable *lanes;       /* by number */
     GPtrArray *thread_lanes; /* by thread number, less 1 */
     GPtrArray *sites_by_id;
+    GHashTable *modules; /* by id */
 };
 
 /* Find the chunks, and read the sites, threads and anchors in them. */
@@ -44,6 +50,18 @@ void native_visit_records(struct native *native, struct lane *lane, record_visit
 void *native_open_events(struct trace *trace, const struct thread *thread);
 bool native_next_event(void *cursor, struct event *event);
 void native_close_events(void *cursor);
+
+/* Reading trees and samples. */
+void native_read_module(struct native *native, const struct ct_module_record *record);
+void native_read_sampled_thread(struct lane *lane, const struct ct_sampled_thread_record *record);
+GArray *native_read_contexts(struct trace *trace, const struct thread *thread,
+                             enum measure measure);
+
+/* Make one thread of a lane of calls and the lane with the same thread's samples. */
+void native_join_lanes(struct native *native);
+
+/* Once the threads exist. */
+void native_link_creators(struct native *native);
 
 /* The time of the lane's last event, or 0. */
 uint64_t native_last_ticks(struct native *native, const struct lane *lane);

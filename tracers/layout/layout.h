@@ -17,6 +17,12 @@ enum {
     CT_SMALLEST_TRACE_LIMIT = 65536,
     CT_MAX_TEXT = 1024, /* a longer name is cut, and ends in a hash of the whole */
     CT_THREAD_NAME_SIZE = 16,
+    CT_MAX_FRAMES = 512,    /* of a stack, and as many open calls */
+    CT_MAX_NODES = 1 << 20, /* of one lane's tree */
+    CT_MAX_MODULES = 1 << 13,
+    CT_NO_MODULE = CT_MAX_MODULES,
+    CT_MAX_BUILD_ID = 32,
+    CT_MAX_SAMPLE_RATE = 10000,
 };
 
 enum ct_mode {
@@ -24,6 +30,7 @@ enum ct_mode {
     CT_MODE_LOG = 2,
     CT_MODE_STREAM = 4,
     CT_MODE_ARGS = 8,
+    CT_MODE_TREE = 16,
 };
 
 enum ct_trace_flag {
@@ -45,6 +52,22 @@ static inline double ct_ns_per_tick(const struct ct_anchor *start, const struct 
     return (double)(end->monotonic_ns - start->monotonic_ns) / (double)(end->ticks - start->ticks);
 }
 
+enum ct_sample_clock {
+    CT_SAMPLE_CPU,
+    CT_SAMPLE_WALL,
+};
+
+struct ct_sampling {
+    uint32_t rate; /* that was asked for, in Hz; 0 without a sampler */
+    uint32_t clock;
+    uint64_t cpu_ns; /* of the process while it was sampled, up to the last disable */
+    uint64_t overhead_samples;
+    uint64_t overhead_ns;
+    uint64_t lost_samples; /* for lack of room */
+    uint64_t lost_ns;
+    uint64_t missed_threads;
+};
+
 struct ct_trace_header {
     char magic[8];
     uint32_t version;
@@ -65,7 +88,9 @@ struct ct_trace_header {
     uint64_t lost_sites;
     uint32_t snapshots;
     uint32_t skipped_snapshots;
-    uint64_t reserved[14];
+    struct ct_sampling sampling;
+    uint64_t unplaced_calls; /* that are in the totals, and not in the tree */
+    uint64_t reserved[6];
     char host[128];
     char program[128];
     char command[1536]; /* a zero after each argument, as far as they fit */
@@ -91,6 +116,9 @@ enum ct_record_kind {
     CT_RECORD_SITE,
     CT_RECORD_TOTALS,
     CT_RECORD_BUCKETS,
+    CT_RECORD_NODE,
+    CT_RECORD_MODULE,
+    CT_RECORD_SAMPLED_THREAD,
 };
 
 struct ct_record {
@@ -158,6 +186,54 @@ struct ct_buckets_record {
     struct ct_record header;
     uint64_t row;
     uint64_t counts[CT_BUCKETS_PER_ROW];
+};
+
+enum ct_node_kind {
+    CT_NODE_SITE = 1, /* the record's site is a site */
+    CT_NODE_FRAME,    /* it is a module */
+    CT_NODE_CUT,      /* stands for the outer frames that a stack lacks */
+};
+
+/* In a sampled thread's lane the values are the node's own samples; else its calls that ended. */
+struct ct_node_record {
+    struct ct_record header;
+    uint32_t id;     /* counts the lane's nodes from 1 */
+    uint32_t parent; /* or 0 */
+    uint32_t kind;
+    uint32_t function_offset; /* from the start of the function to the address */
+    uint64_t address;         /* as in the module's file */
+    uint64_t count;
+    uint64_t time;       /* of samples in ns; of calls in ticks, with the calls inside them */
+    uint64_t waiting_ns; /* the part of the time in which the thread did not run */
+};
+
+/* The record's site is the module's id. */
+struct ct_module_record {
+    struct ct_record header;
+    uint64_t ticks; /* when it was first on a stack, and then its bias */
+    uint64_t bias;
+    uint64_t file_size;
+    uint64_t modified_ns;
+    uint64_t build_id_size;
+    uint8_t build_id[CT_MAX_BUILD_ID];
+    char path[];
+};
+
+/* A node of a sampled thread's lane, or node 0. */
+struct ct_origin {
+    uint32_t lane;
+    uint32_t node;
+};
+
+/* It starts a lane of samples, in place of a thread record. */
+struct ct_sampled_thread_record {
+    struct ct_record header;
+    uint32_t tid;
+    uint32_t thread_count;
+    uint64_t start_ticks;
+    uint64_t last_ticks;
+    char name[CT_THREAD_NAME_SIZE];
+    struct ct_origin origin; /* where it was created */
 };
 
 /* The thread whose events follow. */

@@ -1,8 +1,6 @@
 /* Sizes and durations as people type them. */
 #include "tracers/layout/quantity.h"
 
-#include "tracers/layout/layout.h"
-
 #include <calltap/base.h>
 
 #include <errno.h>
@@ -109,6 +107,32 @@ int ct_parse_duration(const char *option, const char *text, double *ns)
         return calltap_fail(-EINVAL,
                             "%s cannot be '%s'; write a time with its unit, such as 200us or 1.5s",
                             option, text);
+    return 0;
+}
+
+int ct_parse_sample_rate(const char *text, unsigned *rate)
+{
+    static const struct unit rates[] = {{"|hz|", 1}, {"k|khz|", 1000}, {NULL, 0}};
+    double hertz = parse(rates, text);
+
+    if (hertz < 1 || hertz > CT_MAX_SAMPLE_RATE || hertz != (unsigned)hertz)
+        return calltap_fail(-EINVAL,
+                            "the sampling rate cannot be '%s'; write a whole number of samples a "
+                            "second, from 1 to %d",
+                            text, CT_MAX_SAMPLE_RATE);
+    *rate = (unsigned)hertz;
+    return 0;
+}
+
+int ct_parse_sample_clock(const char *text, enum ct_sample_clock *clock)
+{
+    static const struct unit words[] = {
+        {"cpu|", 1 + CT_SAMPLE_CPU}, {"wall|wall-clock|", 1 + CT_SAMPLE_WALL}, {NULL, 0}};
+    int meaning = (int)factor_of(words, text);
+
+    if (meaning == 0)
+        return calltap_fail(-EINVAL, "the sampling clock cannot be '%s'; write cpu or wall", text);
+    *clock = meaning - 1;
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* The profiler as a plug-in, and its functions for programs. */
+/* The plug-ins "profiler" and "sampler", and their functions for programs. */
 #include "tracers/profiler/profiler.h"
 
 #include "tracers/builtin.h"
@@ -53,7 +53,50 @@ static const char *get_option(const void *plugin, const char *name)
     return calltap_plugin_option(plugin, name);
 }
 
-static int start(calltap_plugin *plugin, void **state)
+static void keep_open(calltap_call *call, void *user)
+{
+    (void)call;
+    (void)user;
+}
+
+/* A sample knows only the calls that some tracer listens to. */
+static bool select_for_samples(const calltap_site *site, struct calltap_selection *selection,
+                               void *user)
+{
+    (void)user;
+    selection->prologue = keep_open;
+    return calltap_site_kind(site) == CALLTAP_KIND_FUNCTION ||
+           calltap_site_kind(site) == CALLTAP_KIND_SCOPE;
+}
+
+static int set_up(calltap_profiler *profiler)
+{
+    const struct ct_settings *settings = &profiler->settings;
+    bool has_modes = settings->modes != 0;
+    int status =
+        ct_recorder_init(&profiler->recorder, has_modes ? "profiler" : "sampler-calls",
+                         settings->modes, settings->log_size, settings->max_size,
+                         has_modes ? ct_recorder_select : select_for_samples, continue_in_child);
+
+    profiler->recorder.stacks = settings->stacks;
+    if (status == 0)
+        status = open_trace(profiler);
+    if (status == 0 && settings->snapshot_over_ns >= 0)
+        watch_for_slow_calls(profiler);
+    if (status == 0 && settings->sample_rate != 0)
+        status = ct_sampler_create(&profiler->recorder, settings->sample_rate,
+                                   settings->sample_clock, &profiler->sampler);
+    return status < 0 ? status : calltap_profiler_resume(profiler);
+}
+
+static void retire(calltap_profiler *profiler)
+{
+    ct_sampler_retire(profiler->sampler);
+    ct_recorder_retire(&profiler->recorder, free_profiler);
+}
+
+static int start(calltap_plugin *plugin, void **state,
+                 int (*parse)(const calltap_plugin *plugin, struct ct_settings *settings))
 {
     calltap_profiler *profiler = *state = ct_pages_map(sizeof *profiler);
 
@@ -61,24 +104,28 @@ static int start(calltap_plugin *plugin, void **state)
         return calltap_fail(-ENOMEM, "out of memory for a profiler");
     profiler->plugin = plugin;
 
-    struct ct_settings *settings = &profiler->settings;
-    int status = ct_settings_parse(get_option, plugin, settings);
+    int status = parse(plugin, &profiler->settings) ?: set_up(profiler);
 
-    if (status == 0)
-        status =
-            ct_recorder_init(&profiler->recorder, "profiler", settings->modes, settings->log_size,
-                             settings->max_size, ct_recorder_select, continue_in_child);
-    if (status == 0)
-        status = open_trace(profiler);
-    if (status == 0 && settings->snapshot_over_ns >= 0)
-        watch_for_slow_calls(profiler);
-    if (status == 0)
-        status = calltap_tracer_enable(profiler->recorder.tracer);
     if (status < 0 && profiler->recorder.store != NULL)
         unlink(ct_store_path(profiler->recorder.store));
     if (status < 0)
-        ct_recorder_retire(&profiler->recorder, free_profiler);
+        retire(profiler);
     return status;
+}
+
+static int parse_profiler(const calltap_plugin *plugin, struct ct_settings *settings)
+{
+    return ct_settings_parse(get_option, plugin, settings);
+}
+
+static int start_profiler(calltap_plugin *plugin, void **state)
+{
+    return start(plugin, state, parse_profiler);
+}
+
+static int start_sampler(calltap_plugin *plugin, void **state)
+{
+    return start(plugin, state, ct_settings_parse_sampler);
 }
 
 static void mark_complete(calltap_profiler *profiler)
@@ -100,12 +147,16 @@ static void stop(void *state, bool drained)
         mark_complete(profiler);
     if (drained && profiler->recorder.store != NULL)
         ct_store_trim(profiler->recorder.store);
-    ct_recorder_retire(&profiler->recorder, free_profiler);
+    retire(profiler);
 }
 
 const struct calltap_plugin_descriptor ct_profiler_plugin =
     CALLTAP_PLUGIN_DESCRIPTOR("profiler", "Records totals, histograms and events into a trace",
-                              ct_profiler_options, start, stop);
+                              ct_profiler_options, start_profiler, stop);
+
+const struct calltap_plugin_descriptor ct_sampler_plugin =
+    CALLTAP_PLUGIN_DESCRIPTOR("sampler", "Samples the stacks of all threads into a trace",
+                              ct_sampler_options, start_sampler, stop);
 
 int calltap_profiler_start(const char *options, calltap_profiler **out)
 {
@@ -119,12 +170,22 @@ static int fail_null(void)
 
 int calltap_profiler_pause(calltap_profiler *profiler)
 {
-    return profiler == NULL ? fail_null() : calltap_tracer_disable(profiler->recorder.tracer);
+    if (profiler == NULL)
+        return fail_null();
+    return calltap_tracer_disable(profiler->recorder.tracer)
+               ?: ct_sampler_disable(profiler->sampler);
 }
 
 int calltap_profiler_resume(calltap_profiler *profiler)
 {
-    return profiler == NULL ? fail_null() : calltap_tracer_enable(profiler->recorder.tracer);
+    int status = profiler == NULL ? fail_null() : ct_sampler_enable(profiler->sampler);
+
+    if (status < 0)
+        return status;
+    status = calltap_tracer_enable(profiler->recorder.tracer);
+    if (status < 0)
+        ct_sampler_disable(profiler->sampler);
+    return status;
 }
 
 int calltap_profiler_snapshot(calltap_profiler *profiler, const char *path)

@@ -3,6 +3,7 @@
 #define CT_PROFILER_H
 
 #include "tracers/profiler/settings.h"
+#include "tracers/sampler/sampler.h"
 #include "tracers/tracefile/recorder.h"
 
 #include <calltap/profiler.h>
@@ -12,6 +13,7 @@
 struct calltap_profiler {
     struct ct_recorder recorder; /* first, so that the tracer's user data is both */
     struct ct_settings settings;
+    struct ct_sampler *sampler; /* or NULL */
     calltap_plugin *plugin;
     bool is_stopped;
     _Atomic uint64_t next_snapshot_ns; /* the earliest time for one that a slow call causes */

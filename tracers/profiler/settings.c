@@ -1,8 +1,9 @@
 /* The profiler's options, parsed. */
 #include "tracers/profiler/settings.h"
 
-#include "tracers/layout/layout.h"
 #include "tracers/layout/quantity.h"
+
+#include <calltap/site.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,13 +16,35 @@ enum {
     LONGEST_NAME = 200, /* leaves room for a number and the suffix */
 };
 
+#define OUTPUT_OPTION                                                         \
+    {                                                                         \
+        "output", NULL, "The folder for traces; by default calltap-DATE-TIME" \
+    }
+#define NAME_OPTION                                                                              \
+    {                                                                                            \
+        "name", "%e-%p", "The file name: %h host, %p pid, %e program, %t time, %u user, %r rank" \
+    }
+#define CLOCK_DESCRIPTION "cpu, or wall, which samples waiting threads too and interrupts sleeps"
+
+const struct calltap_option ct_sampler_options[] = {
+    OUTPUT_OPTION,
+    NAME_OPTION,
+    {"rate", "1000", "Samples a second, for each thread"},
+    {"clock", "cpu", CLOCK_DESCRIPTION},
+    {"max-size", "1G", "The most that a trace may take"},
+    {NULL, NULL, NULL},
+};
+
 const struct calltap_option ct_profiler_options[] = {
-    {"output", NULL, "The folder for traces; by default calltap-DATE-TIME"},
-    {"name", "%e-%p", "The file name: %h host, %p pid, %e program, %t time, %u user, %r rank"},
-    {"mode", "accum+log", "What to record: accum, and one of log and stream"},
+    OUTPUT_OPTION,
+    NAME_OPTION,
+    {"mode", "accum+log", "What to record: accum, tree, and one of log and stream"},
     {"log-size", "4M", "The size of each thread's ring in log mode"},
     {"max-size", NULL, "The most that a trace may take; by default 1G, or 1T for a stream"},
     {"args", "0", "Record arguments, results and errno"},
+    {"stacks", NULL, "Add to the tree the native stacks of the calls in this filter"},
+    {"sample", NULL, "Sample each thread's stack this many times a second"},
+    {"sample-clock", NULL, CLOCK_DESCRIPTION},
     {"snapshot-over", NULL, "Take a snapshot when a call is slower than this"},
     {"max-snapshots", "10", "The most snapshots that slow calls may cause"},
     {NULL, NULL, NULL},
@@ -41,17 +64,19 @@ static int parse_modes(const char *text, unsigned *modes)
 
         if (is_word(at, length, "accum"))
             *modes |= CT_MODE_ACCUM;
+        else if (is_word(at, length, "tree"))
+            *modes |= CT_MODE_TREE | CT_MODE_ACCUM;
         else if (is_word(at, length, "log"))
             *modes |= CT_MODE_LOG;
         else if (is_word(at, length, "stream"))
             *modes |= CT_MODE_STREAM;
         else
-            return calltap_fail(-EINVAL, "there is no mode '%.*s'; use accum, log or stream",
+            return calltap_fail(-EINVAL, "there is no mode '%.*s'; use accum, tree, log or stream",
                                 (int)length, at);
         at += length;
     }
     if (*modes == 0)
-        return calltap_fail(-EINVAL, "the list of modes is empty; use accum, log or stream");
+        return calltap_fail(-EINVAL, "the list of modes is empty; use accum, tree, log or stream");
     if (*modes & CT_MODE_LOG && *modes & CT_MODE_STREAM)
         return calltap_fail(-EINVAL,
                             "choose between the modes log (the newest events) and stream (all)");
@@ -65,11 +90,35 @@ static int parse_args(const char *text, unsigned *modes)
 
     if (status < 0 || !is_on)
         return status;
-    if (*modes == CT_MODE_ACCUM)
+    if (!(*modes & (CT_MODE_LOG | CT_MODE_STREAM)))
         return calltap_fail(-EINVAL,
                             "arguments are stored with events; add the mode log or stream");
     *modes |= CT_MODE_ARGS;
     return 0;
+}
+
+static int parse_stacks(const char *filter, struct ct_settings *settings)
+{
+    if (filter == NULL)
+        return 0;
+    if (filter[strspn(filter, " \t\r\n")] == '\0' || strlen(filter) >= sizeof settings->stacks)
+        return calltap_fail(-EINVAL,
+                            "stacks takes a filter of 1 to %zu bytes, such as malloc or '*'",
+                            sizeof settings->stacks - 1);
+    memcpy(settings->stacks, filter, strlen(filter));
+    settings->modes |= CT_MODE_TREE | CT_MODE_ACCUM;
+    return calltap_filter_match(filter, "", "") < 0 ? -EINVAL : 0;
+}
+
+static int parse_sampling(const char *rate, const char *clock, struct ct_settings *settings)
+{
+    if (rate == NULL && clock != NULL)
+        return calltap_fail(-EINVAL,
+                            "sample-clock needs a rate to sample at, such as --sample 100");
+    if (rate == NULL)
+        return 0;
+    return ct_parse_sample_rate(rate, &settings->sample_rate)
+               ?: ct_parse_sample_clock(clock ?: "cpu", &settings->sample_clock);
 }
 
 static const char *time_of(struct ct_settings *settings)
@@ -193,6 +242,10 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
     if (status == 0)
         status = ct_parse_log_size(get(source, "log-size"), &settings->log_size);
     if (status == 0)
+        status = parse_stacks(get(source, "stacks"), settings);
+    if (status == 0)
+        status = parse_sampling(get(source, "sample"), get(source, "sample-clock"), settings);
+    if (status == 0)
         status =
             ct_parse_max_size(get(source, "max-size") ?: default_max_size, &settings->max_size);
     if (status == 0)
@@ -201,4 +254,18 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
     if (status == 0)
         status = parse_name(get(source, "name"), settings);
     return status < 0 ? status : parse_folder(get(source, "output"), settings);
+}
+
+int ct_settings_parse_sampler(const calltap_plugin *plugin, struct ct_settings *settings)
+{
+    *settings = (struct ct_settings){.snapshot_over_ns = -1};
+
+    int status = parse_sampling(calltap_plugin_option(plugin, "rate"),
+                                calltap_plugin_option(plugin, "clock"), settings);
+
+    if (status == 0)
+        status = ct_parse_max_size(calltap_plugin_option(plugin, "max-size"), &settings->max_size);
+    if (status == 0)
+        status = parse_name(calltap_plugin_option(plugin, "name"), settings);
+    return status < 0 ? status : parse_folder(calltap_plugin_option(plugin, "output"), settings);
 }

@@ -3,9 +3,15 @@
 #ifndef CT_SETTINGS_H
 #define CT_SETTINGS_H
 
+#include "tracers/layout/layout.h"
+
 #include <calltap/plugin.h>
 
 #include <limits.h>
+
+enum {
+    CT_MAX_STACKS_FILTER = 4096,
+};
 
 struct ct_settings {
     unsigned modes;
@@ -13,16 +19,23 @@ struct ct_settings {
     uint64_t max_size;
     double snapshot_over_ns; /* negative for never */
     unsigned max_snapshots;
-    char folder[PATH_MAX]; /* absolute, since the program may change directory */
-    char name[NAME_MAX];   /* a template */
+    unsigned sample_rate; /* or 0 */
+    enum ct_sample_clock sample_clock;
+    char stacks[CT_MAX_STACKS_FILTER]; /* or empty */
+    char folder[PATH_MAX];             /* absolute, since the program may change directory */
+    char name[NAME_MAX];               /* a template */
     char time[sizeof "YYYYMMDD-HHMMSS"];
 };
 
 extern const struct calltap_option ct_profiler_options[];
+extern const struct calltap_option ct_sampler_options[];
 
 /* @get gives an option's value or default. Return 0, or a negative errno with a sentence. */
 int ct_settings_parse(const char *(*get)(const void *source, const char *name), const void *source,
                       struct ct_settings *settings);
+
+/* The same for the plug-in "sampler", which is a profiler with no mode. */
+int ct_settings_parse_sampler(const calltap_plugin *plugin, struct ct_settings *settings);
 
 /* Fill in the name template for this process. Return 0, or -EINVAL with a sentence. */
 int ct_settings_file_name(const struct ct_settings *settings, int rank, char name[NAME_MAX]);

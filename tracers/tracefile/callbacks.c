@@ -14,6 +14,8 @@ enum {
     EVENTS = 2,
     WORDS = 4,  /* with the event, values that are all single words */
     VALUES = 8, /* with the event, values of any type */
+    TREE = 16,
+    STACK = 32, /* in the tree, the native frames above the call */
 };
 
 /* The words of a call's slot. The second has the self sum above the low bits of the depth. */
@@ -98,6 +100,8 @@ CT_HOT void begin_call(calltap_call *call, struct ct_recorder *recorder, unsigne
 
     if (ct_seldom(tally == NULL))
         return;
+    if (work & TREE)
+        ct_call_tree_begin(lane->calls, &lane->records, call, work & STACK);
 
     uint64_t now = ct_clock_ticks();
 
@@ -163,6 +167,8 @@ CT_HOT void end_call(calltap_call *call, struct ct_recorder *recorder, unsigned 
         add_to_totals(lane, tally->totals, slot->words[CONTEXT], duration, now);
         add_to_histogram(recorder, lane, tally, duration);
     }
+    if (work & TREE && ct_seldom(!ct_call_tree_end(lane->calls, call, duration)))
+        __atomic_fetch_add(&ct_store_header(recorder->store)->unplaced_calls, 1, __ATOMIC_RELAXED);
     if (work & EVENTS) {
         struct ct_ring *ring = &lane->ring;
 
@@ -206,12 +212,19 @@ CT_HOT void hit_point(calltap_call *call, struct ct_recorder *recorder, unsigned
     CALLBACK(begin_##name, begin_call(call, recorder, work)) \
     CALLBACK(end_##name, end_call(call, recorder, work))     \
     CALLBACK(hit_##name, hit_point(call, recorder, work, ct_clock_ticks()))
+#define TREE_CALLBACKS(name, work)                                                  \
+    CALLBACK(begin_tree_##name, begin_call(call, recorder, TREE | (work)))          \
+    CALLBACK(begin_stack_##name, begin_call(call, recorder, TREE | STACK | (work))) \
+    CALLBACK(end_tree_##name, end_call(call, recorder, TREE | (work)))
 
 CALLBACKS(accum, ACCUM)
 CALLBACKS(events, EVENTS)
 CALLBACKS(both, ACCUM | EVENTS)
 CALLBACKS(events_values, EVENTS | VALUES)
 CALLBACKS(both_values, ACCUM | EVENTS | VALUES)
+TREE_CALLBACKS(accum, ACCUM)
+TREE_CALLBACKS(both, ACCUM | EVENTS)
+TREE_CALLBACKS(both_values, ACCUM | EVENTS | VALUES)
 CALLBACK(hit_events_words, hit_point(call, recorder, EVENTS | WORDS, ct_clock_ticks()))
 CALLBACK(hit_both_words, hit_point(call, recorder, ACCUM | EVENTS | WORDS, ct_clock_ticks()))
 
@@ -238,6 +251,12 @@ static const struct {
     [ACCUM | EVENTS | WORDS] = {.hit = hit_both_words},
     [EVENTS | VALUES] = {begin_events_values, end_events_values, hit_events_values},
     [ACCUM | EVENTS | VALUES] = {begin_both_values, end_both_values, hit_both_values},
+    [TREE | ACCUM] = {begin_tree_accum, end_tree_accum},
+    [TREE | ACCUM | EVENTS] = {begin_tree_both, end_tree_both},
+    [TREE | ACCUM | EVENTS | VALUES] = {begin_tree_both_values, end_tree_both_values},
+    [TREE | STACK | ACCUM] = {begin_stack_accum, end_tree_accum},
+    [TREE | STACK | ACCUM | EVENTS] = {begin_stack_both, end_tree_both},
+    [TREE | STACK | ACCUM | EVENTS | VALUES] = {begin_stack_both_values, end_tree_both_values},
 };
 
 static unsigned work_for(unsigned modes, const calltap_site *site)
@@ -257,6 +276,17 @@ static unsigned work_for(unsigned modes, const calltap_site *site)
     return calltap_site_arg_count(site) > 0 ? work | WORDS : work;
 }
 
+static unsigned tree_work_for(const struct ct_recorder *recorder, const calltap_site *site)
+{
+    if (!(recorder->modes & CT_MODE_TREE))
+        return 0;
+    if (*recorder->stacks != '\0' &&
+        calltap_filter_match(recorder->stacks, calltap_site_domain(site), calltap_site_name(site)) >
+            0)
+        return TREE | STACK;
+    return TREE;
+}
+
 bool ct_recorder_select(const calltap_site *site, struct calltap_selection *selection, void *user)
 {
     struct ct_recorder *recorder = user;
@@ -264,6 +294,7 @@ bool ct_recorder_select(const calltap_site *site, struct calltap_selection *sele
     unsigned work = work_for(recorder->modes, site);
 
     if (kind == CALLTAP_KIND_FUNCTION || kind == CALLTAP_KIND_SCOPE) {
+        work |= tree_work_for(recorder, site);
         selection->prologue = callbacks[work].begin;
         selection->epilogue = callbacks[work].end;
     } else {

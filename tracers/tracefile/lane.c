@@ -65,6 +65,8 @@ static bool open_lane(struct ct_recorder *recorder, struct ct_lane *lane)
     start_thread(lane, thread);
     ct_records_commit(&lane->records, &thread->header);
     lane->self_sum = (uint64_t)lane->records.lane << SELF_SUM_SPACING_BITS;
+    if (recorder->modes & CT_MODE_TREE)
+        lane->calls = ct_call_tree_create();
     return true;
 }
 
@@ -187,6 +189,7 @@ bool ct_lane_make_room(struct ct_recorder *recorder, struct ct_lane *lane, const
 void ct_lane_forget(struct ct_lane *lane)
 {
     ct_pages_unmap(lane->tallies, lane->tally_count * sizeof *lane->tallies);
+    ct_call_tree_destroy(lane->calls);
     memset(lane, 0, sizeof *lane);
 }
 

@@ -2,6 +2,7 @@
 #ifndef CT_LANE_H
 #define CT_LANE_H
 
+#include "tracers/tracefile/call_tree.h"
 #include "tracers/tracefile/recorder.h"
 #include "tracers/tracefile/records.h"
 
@@ -26,6 +27,7 @@ struct ct_lane {
     struct ct_records records;
     struct ct_thread_record *thread; /* NULL until the lane is open */
     uint64_t next_anchor_ticks;
+    struct ct_call_tree *calls; /* in the mode tree */
 };
 
 /* Open @lane, which may be NULL, if need be, and ready it for @site. NULL counts the events lost.

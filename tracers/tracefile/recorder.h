@@ -15,6 +15,7 @@ struct ct_recorder {
     void (*on_slow_call)(struct ct_recorder *recorder);
 
     unsigned modes;
+    const char *stacks; /* in the mode tree: a filter, or "" */
     struct ct_ring_limits limits;
     uint64_t max_size;
 

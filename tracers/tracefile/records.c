@@ -1,6 +1,8 @@
 /* Appending records to the chunks of one lane. */
 #include "tracers/tracefile/records.h"
 
+#include "tracers/tracefile/system.h"
+
 #include <string.h>
 
 enum {
@@ -49,11 +51,8 @@ void ct_records_commit(struct ct_records *records, const struct ct_record *recor
 /* Ends a text that was cut, so that texts which differ only in their tails stay distinct. */
 static void write_cut_mark(char *mark, const char *text)
 {
-    const uint64_t fnv_prime = 0x100000001b3;
-    uint64_t hash = 0xcbf29ce484222325;
+    uint64_t hash = ct_hash(CT_HASH_START, text, strlen(text));
 
-    for (; *text != '\0'; text++)
-        hash = (hash ^ (unsigned char)*text) * fnv_prime;
     *mark++ = '~';
     for (int i = 0; i < HASH_DIGITS; i++, hash >>= 4)
         *mark++ = "0123456789abcdef"[hash % 16];

@@ -20,6 +20,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -41,6 +42,7 @@ struct ct_store {
     char path[PATH_MAX];
     _Atomic(char *) extents[EXTENTS];
     atomic_bool has_site[SITE_IDS];
+    _Atomic uint64_t modules[CT_MAX_MODULES]; /* their identities, by id */
 };
 
 static uint64_t extent_start(unsigned extent)
@@ -106,16 +108,17 @@ static bool is_own_file(const struct ct_store *store, const struct stat *file)
 
 static int reopen_and_map(struct ct_store *store, unsigned extent)
 {
-    int fd = open(store->path, O_RDWR | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int fd = ct_open_unseen(store->path, O_RDWR | O_NOFOLLOW | O_NONBLOCK);
     struct stat file;
 
     if (fd < 0)
         return -errno;
 
-    int status = fstat(fd, &file) == 0 && is_own_file(store, &file) ? map_extent(store, fd, extent)
-                                                                    : -ESTALE;
+    int status = syscall(SYS_fstat, fd, &file) == 0 && is_own_file(store, &file)
+                     ? map_extent(store, fd, extent)
+                     : -ESTALE;
 
-    close(fd);
+    ct_close_unseen(fd);
     return status;
 }
 
@@ -279,6 +282,21 @@ bool ct_store_lacks_site(const struct ct_store *store, uint32_t site_id)
 void ct_store_mark_site(struct ct_store *store, uint32_t site_id)
 {
     atomic_store(&store->has_site[site_id], true);
+}
+
+uint32_t ct_store_module_id(struct ct_store *store, uint64_t identity, bool *is_new)
+{
+    identity |= UINT64_C(1) << 63;
+    for (uint32_t tries = 0; tries < CT_MAX_MODULES; tries++) {
+        uint32_t id = (identity + tries) % CT_MAX_MODULES;
+        uint64_t found = atomic_load(&store->modules[id]);
+
+        *is_new =
+            found == 0 && atomic_compare_exchange_strong(&store->modules[id], &found, identity);
+        if (*is_new || found == identity)
+            return id;
+    }
+    return CT_NO_MODULE;
 }
 
 uint32_t ct_store_new_lane(struct ct_store *store)

@@ -46,6 +46,9 @@ struct ct_chunk *ct_store_next_chunk(const struct ct_store *store, uint64_t *off
 bool ct_store_lacks_site(const struct ct_store *store, uint32_t site_id);
 void ct_store_mark_site(struct ct_store *store, uint32_t site_id);
 
+/* The id of the module with this hash, or CT_NO_MODULE. One caller is told to write its record. */
+uint32_t ct_store_module_id(struct ct_store *store, uint64_t identity, bool *is_new);
+
 uint32_t ct_store_new_lane(struct ct_store *store);
 
 /* Give the disk space past the last chunk back. Nobody may take a chunk afterwards. */

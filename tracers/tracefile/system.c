@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -76,6 +77,25 @@ size_t ct_read_own_memory(void *buffer, const void *address, size_t size)
     ssize_t length = process_vm_readv(gettid(), &into, 1, from, 2, 0);
 
     return length < 0 ? 0 : (size_t)length;
+}
+
+int ct_open_unseen(const char *path, int flags)
+{
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
+}
+
+void ct_close_unseen(int fd)
+{
+    syscall(SYS_close, fd);
+}
+
+uint64_t ct_hash(uint64_t hash, const void *bytes, size_t size)
+{
+    const uint64_t prime = 0x100000001b3;
+
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * prime;
+    return hash;
 }
 
 uint64_t ct_file_size_limit(void)

@@ -23,6 +23,14 @@ int ct_create_numbered(const char *stem, char path[PATH_MAX]);
 /* Copy what can be read of @size bytes at @address, without a fault. Return how many. */
 size_t ct_read_own_memory(void *buffer, const void *address, size_t size);
 
+/* As open() with O_CLOEXEC and close(), but no wrapper sees them and they do not cancel. */
+int ct_open_unseen(const char *path, int flags);
+void ct_close_unseen(int fd);
+
+/* FNV-1a. */
+#define CT_HASH_START UINT64_C(0xcbf29ce484222325)
+uint64_t ct_hash(uint64_t hash, const void *bytes, size_t size);
+
 /* The size past which growing a file raises SIGXFSZ. */
 uint64_t ct_file_size_limit(void);
 

@@ -8,6 +8,7 @@
 #define CALLTAP_DETAIL_WRAPPER_H
 
 #include <calltap/api.h>
+#include <calltap/detail/layer.h>
 
 #include <dlfcn.h>
 #include <stdarg.h>
@@ -36,6 +37,8 @@ struct calltap_library_ {
 };
 
 static struct calltap_library_ calltap_library;
+
+CALLTAP_MARK_LAYER_();
 
 static void calltap_find_range_(void *address, struct calltap_range_ *range)
 {

@@ -1,0 +1,95 @@
+/* A thread's calling contexts, from wherever its trace has them. */
+#include "tools/analysis/contexts.h"
+
+#include "tools/analysis/pairing.h"
+
+struct open_call {
+    uint64_t begin_index;
+    unsigned context;
+};
+
+struct builder {
+    GArray *contexts;
+    GHashTable *children; /* by parent and site */
+    GArray *open;
+};
+
+static unsigned child_of(struct builder *builder, unsigned parent, const struct site *site)
+{
+    void *key = (void *)((uint64_t)site->number * G_MAXUINT32 + parent);
+    unsigned child = GPOINTER_TO_UINT(g_hash_table_lookup(builder->children, key));
+
+    if (child == 0) {
+        child = builder->contexts->len;
+        g_array_append_vals(builder->contexts, &(struct context){.parent = parent, .site = site},
+                            1);
+        g_hash_table_insert(builder->children, key, GUINT_TO_POINTER(child));
+    }
+    return child;
+}
+
+static const struct open_call *innermost(const struct builder *builder)
+{
+    return &g_array_index(builder->open, struct open_call, builder->open->len - 1);
+}
+
+static void begin(struct builder *builder, const struct step *step)
+{
+    if (builder->open->len > CT_MAX_FRAMES)
+        return;
+
+    struct open_call call = {step->index,
+                             child_of(builder, innermost(builder)->context, step->event.site)};
+
+    g_array_append_val(builder->open, call);
+}
+
+/* A call that ends out of stack order goes to the top. One that is too deep stays in its caller. */
+static void end(struct builder *builder, const struct step *step)
+{
+    unsigned context = step->is_nested ? 0 : child_of(builder, 0, step->event.site);
+
+    while (step->is_nested && builder->open->len > 1 &&
+           innermost(builder)->begin_index >= step->begin_index) {
+        context =
+            innermost(builder)->begin_index == step->begin_index ? innermost(builder)->context : 0;
+        g_array_set_size(builder->open, builder->open->len - 1);
+    }
+    if (context != 0 && !isnan(step->duration_ns))
+        cost_add(&g_array_index(builder->contexts, struct context, context).cost,
+                 &(struct cost){1, step->duration_ns, 0});
+}
+
+static GArray *contexts_from_events(struct trace *trace, const struct thread *thread)
+{
+    g_autoptr(GHashTable) children = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) open = g_array_new(FALSE, TRUE, sizeof(struct open_call));
+    struct builder builder = {contexts_new(), children, g_array_set_size(open, 1)};
+    struct pairing *pairing = pairing_new(trace, thread);
+
+    for (const struct step *step; (step = pairing_next(pairing)) != NULL;) {
+        if (step->event.kind == EVENT_BEGIN)
+            begin(&builder, step);
+        else if (step->event.kind == EVENT_END)
+            end(&builder, step);
+        else if (step->event.kind == EVENT_GAP || step->event.kind == EVENT_NEW_THREAD)
+            g_array_set_size(open, 1);
+    }
+    pairing_free(pairing);
+    return builder.contexts;
+}
+
+bool trace_has_contexts(const struct trace *trace, enum measure measure)
+{
+    return measure == MEASURE_SAMPLES ? trace->sampling.rate != 0
+                                      : trace->has_tree || trace->has_events;
+}
+
+GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enum measure measure)
+{
+    if (!trace_has_contexts(trace, measure))
+        return contexts_new();
+    if (measure == MEASURE_CALLS && !trace->has_tree)
+        return contexts_from_events(trace, thread);
+    return trace->format->read_contexts(trace, thread, measure);
+}

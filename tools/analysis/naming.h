@@ -1,0 +1,48 @@
+/* The functions and lines of call paths. Equal ones are one object, whichever trace has them. */
+#ifndef ANALYSIS_NAMING_H
+#define ANALYSIS_NAMING_H
+
+#include "tools/symbols/symbols.h"
+
+enum function_kind {
+    FUNCTION_NATIVE,
+    FUNCTION_SITE,
+    FUNCTION_CUT,
+};
+
+/* Texts are interned by GLib, and "" if unknown. */
+struct function {
+    const char *name;   /* of a site, without the domain; of a nameless one, module+offset */
+    const char *module; /* its file's name, or a site's domain */
+    const char *declared_in;
+    enum function_kind kind;
+    unsigned number; /* counts from 0 */
+};
+
+struct place {
+    const struct function *function;
+    const char *file;
+    const char *plain_name;
+    unsigned line;
+    bool is_inlined;
+    bool is_hidden; /* code that calltap's macros put into the program */
+    unsigned number;
+};
+
+struct naming;
+
+struct naming *naming_new(const struct symbol_options *options);
+void naming_free(struct naming *naming);
+
+/* The places of a context, the outermost first and ended by NULL. They last as long as @naming. */
+const struct place *const *naming_places(struct naming *naming, const struct context *context);
+
+unsigned naming_function_count(const struct naming *naming);
+
+/* Sentences on the modules that could not be read. */
+const GPtrArray *naming_warnings(const struct naming *naming);
+
+/* For the caller to free: the name, or "[domain:name]" for a site. */
+char *function_label(const struct function *function);
+
+#endif

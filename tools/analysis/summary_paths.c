@@ -1,0 +1,100 @@
+/* The part of a summary that has call paths: profiles, where threads began, and how samples fell.
+ */
+#include "tools/analysis/contexts.h"
+#include "tools/analysis/summary.h"
+
+void summary_add_sampling(struct summary *summary, const struct trace *trace)
+{
+    const struct sampling *part = &trace->sampling;
+    struct sampling *sum = &summary->sampling;
+
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        summary->has_paths[measure] |=
+            summary->options.wants_paths[measure] && trace_has_contexts(trace, measure);
+    summary->has_partial_tree |=
+        !trace->has_tree && trace->losses.overwritten_events + trace->losses.unrecorded_events > 0;
+    if (part->rate == 0)
+        return;
+    summary->has_mixed_clocks |= sum->rate != 0 && sum->is_wall != part->is_wall;
+    sum->rate = sum->rate == 0 ? part->rate : MIN(sum->rate, part->rate);
+    sum->is_wall |= part->is_wall;
+    sum->cpu_ns += part->cpu_ns;
+    sum->missed_threads += part->missed_threads;
+    cost_add(&sum->overhead, &part->overhead);
+    cost_add(&sum->lost, &part->lost);
+}
+
+static void count_samples(struct summary *summary, const GArray *contexts)
+{
+    g_autofree bool *is_cut = g_new0(bool, contexts->len);
+
+    for (unsigned i = 1; i < contexts->len; i++) {
+        const struct context *context = &g_array_index(contexts, struct context, i);
+
+        is_cut[i] = context->is_cut || is_cut[context->parent];
+        cost_add(&summary->samples, &context->cost);
+        summary->cut_samples += is_cut[i] ? context->cost.count : 0;
+    }
+}
+
+static GPtrArray *find_origin(struct summary *summary, struct trace *trace,
+                              const struct thread *thread, GHashTable *creators)
+{
+    if (!g_hash_table_contains(creators, thread->creator))
+        g_hash_table_insert(creators, (void *)thread->creator,
+                            contexts_of_thread(trace, thread->creator, MEASURE_SAMPLES));
+    return places_down_to(summary->naming, g_hash_table_lookup(creators, thread->creator),
+                          thread->created_in);
+}
+
+void summary_add_paths(struct summary *summary, struct trace *trace, const struct thread *thread,
+                       const bool *is_selected, GHashTable *creators)
+{
+    struct group *group = summary->groups->pdata[summary->groups->len - 1];
+
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (!summary->has_paths[measure])
+            continue;
+
+        g_autoptr(GArray) contexts = contexts_of_thread(trace, thread, measure);
+
+        if (group->profiles[measure] == NULL)
+            group->profiles[measure] = profile_new(measure);
+        profile_add(group->profiles[measure], summary->naming, contexts,
+                    summary->options.selection.filter == NULL ? NULL : is_selected);
+        if (measure == MEASURE_SAMPLES)
+            count_samples(summary, contexts);
+    }
+    if (summary->options.grouping == GROUP_BY_THREAD && thread->creator != NULL)
+        group->origin = find_origin(summary, trace, thread, creators);
+}
+
+double summary_sampled_ns(const struct summary *summary)
+{
+    return summary->samples.ns + summary->sampling.overhead.ns + summary->sampling.lost.ns;
+}
+
+double summary_sample_rate(const struct summary *summary)
+{
+    const struct sampling *sampling = &summary->sampling;
+    uint64_t count = summary->samples.count + sampling->overhead.count + sampling->lost.count;
+
+    return (double)count * 1e9 / summary_sampled_ns(summary);
+}
+
+struct view_rows summary_view(const struct summary *summary, const struct profile *profile)
+{
+    const struct summary_options *options = &summary->options;
+    struct view_rows view =
+        view_of(profile, options->view, profile_root(profile)->total.ns * options->threshold / 100);
+    unsigned kept = 0;
+    unsigned at_top = 0;
+
+    for (unsigned i = 0; i < view.rows->len; i++) {
+        at_top += g_array_index(view.rows, struct view_row, i).depth == 0;
+        kept += options->top == 0 || at_top <= options->top;
+    }
+    view.left_out += options->top == 0 || at_top <= options->top ? 0 : at_top - options->top;
+    g_array_set_size(view.rows, kept);
+    return view;
+}

@@ -1,0 +1,26 @@
+/* Users' text and our numbers as JSON values. */
+#ifndef EXPORT_JSON_H
+#define EXPORT_JSON_H
+
+#include "tools/analysis/summary.h"
+
+#include <jansson.h>
+
+json_t *json_text(const char *bytes);
+
+/* null for "". */
+json_t *json_known_text(const char *bytes);
+
+json_t *json_count(uint64_t value);
+
+/* To one part in @parts; null for what is unknown. */
+json_t *json_rounded(double number, double parts);
+json_t *json_ns(double ns);
+
+/* Add the pid and the thread, as far as @label has them. */
+void json_add_label(json_t *object, const struct thread_label *label);
+
+/* Print @value, indented and with a line end, and free it. */
+void json_print(json_t *value, FILE *stream);
+
+#endif

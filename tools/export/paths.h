@@ -1,0 +1,19 @@
+/* The part of a report that has call paths and samples, in each of its forms. */
+#ifndef EXPORT_PATHS_H
+#define EXPORT_PATHS_H
+
+#include "tools/export/grid.h"
+#include "tools/export/json.h"
+
+void paths_print_group(const struct summary *summary, const struct group *group,
+                       const struct screen *screen);
+
+/* How the samples fell, and what the paths lack. */
+void paths_print_notes(const struct summary *summary, const struct screen *screen);
+
+void paths_add_json(json_t *report, const struct summary *summary);
+
+extern const char *const measure_names[MEASURE_COUNT];
+extern const char *const function_kind_names[];
+
+#endif

@@ -1,0 +1,12 @@
+/* Finding the file that a module was loaded from, or one with the same build id. */
+#ifndef SYMBOLS_FILES_H
+#define SYMBOLS_FILES_H
+
+#include "tools/symbols/symbols.h"
+
+#define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
+
+/* Its path, for the caller to free; or NULL with *@warning set, unless the module has no file. */
+char *module_find_file(const struct module *module, char *const *folders, char **warning);
+
+#endif

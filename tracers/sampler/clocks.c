@@ -1,0 +1,146 @@
+/*
+ * What sends a thread its signals.
+ *
+ * A CPU timer fires only at the kernel's tick, so for a higher rate a thread that proves busy also
+ * gets a perf event. That counts user time alone: a signal raised inside a system call would make
+ * it fail with EINTR. The timer, which fires on the way out of the kernel, then samples the rest.
+ */
+#include "tracers/sampler/state.h"
+
+#include "tracers/tracefile/clock.h"
+#include "tracers/tracefile/system.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/*
+ * The kernel's clocks of one thread that advance by whole ticks. On these, a thread that runs for
+ * less than a tick is still given its due on average.
+ */
+enum tick_clock {
+    ALL_TICKS = 4,
+    USER_TICKS = 5,
+};
+
+static clockid_t clock_of(pid_t tid, enum tick_clock kind)
+{
+    return (clockid_t)(~(unsigned)tid << 3 | kind);
+}
+
+static struct timespec timespec_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / CT_NS_PER_SECOND), (long)(ns % CT_NS_PER_SECOND)};
+}
+
+static uint64_t own_system_ns(void)
+{
+    uint64_t all_ns = ct_clock_read_ns(clock_of(0, ALL_TICKS));
+
+    return all_ns - ct_clock_read_ns(clock_of(0, USER_TICKS));
+}
+
+/* A seccomp filter may answer perf_event_open() by killing the process. */
+static bool may_open_events(void)
+{
+    return prctl(PR_GET_SECCOMP) == 0;
+}
+
+bool ct_events_are_wanted(const struct ct_sampler *sampler)
+{
+    struct timespec tick = {0};
+
+    clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+    return sampler->clock == CT_SAMPLE_CPU &&
+           CT_NS_PER_SECOND / sampler->rate < (uint64_t)tick.tv_nsec;
+}
+
+bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid)
+{
+    struct sigevent event = {
+        .sigev_notify = SIGEV_THREAD_ID,
+        .sigev_signo = CT_SAMPLE_SIGNAL,
+        .sigev_value.sival_ptr = ct_timer_start,
+        ._sigev_un._tid = tid,
+    };
+
+    /* The first comes at any point of a period, so that short threads are not left out. */
+    const struct itimerspec times = {timespec_of(sampler->period_ns),
+                                     timespec_of(1 + ct_clock_ticks() % sampler->period_ns)};
+
+    target->cpu_ns = 0;
+    target->has_timer =
+        timer_create(sampler->clock == CT_SAMPLE_CPU ? clock_of(tid, ALL_TICKS) : CLOCK_MONOTONIC,
+                     &event, &target->timer) == 0;
+    return target->has_timer && timer_settime(target->timer, 0, &times, NULL) == 0;
+}
+
+/* The mapping keeps the event alive without a descriptor, and neither fork nor exec keeps it. */
+static void *map_event(int fd)
+{
+    const struct f_owner_ex owner = {F_OWNER_TID, gettid()};
+
+    if (syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) != 0 ||
+        syscall(SYS_fcntl, fd, F_SETSIG, CT_SAMPLE_SIGNAL) != 0 ||
+        syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) != 0)
+        return NULL;
+
+    void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
+
+    return page == MAP_FAILED ? NULL : page;
+}
+
+void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
+{
+    const struct perf_event_attr attributes = {
+        .type = PERF_TYPE_SOFTWARE,
+        .size = PERF_ATTR_SIZE_VER0,
+        .config = PERF_COUNT_SW_CPU_CLOCK,
+        .sample_period = sampler->period_ns,
+        .exclude_kernel = true,
+        .exclude_hv = true,
+    };
+
+    if (!sampler->wants_events || target->has_tried_event)
+        return;
+    target->has_tried_event = true;
+
+    int fd = may_open_events()
+                 ? (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)
+                 : -1;
+
+    if (fd < 0)
+        return;
+    target->event = map_event(fd);
+    ct_close_unseen(fd);
+    target->system_ns = own_system_ns();
+}
+
+void ct_clocks_stop(struct ct_target *target)
+{
+    if (target->has_timer)
+        timer_delete(target->timer);
+    ct_pages_unmap(target->event, getpagesize());
+    target->has_timer = false;
+    target->has_tried_event = false;
+    target->event = NULL;
+}
+
+uint64_t ct_clocks_weigh(const struct ct_sampler *sampler, struct ct_target *target,
+                         const siginfo_t *signal)
+{
+    if (signal->si_code != SI_TIMER)
+        return sampler->period_ns;
+    if (target->event == NULL)
+        return (1 + (uint64_t)signal->si_overrun) * sampler->period_ns;
+
+    int64_t added_ns = (int64_t)(own_system_ns() - target->system_ns);
+
+    if (added_ns <= 0)
+        return 0;
+    target->system_ns += added_ns;
+    return added_ns;
+}

@@ -1,0 +1,126 @@
+/* Taking one sample. This runs in the signal handler: no lock and no malloc(). */
+#include "tracers/sampler/state.h"
+
+#include "tracers/tracefile/clock.h"
+#include "tracers/tracefile/system.h"
+#include "tracers/unwind/registers.h"
+
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    SAMPLES_BETWEEN_NAMES = 32,
+};
+
+/* Once the trace is half full, a thread goes on in the tree of one that has ended. */
+static bool open_lane(struct ct_sampler *sampler, struct ct_target *target)
+{
+    struct ct_store *store = sampler->recorder->store;
+
+    if (target->path == NULL && (target->path = ct_pages_map(sizeof *target->path)) == NULL)
+        return false;
+    if (target->thread == NULL || ct_store_is_within(store, CT_SHARE_NEW_LANES)) {
+        ct_tree_forget(&target->tree);
+        target->records = (struct ct_records){store, ct_store_new_lane(store), NULL};
+        target->thread = ct_records_reserve(&target->records, CT_RECORD_SAMPLED_THREAD, 0,
+                                            sizeof *target->thread);
+        if (target->thread == NULL)
+            return false;
+        target->thread->start_ticks = ct_clock_ticks();
+        target->thread->origin = target->origin;
+        ct_records_commit(&target->records, &target->thread->header);
+    }
+    target->thread->tid = gettid();
+    target->thread->thread_count++;
+    target->samples = 0;
+    target->has_lane = true;
+    return true;
+}
+
+static bool show_life(struct ct_sampler *sampler, struct ct_target *target)
+{
+    if (!target->has_lane && !open_lane(sampler, target))
+        return false;
+    if (target->samples < SAMPLES_BETWEEN_NAMES || target->samples % SAMPLES_BETWEEN_NAMES == 0)
+        prctl(PR_GET_NAME, target->thread->name);
+    target->samples++;
+    target->thread->last_ticks = ct_clock_ticks();
+    return true;
+}
+
+/* A thread that is in no system call may still have waited: for a core, or for the disk. */
+static uint64_t waiting_part(const struct ct_sampler *sampler, struct ct_target *target,
+                             const ucontext_t *context, uint64_t ns)
+{
+    uint64_t earlier_cpu_ns = target->cpu_ns;
+
+    if (sampler->clock != CT_SAMPLE_WALL)
+        return 0;
+    target->cpu_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    if (ct_was_in_blocking_call(context))
+        return ns;
+
+    uint64_t running_ns = target->cpu_ns - earlier_cpu_ns;
+
+    return ns > sampler->period_ns && ns > running_ns ? ns - running_ns : 0;
+}
+
+static void count_apart(uint64_t *samples, uint64_t *total_ns, uint64_t ns)
+{
+    __atomic_fetch_add(samples, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(total_ns, ns, __ATOMIC_RELAXED);
+}
+
+static void record(struct ct_sampler *sampler, struct ct_target *target, const ucontext_t *context,
+                   uint64_t ns)
+{
+    struct ct_sampling *sampling = ct_sampling_of(sampler);
+    uint64_t waiting_ns = waiting_part(sampler, target, context, ns);
+    struct ct_node_record *node = NULL;
+
+    if (show_life(sampler, target)) {
+        ct_unwind_context(context, &target->path->stack);
+        if (ct_path_locate(target->path, &target->records)) {
+            count_apart(&sampling->overhead_samples, &sampling->overhead_ns, ns);
+            return;
+        }
+        node = ct_path_add(target->path, &target->tree, &target->records);
+    }
+    if (node == NULL) {
+        count_apart(&sampling->lost_samples, &sampling->lost_ns, ns);
+        return;
+    }
+    node->time += ns;
+    node->waiting_ns += waiting_ns;
+    node->count++;
+}
+
+bool ct_sample_take(const siginfo_t *signal, const ucontext_t *context)
+{
+    bool is_timer = signal->si_code == SI_TIMER && signal->si_value.sival_ptr == ct_timer_start;
+
+    if (!is_timer && signal->si_code != POLL_IN)
+        return false;
+
+    struct ct_sampler *sampler __attribute__((cleanup(ct_sampler_release))) = ct_sampler_hold();
+    struct ct_target *target = sampler == NULL ? NULL : ct_target_find(sampler, gettid());
+    uint64_t ns = target == NULL ? 0 : ct_clocks_weigh(sampler, target, signal);
+
+    if (ns > 0) {
+        record(sampler, target, context, ns);
+        ct_event_start(sampler, target);
+    }
+    return true;
+}
+
+struct ct_origin ct_sample_origin(struct ct_sampler *sampler, struct ct_target *target)
+{
+    if (!show_life(sampler, target))
+        return (struct ct_origin){0};
+    ct_unwind_here(&target->path->stack);
+    ct_path_locate(target->path, &target->records);
+
+    const struct ct_node_record *node = ct_path_add(target->path, &target->tree, &target->records);
+
+    return (struct ct_origin){target->records.lane, node == NULL ? 0 : node->id};
+}

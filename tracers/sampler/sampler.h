@@ -1,0 +1,24 @@
+/* The tracer "sampler", which records the stacks of all threads into a recorder's trace. */
+#ifndef CT_SAMPLER_H
+#define CT_SAMPLER_H
+
+#include "tracers/tracefile/recorder.h"
+
+struct ct_sampler;
+
+/*
+ * Make a sampler, which is still disabled. @recorder must outlive its disable, and its tracer must
+ * be the older, so that a forked child has its new trace first. Return 0, or an error with a
+ * sentence; *@out may be set either way.
+ */
+int ct_sampler_create(struct ct_recorder *recorder, unsigned rate, enum ct_sample_clock clock,
+                      struct ct_sampler **out);
+
+/* NULL does nothing, and succeeds. One sampler can be enabled at a time. */
+int ct_sampler_enable(struct ct_sampler *sampler);
+int ct_sampler_disable(struct ct_sampler *sampler);
+
+/* For a disabled sampler, or NULL. */
+void ct_sampler_retire(struct ct_sampler *sampler);
+
+#endif

@@ -1,0 +1,121 @@
+/* What the parts of the sampler share. */
+#ifndef CT_SAMPLER_STATE_H
+#define CT_SAMPLER_STATE_H
+
+#include "tracers/sampler/preload.h"
+#include "tracers/sampler/sampler.h"
+#include "tracers/tracefile/path.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+enum {
+    CT_MAX_TARGETS = 16384,
+};
+
+/* A thread that is sampled. */
+struct ct_target {
+    /* Under the lock. */
+    bool has_timer;
+    timer_t timer;
+    unsigned refusals; /* how often it has been found to block the signal */
+    struct ct_origin origin;
+
+    /* Its own handler's, while the sampler is enabled. */
+    bool has_tried_event;
+    void *event;        /* the mapping that keeps its perf event alive */
+    uint64_t system_ns; /* with an event: its time in the kernel, at the last tick */
+    uint64_t cpu_ns;    /* by the wall clock: its CPU time at the last sample */
+    bool has_lane;      /* or else what follows is that of an earlier thread */
+    unsigned samples;
+    struct ct_sampled_thread_record *thread;
+    struct ct_records records;
+    struct ct_tree tree;
+    struct ct_path *path;
+};
+
+struct ct_sampler {
+    struct ct_recorder *recorder;
+    calltap_tracer *tracer;
+    unsigned rate;
+    enum ct_sample_clock clock;
+    uint64_t period_ns;
+    bool wants_events;
+    uint64_t enabled_cpu_ns;
+
+    /* Apart from the targets, since a handler searches them for its own. 0 is a free place. */
+    _Atomic pid_t tids[CT_MAX_TARGETS];
+    atomic_uint place_count;
+    unsigned target_count;
+    unsigned reap_at;
+    struct ct_target targets[CT_MAX_TARGETS];
+};
+
+static inline struct ct_sampling *ct_sampling_of(const struct ct_sampler *sampler)
+{
+    return &ct_store_header(sampler->recorder->store)->sampling;
+}
+
+/* access.c: reaching the enabled sampler */
+
+/*
+ * The enabled sampler or NULL, and a disable waits for the release. For a thread whose signals are
+ * blocked. ct_sampler_release() suits the cleanup attribute.
+ */
+struct ct_sampler *ct_sampler_hold(void);
+void ct_sampler_release(struct ct_sampler *const *held);
+
+/* Guards the set of targets, and blocks all signals. Never taken by a handler. */
+struct ct_sampler *ct_sampler_lock(void);
+void ct_sampler_unlock(void);
+
+/* Under the lock: change the enabled sampler, and wait until nobody holds the last. */
+void ct_sampler_publish(struct ct_sampler *sampler);
+
+/* In the child of fork(): forget other threads' holds. Return the enabled sampler. */
+struct ct_sampler *ct_sampler_after_fork(void);
+
+/* targets.c: under the lock, except for the first */
+
+struct ct_target *ct_target_find(struct ct_sampler *sampler, pid_t tid);
+
+/* Sample the calling thread. @is_new drops what is known of an earlier thread with its id. */
+struct ct_target *ct_target_add_self(struct ct_sampler *sampler, bool is_new);
+
+/* Drop the threads that have ended, and sample all that are not sampled yet. */
+void ct_targets_update(struct ct_sampler *sampler);
+
+void ct_targets_stop(struct ct_sampler *sampler);
+void ct_targets_forget(struct ct_sampler *sampler);
+
+/* clocks.c: what sends the signals */
+
+bool ct_events_are_wanted(const struct ct_sampler *sampler);
+bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid);
+void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target);
+void ct_clocks_stop(struct ct_target *target);
+
+/* The time that a signal of the target's clocks stands for, which may be none. */
+uint64_t ct_clocks_weigh(const struct ct_sampler *sampler, struct ct_target *target,
+                         const siginfo_t *signal);
+
+/* sample.c */
+
+/* Return false if the signal is not the sampler's. */
+bool ct_sample_take(const siginfo_t *signal, const ucontext_t *context);
+
+/* Record the calling thread's stack as the place where a thread is created. */
+struct ct_origin ct_sample_origin(struct ct_sampler *sampler, struct ct_target *target);
+
+/* handler.c */
+
+/* Install it, unless it is. Return false if the program has put a handler in its place. */
+bool ct_handler_install(bool may_displace);
+void ct_handler_remove(void);
+
+/* watcher.c: a thread that finds new threads, for a process without the preloaded part */
+
+int ct_watcher_acquire(void);
+void ct_watcher_release(void);
+
+#endif

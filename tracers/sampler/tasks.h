@@ -1,0 +1,22 @@
+/* What /proc says about the threads of this process. None of it uses malloc(). */
+#ifndef CT_TASKS_H
+#define CT_TASKS_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Without a descriptor. 0 if it cannot tell. */
+unsigned ct_task_count(void);
+
+void ct_tasks_visit(void (*visit)(pid_t tid, void *data), void *data);
+
+/* Whether it is one of calltap's own. */
+bool ct_task_is_own(pid_t tid);
+
+/* Whether it blocks @number or is in sigwait(), so that it might take a sample for a message. */
+bool ct_task_refuses(pid_t tid, int number);
+
+/* Whether main has called pthread_exit(), and only calltap's threads are left. */
+bool ct_tasks_have_ended(void);
+
+#endif

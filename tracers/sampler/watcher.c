@@ -1,0 +1,112 @@
+/*
+ * A thread that finds new threads, for a process without the preloaded part. It lives while any
+ * sampler exists, and opens a file only when the number of threads has changed.
+ */
+#include "tracers/sampler/state.h"
+
+#include "tracers/sampler/tasks.h"
+#include "tracers/tracefile/clock.h"
+
+#include <pthread.h>
+#include <sys/prctl.h>
+
+enum {
+    SHORTEST_PAUSE_NS = 10000000,
+    PAUSE_PER_WORK = 200,
+};
+
+/* Under the sampler's lock. */
+static unsigned users;
+static bool is_running;
+
+/* Return whether to go on. */
+static bool look(void)
+{
+    static bool has_warned;
+    struct ct_sampler *sampler = ct_sampler_lock();
+    bool is_displaced = sampler != NULL && !ct_handler_install(false);
+    bool goes_on = is_running = users > 0 && !ct_tasks_have_ended();
+
+    if (is_displaced) {
+        ct_sampler_publish(NULL);
+        ct_targets_stop(sampler);
+    } else if (sampler != NULL) {
+        ct_targets_update(sampler);
+    }
+    ct_sampler_unlock();
+    if (is_displaced && !has_warned)
+        calltap_warn("the program has taken SIGURG, so sampling has stopped; enable it again");
+    has_warned |= is_displaced;
+    return goes_on;
+}
+
+static void *watch(void *unused)
+{
+    prctl(PR_SET_NAME, "calltap-sample");
+    for (uint64_t start_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID); look();) {
+        uint64_t pause_ns = (ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * PAUSE_PER_WORK;
+
+        pause_ns = pause_ns < SHORTEST_PAUSE_NS ? SHORTEST_PAUSE_NS : pause_ns;
+        nanosleep(&(struct timespec){0, (long)(pause_ns < CT_NS_PER_SECOND ? pause_ns
+                                                                           : CT_NS_PER_SECOND - 1)},
+                  NULL);
+        start_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    }
+    return unused;
+}
+
+static int start_thread(void)
+{
+    pthread_attr_t attributes;
+    pthread_t thread;
+    sigset_t all;
+
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+
+    int error = pthread_attr_setsigmask_np(&attributes, &all)
+                    ?: pthread_create(&thread, &attributes, watch, NULL);
+
+    pthread_attr_destroy(&attributes);
+    if (error == 0)
+        return 0;
+    ct_sampler_lock();
+    is_running = false;
+    ct_sampler_unlock();
+    return calltap_fail(-error, "cannot start the thread that finds new threads");
+}
+
+static void start_in_child(void)
+{
+    is_running = users > 0;
+    if (is_running && start_thread() < 0)
+        calltap_warn("%s", calltap_last_error());
+}
+
+int ct_watcher_acquire(void)
+{
+    static atomic_bool watches_forks;
+
+    ct_sampler_lock();
+
+    bool is_needed = !is_running && &calltap_private_preloaded == NULL;
+
+    users++;
+    is_running |= is_needed;
+    ct_sampler_unlock();
+
+    int status = is_needed ? start_thread() : 0;
+
+    /* Only now, after a malloc(): a host's allocator must be unlocked before our handler runs. */
+    if (is_needed && !atomic_exchange(&watches_forks, true))
+        pthread_atfork(NULL, NULL, start_in_child);
+    return status;
+}
+
+void ct_watcher_release(void)
+{
+    ct_sampler_lock();
+    users--;
+    ct_sampler_unlock();
+}

@@ -1,0 +1,108 @@
+/* The mode tree: following one lane's open calls through its calling-context tree. */
+#include "tracers/tracefile/call_tree.h"
+
+#include "tracers/tracefile/path.h"
+#include "tracers/tracefile/ring.h"
+#include "tracers/tracefile/system.h"
+
+/* What calls that begin now go below. */
+struct context {
+    uint32_t node;
+    const void *handle; /* of its call, if the path has the native frames down to there */
+};
+
+struct open_call {
+    const calltap_call *call;
+    struct ct_node_record *node;
+    struct context context;
+};
+
+struct ct_call_tree {
+    struct ct_tree tree;
+    unsigned depth;
+    struct open_call open[1 + CT_MAX_FRAMES]; /* the first stands for the root */
+    struct ct_path path;
+};
+
+struct ct_call_tree *ct_call_tree_create(void)
+{
+    return ct_pages_map(sizeof(struct ct_call_tree));
+}
+
+void ct_call_tree_destroy(struct ct_call_tree *calls)
+{
+    if (calls != NULL)
+        ct_tree_forget(&calls->tree);
+    ct_pages_unmap(calls, sizeof *calls);
+}
+
+static bool add_stack(struct ct_call_tree *calls, struct ct_records *records,
+                      struct context *context)
+{
+    ct_unwind_here(&calls->path.stack);
+    ct_path_locate(&calls->path, records);
+    return ct_path_add_inside(&calls->path, &calls->tree, records, context->handle, &context->node);
+}
+
+/* Calls that have outlived an outer one were most likely left by longjmp(). */
+static CT_RARE void drop_outlived(struct ct_call_tree *calls)
+{
+    unsigned kept = 0;
+
+    for (unsigned i = 1; i <= calls->depth; i++) {
+        if (calls->open[i].context.node == calls->open[i].node->id)
+            calls->open[++kept] = calls->open[i];
+    }
+    calls->depth = kept;
+}
+
+void ct_call_tree_begin(struct ct_call_tree *calls, struct ct_records *records,
+                        const calltap_call *call, bool with_stack)
+{
+    if (ct_seldom(calls == NULL))
+        return;
+
+    /* Whatever is left has ended on another thread, or was given up. */
+    if (calltap_call_outer(call) == NULL)
+        calls->depth = 0;
+    if (ct_seldom(calls->depth == CT_MAX_FRAMES))
+        drop_outlived(calls);
+
+    struct context context = calls->open[calls->depth].context;
+
+    if (ct_seldom(calls->depth == CT_MAX_FRAMES) ||
+        (with_stack && !add_stack(calls, records, &context)))
+        return;
+
+    struct ct_node_record *node =
+        ct_tree_site(&calls->tree, records, context.node, calltap_call_site(call));
+
+    if (node != NULL)
+        calls->open[++calls->depth] = (struct open_call){
+            call, node, {node->id, with_stack ? calltap_call_handle(call) : NULL}};
+}
+
+/* The calls inside it may yet end, as those of fibers do, but new ones no longer go below them. */
+static CT_RARE void remove_outer(struct ct_call_tree *calls, unsigned index)
+{
+    for (unsigned i = index; i < calls->depth; i++) {
+        calls->open[i] = calls->open[i + 1];
+        calls->open[i].context = calls->open[index - 1].context;
+    }
+}
+
+bool ct_call_tree_end(struct ct_call_tree *calls, const calltap_call *call, uint64_t duration)
+{
+    unsigned index = calls == NULL ? 0 : calls->depth;
+
+    while (index > 0 && ct_seldom(calls->open[index].call != call))
+        index--;
+    if (ct_seldom(index == 0))
+        return false;
+    calls->open[index].node->time += duration;
+    calls->open[index].node->count++;
+    if (ct_seldom(index < calls->depth))
+        remove_outer(calls, index);
+    calls->depth--;
+    return true;
+}

@@ -1,0 +1,95 @@
+/* A calling-context tree in the trace, and the private hash table that finds its nodes. */
+#include "tracers/tracefile/tree.h"
+
+#include "tracers/tracefile/ring.h"
+#include "tracers/tracefile/system.h"
+
+enum {
+    FIRST_TABLE_SIZE = 512,
+};
+
+typedef struct ct_node_record *entry;
+
+CT_HOT bool is_same(const struct ct_node_record *node, const struct ct_node_record *key)
+{
+    return node->parent == key->parent && node->header.site == key->header.site &&
+           node->address == key->address && node->kind == key->kind;
+}
+
+CT_HOT entry *place_of(const struct ct_tree *tree, const struct ct_node_record *key)
+{
+    const uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+    uint64_t hash = ((uint64_t)key->parent << 32 | key->header.site) * golden_ratio;
+
+    for (hash = (hash + key->address) * golden_ratio >> 32;; hash++) {
+        entry *place = &tree->table[hash & (tree->table_size - 1)];
+
+        if (*place == NULL || is_same(*place, key))
+            return place;
+    }
+}
+
+static bool grow(struct ct_tree *tree)
+{
+    struct ct_tree old = *tree;
+    uint32_t size = old.table_size == 0 ? FIRST_TABLE_SIZE : 2 * old.table_size;
+    entry *table = ct_pages_map(size * sizeof(entry));
+
+    if (table == NULL)
+        return false;
+    *tree = (struct ct_tree){table, size, old.node_count};
+    for (uint32_t i = 0; i < old.table_size; i++) {
+        if (old.table[i] != NULL)
+            *place_of(tree, old.table[i]) = old.table[i];
+    }
+    ct_tree_forget(&old);
+    return true;
+}
+
+static CT_RARE entry add(struct ct_tree *tree, struct ct_records *records,
+                         const struct ct_node_record *key)
+{
+    if (tree->node_count == CT_MAX_NODES ||
+        (tree->node_count >= tree->table_size / 2 && !grow(tree)))
+        return NULL;
+
+    entry node = ct_records_reserve(records, CT_RECORD_NODE, key->header.site, sizeof *node);
+
+    if (node == NULL)
+        return NULL;
+    node->id = ++tree->node_count;
+    node->parent = key->parent;
+    node->kind = key->kind;
+    node->address = key->address;
+    node->function_offset = key->function_offset;
+    ct_records_commit(records, &node->header);
+    return *place_of(tree, key) = node;
+}
+
+CT_HOT entry find(const struct ct_tree *tree, const struct ct_node_record *key)
+{
+    return tree->table == NULL ? NULL : *place_of(tree, key);
+}
+
+struct ct_node_record *ct_tree_node(struct ct_tree *tree, struct ct_records *records,
+                                    const struct ct_node_record *key)
+{
+    return find(tree, key) ?: add(tree, records, key);
+}
+
+struct ct_node_record *ct_tree_site(struct ct_tree *tree, struct ct_records *records,
+                                    uint32_t parent, const calltap_site *site)
+{
+    const struct ct_node_record key = {
+        .header.site = calltap_site_id(site), .parent = parent, .kind = CT_NODE_SITE};
+
+    return find(tree, &key)
+               ?: ct_records_describe_site(records, site) ? add(tree, records, &key)
+                                                          : NULL;
+}
+
+void ct_tree_forget(struct ct_tree *tree)
+{
+    ct_pages_unmap(tree->table, tree->table_size * sizeof(entry));
+    *tree = (struct ct_tree){0};
+}

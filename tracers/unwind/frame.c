@@ -1,0 +1,138 @@
+/* Reading a stack without a fault, and the expressions that PLTs and signal frames need. */
+#include "tracers/unwind/frame.h"
+
+#include <sys/syscall.h>
+#include <unistd.h>
+
+enum {
+    SMALLEST_PAGE = 4096,
+    STACK_SIZE = 8,
+};
+
+enum operation {
+    DEREF = 0x06,
+    CONST1U = 0x08,
+    CONST8S = 0x0f,
+    CONSTU,
+    CONSTS,
+    DROP = 0x13,
+    AND = 0x1a,
+    MINUS = 0x1c,
+    MUL = 0x1e,
+    PLUS = 0x22,
+    PLUS_UCONST,
+    SHL,
+    GE = 0x2a,
+    LIT0 = 0x30,
+    LIT31 = 0x4f,
+    BREG0 = 0x70,
+    LAST_BREG = BREG0 + CT_REGISTERS - 1,
+};
+
+/* The kernel reads the set before it refuses the operation, and no seccomp filter denies this. */
+static bool is_readable(uintptr_t address)
+{
+    const int no_operation = -1;
+
+    return address >= SMALLEST_PAGE &&
+           syscall(SYS_rt_sigprocmask, no_operation, address, NULL, sizeof(uint64_t)) != 0 &&
+           errno == EINVAL;
+}
+
+__attribute__((no_sanitize("address", "thread"))) bool
+ct_walk_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
+{
+    uintptr_t page = address / SMALLEST_PAGE * SMALLEST_PAGE;
+
+    if (address % sizeof *word != 0)
+        return false;
+    if (page < walk->readable_start || page >= walk->readable_end) {
+        if (!is_readable(page))
+            return false;
+        if (page != walk->readable_end)
+            walk->readable_start = page;
+        walk->readable_end = page + SMALLEST_PAGE;
+    }
+    *word = *(const uintptr_t *)address;
+    return true;
+}
+
+static bool take_operand(const struct ct_walk *walk, enum operation operation, ct_cursor *at,
+                         uintptr_t *value)
+{
+    size_t size = (size_t)1 << (operation - CONST1U) / 2 % 4;
+
+    switch (operation) {
+    case CONST1U ... CONST8S:
+        *value = ct_take_unsigned(at, size);
+        if (operation % 2 != 0)
+            *value = ct_extend_sign(*value, 8 * size);
+        return true;
+    case CONSTU:
+        *value = ct_take_uleb(at);
+        return true;
+    case CONSTS:
+        *value = ct_take_sleb(at);
+        return true;
+    case LIT0 ... LIT31:
+        *value = operation - LIT0;
+        return true;
+    case BREG0 ... LAST_BREG:
+        *value = walk->registers.values[operation - BREG0] + ct_take_sleb(at);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool combine(enum operation operation, uintptr_t *left, uintptr_t right)
+{
+    switch (operation) {
+    case AND:
+        *left &= right;
+        return true;
+    case MINUS:
+        *left -= right;
+        return true;
+    case MUL:
+        *left *= right;
+        return true;
+    case PLUS:
+        *left += right;
+        return true;
+    case SHL:
+        *left <<= right % 64;
+        return true;
+    case GE:
+        *left = (intptr_t)*left >= (intptr_t)right;
+        return true;
+    default:
+        return operation == DROP;
+    }
+}
+
+bool ct_walk_evaluate(struct ct_walk *walk, ct_cursor at, uintptr_t *value)
+{
+    uintptr_t stack[STACK_SIZE] = {0, *value}; /* the first lets the expression drop the second */
+    uintptr_t *top = &stack[1];
+    uint64_t size = ct_take_uleb(&at);
+
+    for (ct_cursor end = at + size; at < end;) {
+        enum operation operation = *at++;
+
+        if (operation == PLUS_UCONST) {
+            *top += ct_take_uleb(&at);
+        } else if (operation == DEREF) {
+            if (!ct_walk_read(walk, *top, top))
+                return false;
+        } else if (top + 1 < stack + STACK_SIZE && take_operand(walk, operation, &at, top + 1)) {
+            top++;
+        } else if (top > stack && combine(operation, top - 1, *top)) {
+            top--;
+        } else {
+            return false;
+        }
+    }
+    *value = *top;
+    return true;
+}

@@ -1,0 +1,115 @@
+/* Walking a stack, frame by frame. */
+#include "tracers/unwind/unwind.h"
+
+#include "tracers/unwind/frame.h"
+
+#include <dlfcn.h>
+
+enum progress {
+    HAS_CALLER,
+    IS_OUTERMOST,
+    IS_STUCK,
+};
+
+static bool find_top(struct ct_walk *walk, const struct ct_function *function,
+                     const struct ct_rules *rules, uintptr_t *top)
+{
+    *top = walk->registers.values[rules->top_register] + rules->top.value;
+    if (rules->top.kind == CT_RULE_EXPRESSION)
+        return ct_walk_evaluate(walk, function->instructions + rules->top.value, top);
+    return rules->top.kind == CT_RULE_OFFSET;
+}
+
+static bool apply(struct ct_walk *walk, const struct ct_function *function, struct ct_rule rule,
+                  uintptr_t top, uintptr_t *value)
+{
+    switch (rule.kind) {
+    case CT_RULE_AT_OFFSET:
+        return ct_walk_read(walk, top + rule.value, value);
+    case CT_RULE_OFFSET:
+        *value = top + rule.value;
+        return true;
+    case CT_RULE_REGISTER:
+        *value = walk->registers.values[(uint32_t)rule.value % CT_REGISTERS];
+        return (uint32_t)rule.value < CT_REGISTERS;
+    case CT_RULE_AT_EXPRESSION:
+    case CT_RULE_EXPRESSION:
+        *value = top;
+        return ct_walk_evaluate(walk, function->instructions + rule.value, value) &&
+               (rule.kind == CT_RULE_EXPRESSION || ct_walk_read(walk, *value, value));
+    default:
+        return true;
+    }
+}
+
+static enum progress step(struct ct_walk *walk, const struct ct_function *function,
+                          struct ct_frame *frame)
+{
+    struct ct_registers caller = walk->registers;
+    struct ct_rules rules;
+
+    if (!ct_rules_at(function, frame->pc, &rules) || !find_top(walk, function, &rules, &frame->top))
+        return IS_STUCK;
+    if (rules.registers[function->return_register].kind == CT_RULE_UNDEFINED)
+        return IS_OUTERMOST;
+    caller.values[CT_STACK_POINTER] = frame->top;
+    for (int i = 0; i < CT_REGISTERS; i++) {
+        if (rules.registers[i].kind != CT_RULE_SAME &&
+            !apply(walk, function, rules.registers[i], frame->top, &caller.values[i]))
+            return IS_STUCK;
+    }
+    caller.pc = ct_plain_address(caller.values[function->return_register]);
+    if (caller.pc == walk->registers.pc && frame->top == walk->registers.values[CT_STACK_POINTER])
+        return IS_STUCK;
+    walk->registers = caller;
+    return caller.pc == 0 ? IS_OUTERMOST : HAS_CALLER;
+}
+
+/* Code that is on this thread's stack stays loaded, so @module does too. */
+static bool find_function(uintptr_t pc, struct dl_find_object *module, struct ct_function *function)
+{
+    if ((pc < (uintptr_t)module->dlfo_map_start || pc >= (uintptr_t)module->dlfo_map_end) &&
+        _dl_find_object((void *)pc, module) != 0)
+        return false;
+    return ct_function_find(module->dlfo_eh_frame, pc, function);
+}
+
+static void walk_stack(struct ct_walk *walk, struct ct_stack *stack)
+{
+    struct dl_find_object module = {0};
+    enum progress progress = HAS_CALLER;
+    bool is_interrupted = true; /* or else the pc is a return address, past the call */
+
+    stack->bottom = walk->registers.values[CT_STACK_POINTER];
+    for (stack->count = 0; progress == HAS_CALLER && stack->count < CT_MAX_FRAMES; stack->count++) {
+        struct ct_frame *frame = &stack->frames[stack->count];
+        uintptr_t pc = walk->registers.pc - !is_interrupted;
+        struct ct_function function;
+
+        *frame = (struct ct_frame){pc, pc, walk->registers.values[CT_STACK_POINTER]};
+        progress = IS_STUCK;
+        if (find_function(pc, &module, &function)) {
+            frame->function = function.start;
+            is_interrupted = function.is_signal_frame;
+            progress = step(walk, &function, frame);
+        }
+    }
+    stack->is_cut = progress != IS_OUTERMOST;
+}
+
+void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack)
+{
+    struct ct_walk walk = {0};
+
+    ct_registers_of(context, &walk.registers);
+    walk_stack(&walk, stack);
+}
+
+/* walk is passed by address, so this frame stays in place while it is read. */
+__attribute__((noinline)) void ct_unwind_here(struct ct_stack *stack)
+{
+    struct ct_walk walk = {0};
+
+    ct_registers_here(&walk.registers);
+    walk_stack(&walk, stack);
+}
