@@ -108,5 +108,5 @@ def print_targets(targets: Sequence[Target]) -> None:
             continue
         figure = statistics.median(figures)
         is_met = figure >= target.bound if target.is_floor else figure <= target.bound
-        print(f"| {target.label} | {bound} | {figure:.2f} {target.unit} "
+        print(f"| {target.label} | {bound} | {figure:.{3 if 1 < target.bound < 1.1 else 2}f} {target.unit} "
               f"| {'met' if is_met else '**missed**'} |")

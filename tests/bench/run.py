@@ -2,12 +2,15 @@
 """The benchmark: calltap beside its floors and peers, as Markdown. Run it with `make bench`."""
 
 import argparse
+import json
 import os
 import re
 import shutil
 import socket
 import subprocess
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from harness import (Case, Target, build, excess, expect_count, has_package, measure_all,
@@ -31,6 +34,7 @@ class Workers:
         subject = build(folder / "libsubject.so", "subject.c", "calltap", *shared, str(bare))
         self.own = build(folder / "worker", "worker.c", "calltap", str(subject), str(bare))
         self.load = build(folder / "load", "load.c", "calltap")
+        self.steady = build(folder / "steady", "steady.c", "calltap")
         has_ucx = has_package("ucx") and shutil.which("ucx_read_profile") is not None
         self.ucx = build(folder / "ucx_worker", "ucx_worker.c", "ucx") if has_ucx else None
 
@@ -42,6 +46,20 @@ class Workers:
             return memcached_rate(self.load, scratch, launcher)
 
         return Case(label, measure if shutil.which("memcached") else None, "k/s", "memcached")
+
+    def interrupted(self, label: str, sampler: Callable[[Path, Path], tuple[str, int]] | None,
+                    missing: str = "") -> tuple[Case, Case]:
+        """The time of steady work, and the samples that were really taken of it."""
+        rates = Case(f"{label}: samples taken", None, "/s", missing)
+
+        def measure(scratch: Path) -> float:
+            assert sampler is not None
+            output, samples = sampler(self.steady, scratch)
+            percent, seconds = map(float, output.split())
+            rates.samples.append(samples / seconds)
+            return percent
+
+        return Case(label, measure if sampler else None, "%", missing), rates
 
     def toggle(self, sites: int) -> Case:
         return Case(f"Enable and disable on {sites:,} sites",
@@ -84,7 +102,34 @@ def memcached_rate(load: Path, scratch: Path, launcher: list[str]) -> float:
             server.kill()
 
 
+def unsampled(program: Path, _: Path) -> tuple[str, int]:
+    return run(program), 0
+
+
+def sampled_by_calltap(rate: int, program: Path, scratch: Path) -> tuple[str, int]:
+    output = run("calltap", "record", "-o", scratch, "--sample", str(rate), "--", program)
+    report = json.loads(run("calltap", "report", "--format", "json", scratch))
+    return output, report["sampling"]["samples"]
+
+
+def sampled_by_gperftools(program: Path, scratch: Path) -> tuple[str, int]:
+    output = run("sh", "-c", 'LD_PRELOAD=libprofiler.so.0 "$0" 2>&1', program,
+                 env={"CPUPROFILE": str(scratch / "profile"), "CPUPROFILE_FREQUENCY": "1000"})
+    figures, samples = re.split(r"PROFILE: \D*(\d+).*", re.sub(r"(PROFILE.*\n)(.*\n)", r"\2\1", output))[:2]
+    return figures, int(samples)
+
+
+def sampled_by_perf(program: Path, scratch: Path) -> tuple[str, int]:
+    data = scratch / "perf.data"
+    output = run("perf", "record", "-q", "-N", "-e", "cpu-clock:u", "-F", "1000", "--call-graph", "dwarf",
+                 "-o", data, program)
+    return output, len(run("perf", "script", "-F", "tid", "-G", "-i", data).split())
+
+
 def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
+    quiet, _ = workers.interrupted("Steady work, not sampled", unsampled)
+    sampled = workers.interrupted("Steady work, `--sample 1000`", partial(sampled_by_calltap, 1000))
+    ticked = workers.interrupted("Steady work, `--sample 250`", partial(sampled_by_calltap, 250))
     cases = [
         empty := workers.loop("Empty loop", "empty_loop"),
         idle_scope := workers.loop("Loop with a scope, nobody listening", "scope"),
@@ -103,6 +148,13 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
         ucx_both := workers.in_ucx("Scope, UCX in `accum,log` mode", "accum,log"),
         workers.profiled("Scope, profiler in `stream` mode", "scope", "stream"),
         statement := workers.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
+        workers.profiled("Scope, profiler in `tree` mode", "scope", "tree"),
+        quiet, *sampled, *ticked,
+        *workers.interrupted("Steady work, gperftools at 1000 Hz",
+                             sampled_by_gperftools if has_package("libprofiler") else None,
+                             "libgoogle-perftools-dev"),
+        *workers.interrupted("Steady work, `perf record --call-graph dwarf` at 1000 Hz",
+                             sampled_by_perf if shutil.which("perf") else None, "linux-perf"),
         few := workers.toggle(10_000),
         many := workers.toggle(100_000),
         untraced := workers.served("memcached requests, untraced", []),
@@ -119,6 +171,8 @@ def plan(workers: Workers) -> tuple[list[Case], list[Target]]:
         Target("`accum,log`, to UCX's", [both, ucx_both], ratio, 1.35),
         Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
                lambda measured, two_reads: ratio(measured, two_reads / 2), 1.25),
+        Target("Sampling at 1000 Hz, to none", [sampled[0], quiet], ratio, 1.02),
+        Target("Sampling at gperftools' real rate, to none", [ticked[0], quiet], ratio, 1.02),
         Target("Enable (with disable) on 10,000 sites", [few], float, 10, "ms"),
         Target("Ten times the sites", [many, few], ratio, 11),
         Target("Idle memcached, to untraced", [idle, untraced], ratio, 0.97, is_floor=True),

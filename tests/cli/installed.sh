@@ -64,3 +64,46 @@ refused() {
     ends_with "$1" calltap "${@:3}"
     has err "$2"
 }
+
+started=()
+
+# Kill the process when the test ends.
+own() {
+    started+=("$1")
+    trap 'kill -KILL "${started[@]}" 2>/dev/null || true' EXIT
+}
+
+eventually() {
+    for _ in {1..500}; do
+        "$@" >/dev/null 2>&1 && return
+        sleep 0.02
+    done
+    fail "never so: $*"
+}
+
+# sample SCENARIO [ARGUMENT]: of programs/$SAMPLED.c, into the folder "trace", with $OPTIONS.
+sample() {
+    local name=${SAMPLED:-sampled} options
+    read -ra options <<<"${OPTIONS---sample 1000}"
+    [[ -x $name ]] || program "$name"
+    rm -rf trace
+    timeout -s KILL 40 calltap record -o trace "${options[@]}" -- "./$name" "$@"
+}
+
+# profiled JQ-CONDITION [REPORT-OPTION...], in which ms("name") is that function's total time.
+profiled() {
+    need jq
+    calltap report --format json "${@:2}" trace >report.json
+    jq -e 'def ms($name): [.functions[] | select(.name == $name and .kind != "site") | .total_ns / 1e6] | add // 0;
+        def near($value; $margin): . - $value | fabs <= $margin; '"$1" report.json >/dev/null ||
+        fail "not so: $1 in $(calltap report "${@:2}" trace)"
+}
+
+# paths MEASURE [REPORT-OPTION...]: a line for each row of the tree, such as "main;[scope] 3".
+paths() {
+    need jq
+    calltap report --format json --tree "${@:2}" trace | jq -r --arg measure "$1" '.tree as $rows |
+        def path: (if .parent then $rows[.parent] | path + ";" else "" end) +
+            (if .kind == "site" then "[\(.name)]" else .name end);
+        $rows[] | select(.measure == $measure) | "\(path) \(.self_count)"' | tee paths >/dev/null
+}

@@ -6,9 +6,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void report(struct trace *trace, const struct screen *screen)
+static void report(struct trace *trace, const struct screen *screen, enum view view)
 {
-    struct summary *summary = summary_new(&(struct summary_options){.grouping = GROUP_BY_THREAD});
+    struct summary *summary = summary_new(&(struct summary_options){
+        .grouping = GROUP_BY_THREAD, .wants_paths = {view != VIEW_FLAT, true}, .view = view});
 
     summary_add(summary, trace);
     summary_finish(summary);
@@ -40,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct trace *trace = write(fd, data, size) == (ssize_t)size ? trace_open(path, NULL) : NULL;
 
     if (trace != NULL) {
-        report(trace, &screen);
+        for (enum view view = VIEW_FLAT; view <= VIEW_CALLERS; view++)
+            report(trace, &screen, view);
         list(trace, &screen);
         trace_close(trace);
     }

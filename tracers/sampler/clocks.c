@@ -117,6 +117,7 @@ void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
     target->event = map_event(fd);
     ct_close_unseen(fd);
     target->system_ns = own_system_ns();
+    target->cpu_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 void ct_clocks_stop(struct ct_target *target)
@@ -129,18 +130,40 @@ void ct_clocks_stop(struct ct_target *target)
     target->event = NULL;
 }
 
+static bool was_tick_in_kernel(struct ct_target *target)
+{
+    uint64_t earlier_ns = target->system_ns;
+
+    target->system_ns = own_system_ns();
+    return target->system_ns > earlier_ns;
+}
+
+/*
+ * Ticks can fall unevenly on a thread that shares its core, so the exact clock gives the weight.
+ * A thread's first sample has the timer's instead, which makes up for the time after its last.
+ */
+static uint64_t weigh_tick(struct ct_target *target, uint64_t timer_ns)
+{
+    uint64_t now_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    uint64_t earlier_ns = target->cpu_ns;
+
+    if (target->event != NULL && !was_tick_in_kernel(target) && now_ns > earlier_ns)
+        return 0;
+    target->cpu_ns = now_ns;
+    if (earlier_ns == 0)
+        return timer_ns;
+    return now_ns > earlier_ns ? now_ns - earlier_ns : 0;
+}
+
 uint64_t ct_clocks_weigh(const struct ct_sampler *sampler, struct ct_target *target,
                          const siginfo_t *signal)
 {
-    if (signal->si_code != SI_TIMER)
+    if (signal->si_code != SI_TIMER) {
+        target->cpu_ns += target->event != NULL ? sampler->period_ns : 0;
         return sampler->period_ns;
-    if (target->event == NULL)
-        return (1 + (uint64_t)signal->si_overrun) * sampler->period_ns;
+    }
 
-    int64_t added_ns = (int64_t)(own_system_ns() - target->system_ns);
+    uint64_t timer_ns = (1 + (uint64_t)signal->si_overrun) * sampler->period_ns;
 
-    if (added_ns <= 0)
-        return 0;
-    target->system_ns += added_ns;
-    return added_ns;
+    return sampler->clock == CT_SAMPLE_WALL ? timer_ns : weigh_tick(target, timer_ns);
 }

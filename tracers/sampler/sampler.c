@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* A little off the round figure, so that samples do not keep step with the tick or the program. */
-#define NEARLY_A_SECOND_NS 997000000
+#define NEARLY_A_SECOND_NS 991000000
 
 static void begin(struct ct_sampler *sampler)
 {

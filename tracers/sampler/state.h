@@ -25,7 +25,7 @@ struct ct_target {
     bool has_tried_event;
     void *event;        /* the mapping that keeps its perf event alive */
     uint64_t system_ns; /* with an event: its time in the kernel, at the last tick */
-    uint64_t cpu_ns;    /* by the wall clock: its CPU time at the last sample */
+    uint64_t cpu_ns;    /* its CPU clock, as far as samples have accounted for it; or 0 */
     bool has_lane;      /* or else what follows is that of an earlier thread */
     unsigned samples;
     struct ct_sampled_thread_record *thread;

@@ -49,7 +49,7 @@ static bool grow(struct ct_tree *tree)
 static CT_RARE entry add(struct ct_tree *tree, struct ct_records *records,
                          const struct ct_node_record *key)
 {
-    if (tree->node_count == CT_MAX_NODES ||
+    if (tree->node_count == CT_MAX_NODES || !ct_store_is_within(records->store, CT_SHARE_EVENTS) ||
         (tree->node_count >= tree->table_size / 2 && !grow(tree)))
         return NULL;
 

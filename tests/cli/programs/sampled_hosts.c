@@ -133,7 +133,7 @@ SCENARIO(blocks)
 }
 
 static volatile sig_atomic_t received[NSIG];
-static char *guarded;
+static char *volatile guarded;
 
 static void count_signal(int number)
 {
