@@ -6,6 +6,7 @@ AM_CFLAGS = -std=gnu11 -fexceptions -pthread $(BUILD_FLAGS)
 EXTRA_DIST = LICENSE README.md docs quickstart scripts core/libcalltap.map
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+CLEANFILES =
 
 # The library
 
@@ -50,6 +51,8 @@ liblayout_la_SOURCES = \
 	tracers/layout/layout.h \
 	tracers/layout/quantity.c \
 	tracers/layout/quantity.h \
+	tracers/layout/rank.c \
+	tracers/layout/rank.h \
 	tracers/profiler/settings.c \
 	tracers/profiler/settings.h
 
@@ -192,7 +195,7 @@ libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/
 
 preloaddir = $(libdir)/calltap
 preload_LTLIBRARIES = libcalltap-threads.la
-libcalltap_threads_la_SOURCES = tracers/sampler/preload.c tracers/sampler/preload.h
+libcalltap_threads_la_SOURCES = tracers/sampler/preloaded/threads.c tracers/sampler/preload.h
 libcalltap_threads_la_LIBADD = libcalltap.la
 libcalltap_threads_la_LDFLAGS = $(MODULE_FLAGS) -Wl,-z,now
 
@@ -200,11 +203,18 @@ libcalltap_threads_la_LDFLAGS = $(MODULE_FLAGS) -Wl,-z,now
 
 if TOOLS
 bin_PROGRAMS = calltap
-calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(ELF_CFLAGS) $(DW_CFLAGS)
+calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(ELF_CFLAGS) \
+	$(DW_CFLAGS) $(ZLIB_CFLAGS) $(PROTOBUF_CFLAGS)
 calltap_LDFLAGS = $(LTO_FLAGS)
 calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) $(ELF_LIBS) $(DW_LIBS) \
-	-lstdc++ -lm
+	$(ZLIB_LIBS) $(PROTOBUF_LIBS) -lstdc++ -lm
 calltap_SOURCES = \
+	tools/analysis/activity.c \
+	tools/analysis/activity.h \
+	tools/analysis/alignment.c \
+	tools/analysis/alignment.h \
+	tools/analysis/comparison.c \
+	tools/analysis/comparison.h \
 	tools/analysis/contexts.c \
 	tools/analysis/contexts.h \
 	tools/analysis/foresight.c \
@@ -218,12 +228,15 @@ calltap_SOURCES = \
 	tools/analysis/profile.h \
 	tools/analysis/progress.c \
 	tools/analysis/progress.h \
+	tools/analysis/ranks.c \
+	tools/analysis/ranks.h \
 	tools/analysis/requests.c \
 	tools/analysis/requests.h \
 	tools/analysis/selection.c \
 	tools/analysis/selection.h \
 	tools/analysis/summary.c \
 	tools/analysis/summary.h \
+	tools/analysis/summary_job.c \
 	tools/analysis/summary_paths.c \
 	tools/analysis/timeline.c \
 	tools/analysis/timeline.h \
@@ -238,7 +251,12 @@ calltap_SOURCES = \
 	tools/cli/ctl.c \
 	tools/cli/ctl_status.c \
 	tools/cli/ctl_status.h \
+	tools/cli/diff.c \
 	tools/cli/export.c \
+	tools/cli/export_chrome.c \
+	tools/cli/export_paths.c \
+	tools/cli/export_ucx.c \
+	tools/cli/exports.h \
 	tools/cli/launch.c \
 	tools/cli/launch.h \
 	tools/cli/lease.c \
@@ -261,8 +279,18 @@ calltap_SOURCES = \
 	tools/cli/wrap.c \
 	tools/cli/wrappers.c \
 	tools/cli/wrappers.h \
+	tools/export/chrome.c \
+	tools/export/chrome.h \
+	tools/export/chrome_event.c \
+	tools/export/chrome_event.h \
+	tools/export/chrome_points.c \
+	tools/export/chrome_process.h \
 	tools/export/describe.c \
 	tools/export/describe.h \
+	tools/export/diff.h \
+	tools/export/diff_json.c \
+	tools/export/diff_table.c \
+	tools/export/folded.c \
 	tools/export/grid.c \
 	tools/export/grid.h \
 	tools/export/heading.c \
@@ -276,17 +304,22 @@ calltap_SOURCES = \
 	tools/export/paths.h \
 	tools/export/paths_json.c \
 	tools/export/paths_table.c \
+	tools/export/pprof.c \
 	tools/export/rates.c \
 	tools/export/rates.h \
 	tools/export/report.h \
 	tools/export/report_csv.c \
 	tools/export/report_histogram.c \
+	tools/export/report_job.c \
 	tools/export/report_json.c \
 	tools/export/report_table.c \
+	tools/export/stacks.h \
 	tools/export/text.c \
 	tools/export/text.h \
 	tools/export/ucx_file.c \
 	tools/export/ucx_file.h \
+	tools/page/page.c \
+	tools/page/page.h \
 	tools/symbols/debug.c \
 	tools/symbols/debug.h \
 	tools/symbols/files.c \
@@ -314,7 +347,23 @@ calltap_SOURCES = \
 	tools/trace/ucx_events.c \
 	tools/trace/ucx_index.h \
 	tools/trace/ucx_layout.h
+
+calltap_SOURCES += tools/page/embedded.S
+AM_CCASFLAGS = -Wa,-I$(srcdir)
+page_object = tools/page/embedded.$(OBJEXT)
+$(page_object): $(PAGE_FILES)
+
+nodist_calltap_SOURCES = tools/export/pprof.pb-c.c tools/export/pprof.pb-c.h
+pprof_object = tools/export/calltap-pprof.$(OBJEXT)
+$(pprof_object): tools/export/pprof.pb-c.h
+%.pb-c.c %.pb-c.h: %.proto
+	$(AM_V_GEN)$(PROTOC_C) -I$(srcdir) --c_out=. $(srcdir)/$*.proto
+CLEANFILES += $(nodist_calltap_SOURCES)
 endif
+
+PAGE_FILES = tools/page/page.html tools/page/page.css tools/page/common.js \
+	tools/page/summary.js tools/page/table.js tools/page/flame.js tools/page/activity.js
+EXTRA_DIST += $(PAGE_FILES) tools/export/pprof.proto
 
 if WRAP
 generatordir = $(libdir)/calltap

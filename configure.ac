@@ -19,6 +19,7 @@ AM_SILENT_RULES([yes])
 
 AC_PROG_CC
 AC_PROG_CXX
+AM_PROG_AS
 AC_PROG_AWK
 LT_INIT([disable-static])
 
@@ -51,12 +52,16 @@ AC_ARG_WITH([sanitizer],
 CT_NEED([URCU], [liburcu-cds >= 0.13], [liburcu-dev])
 AS_IF([test "$enable_tools" = yes], [
     CT_NEED([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev], [; or use --disable-tools])
-    CT_NEED([JANSSON], [jansson >= 2.7], [libjansson-dev], [; or use --disable-tools])
+    CT_NEED([JANSSON], [jansson >= 2.13], [libjansson-dev], [; or use --disable-tools])
     CT_NEED([ELF], [libelf], [libelf-dev], [; or use --disable-tools])
     CT_NEED([DW], [libdw >= 0.175], [libdw-dev], [; or use --disable-tools])
+    CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-tools])
+    CT_NEED([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev], [; or use --disable-tools])
+    AC_PATH_PROG([PROTOC_C], [protoc-c])
+    AS_IF([test -z "$PROTOC_C"],
+        [AC_MSG_ERROR([protoc-c is missing (Debian package: protobuf-c-compiler); or use --disable-tools])])
 ], [enable_wrap=no])
 AS_IF([test "$enable_wrap" = yes], [
-    CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-wrap])
     CT_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [; or use --disable-wrap])
 
     dnl libclang has no pkg-config file. The last folder that has it is the newest.

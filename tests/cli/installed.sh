@@ -107,3 +107,37 @@ paths() {
             (if .kind == "site" then "[\(.name)]" else .name end);
         $rows[] | select(.measure == $measure) | "\(path) \(.self_count)"' | tee paths >/dev/null
 }
+
+# record_exactly FOLDER SCENARIO [ARGUMENT]: of programs/exported.c, with $OPTIONS.
+record_exactly() {
+    local options
+    read -ra options <<<"${OPTIONS-}"
+    [[ -x exported ]] || program exported -rdynamic
+    CALLTAP_CLOCK=monotonic calltap record -o "$1" "${options[@]}" -- ./exported "${@:2}"
+}
+
+# satisfies FILE JQ-CONDITION
+satisfies() {
+    need jq
+    jq -e "$2" "$1" >/dev/null || fail "not so: $2 in $(head -c 4000 "$1")"
+}
+
+# consume SCRIPT PACKAGE ARGUMENT...: leaves what consumers/SCRIPT.mjs prints in seen.json.
+consume() {
+    local packages=$BUILD_DIR/node/node_modules
+    need node nodejs
+    [[ -d $packages/$2 ]] || skip "needs the npm package $2, which ./quickstart test installs"
+    node "$SOURCE_DIR/tests/cli/consumers/$1.mjs" "$packages" "${@:3}" >seen.json
+}
+
+in_devtools() {
+    consume devtools @paulirish/trace_engine "$1"
+}
+
+# in_browser FILE SEARCH
+in_browser() {
+    need chromium
+    consume browser playwright-core "$(command -v chromium)" "$@"
+    satisfies seen.json '.errors == [] and (.requests | length) == 1 and .injected == 0 and
+        .hasZoomed and .hasZoomedOut and .hasDarkTheme'
+}

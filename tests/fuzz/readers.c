@@ -1,5 +1,7 @@
 /* A libFuzzer target for both readers, with the analyses and outputs that follow them. */
+#include "tools/export/chrome.h"
 #include "tools/export/report.h"
+#include "tools/export/stacks.h"
 #include "tools/export/ucx_file.h"
 #include "tools/trace/open.h"
 
@@ -17,6 +19,10 @@ static void report(struct trace *trace, const struct screen *screen, enum view v
     report_json(summary, screen);
     report_csv(summary, screen);
     report_histograms(summary, screen);
+    for (enum measure measure = 0; view == VIEW_TREE && measure < MEASURE_COUNT; measure++) {
+        folded_write(summary, measure, screen->stream);
+        pprof_write(summary, measure, screen->stream);
+    }
     summary_free(summary);
 }
 
@@ -31,6 +37,11 @@ static void list(struct trace *trace, const struct screen *screen)
     listing_print_merged(&listing, screen);
     ucx_file_write(&listing, 3, screen->stream);
     listing_close(&listing);
+
+    struct chrome *chrome = chrome_begin(screen->stream, &options);
+
+    chrome_add(chrome, trace, 0);
+    chrome_end(chrome);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -2,6 +2,7 @@
 #include "tools/analysis/contexts.h"
 
 #include "tools/analysis/pairing.h"
+#include "tools/analysis/totals.h"
 
 struct open_call {
     uint64_t begin_index;
@@ -12,6 +13,7 @@ struct builder {
     GArray *contexts;
     GHashTable *children; /* by parent and site */
     GArray *open;
+    struct cost *placed; /* by site number, with their own time */
 };
 
 static unsigned child_of(struct builder *builder, unsigned parent, const struct site *site)
@@ -55,28 +57,72 @@ static void end(struct builder *builder, const struct step *step)
             innermost(builder)->begin_index == step->begin_index ? innermost(builder)->context : 0;
         g_array_set_size(builder->open, builder->open->len - 1);
     }
-    if (context != 0 && !isnan(step->duration_ns))
-        cost_add(&g_array_index(builder->contexts, struct context, context).cost,
-                 &(struct cost){1, step->duration_ns, 0});
+    if (context == 0 || isnan(step->duration_ns))
+        return;
+    cost_add(&g_array_index(builder->contexts, struct context, context).cost,
+             &(struct cost){1, step->duration_ns, 0});
+    cost_add(&builder->placed[step->event.site->number], &(struct cost){1, step->self_ns, 0});
 }
 
-static GArray *contexts_from_events(struct trace *trace, const struct thread *thread)
+static void follow_events(struct builder *builder, struct trace *trace, const struct thread *thread)
 {
-    g_autoptr(GHashTable) children = g_hash_table_new(NULL, NULL);
-    g_autoptr(GArray) open = g_array_new(FALSE, TRUE, sizeof(struct open_call));
-    struct builder builder = {contexts_new(), children, g_array_set_size(open, 1)};
     struct pairing *pairing = pairing_new(trace, thread);
 
     for (const struct step *step; (step = pairing_next(pairing)) != NULL;) {
         if (step->event.kind == EVENT_BEGIN)
-            begin(&builder, step);
+            begin(builder, step);
         else if (step->event.kind == EVENT_END)
-            end(&builder, step);
+            end(builder, step);
         else if (step->event.kind == EVENT_GAP || step->event.kind == EVENT_NEW_THREAD)
-            g_array_set_size(open, 1);
+            g_array_set_size(builder->open, 1);
     }
     pairing_free(pairing);
+}
+
+/* So that each site has the time that the report gives it. UCX's totals have no self time. */
+static void add_pathless(struct builder *builder, struct trace *trace, const struct thread *thread)
+{
+    g_autoptr(GArray) all = totals_of_thread(trace, thread);
+    unsigned parent = trace->has_events ? builder->contexts->len : 0;
+
+    if (trace->has_events)
+        g_array_append_vals(builder->contexts, &(struct context){.is_pathless = true}, 1);
+    for (unsigned i = 0; i < all->len; i++) {
+        const struct totals *totals = &g_array_index(all, struct totals, i);
+        const struct cost *placed = &builder->placed[totals->site->number];
+        double own_ns =
+            isnan(totals->self_ns) && !trace->has_events ? totals->total_ns : totals->self_ns;
+        struct context context = {
+            .parent = parent,
+            .site = totals->site,
+            .cost = {totals->count - placed->count, fdim(own_ns, placed->ns), 0},
+        };
+
+        if (totals->count > placed->count && !isnan(own_ns))
+            g_array_append_val(builder->contexts, context);
+    }
+}
+
+static GArray *contexts_without_tree(struct trace *trace, const struct thread *thread)
+{
+    g_autoptr(GHashTable) children = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) open = g_array_new(FALSE, TRUE, sizeof(struct open_call));
+    g_autofree struct cost *placed = g_new0(struct cost, trace->sites->len + 1);
+    struct builder builder = {contexts_new(), children, g_array_set_size(open, 1), placed};
+
+    if (trace->has_events)
+        follow_events(&builder, trace, thread);
+    if (trace->has_totals && trace_lacks_some_paths(trace))
+        add_pathless(&builder, trace, thread);
     return builder.contexts;
+}
+
+bool trace_lacks_some_paths(const struct trace *trace)
+{
+    return !trace->has_tree &&
+           (trace->has_events
+                ? trace->losses.overwritten_events + trace->losses.unrecorded_events > 0
+                : trace->has_totals);
 }
 
 bool trace_has_contexts(const struct trace *trace, enum measure measure)
@@ -87,9 +133,9 @@ bool trace_has_contexts(const struct trace *trace, enum measure measure)
 
 GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enum measure measure)
 {
+    if (measure == MEASURE_CALLS && !trace->has_tree)
+        return contexts_without_tree(trace, thread);
     if (!trace_has_contexts(trace, measure))
         return contexts_new();
-    if (measure == MEASURE_CALLS && !trace->has_tree)
-        return contexts_from_events(trace, thread);
     return trace->format->read_contexts(trace, thread, measure);
 }

@@ -7,7 +7,10 @@
 /* Whether the trace has samples, or calls in a tree or as events. */
 bool trace_has_contexts(const struct trace *trace, enum measure measure);
 
-/* As read_contexts() of a format. */
+/* Whether it has calls that are only in its totals. */
+bool trace_lacks_some_paths(const struct trace *trace);
+
+/* As read_contexts() of a format. Calls that are only in the totals have a path of one step. */
 GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enum measure measure);
 
 #endif

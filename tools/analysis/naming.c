@@ -179,10 +179,14 @@ const struct place *const *naming_places(struct naming *naming, const struct con
         return keep_place(
             naming, FUNCTION_SITE, site->domain,
             &(struct source_frame){site->name, "", "", site->file, site->line, false});
-    if (context->is_cut)
-        return keep_name(naming, FUNCTION_CUT, "", "[cut stack]");
+    if (context->is_cut || context->is_pathless)
+        return keep_name(naming, FUNCTION_CUT, "",
+                         context->is_cut ? "[cut stack]" : "[path not recorded]");
     if (context->module == NULL)
         return keep_name(naming, FUNCTION_NATIVE, "", "[unknown code]");
+
+    if (g_str_has_prefix(context->module->path, "linux-vdso"))
+        return keep_name(naming, FUNCTION_NATIVE, "", "[vdso]");
 
     struct named_module *module = module_of(naming, context->module);
     const struct place **chain = g_hash_table_lookup(module->chains, (void *)context->address);
@@ -194,19 +198,21 @@ const struct place *const *naming_places(struct naming *naming, const struct con
     return chain;
 }
 
-unsigned naming_function_count(const struct naming *naming)
-{
-    return g_hash_table_size(naming->functions);
-}
-
 const GPtrArray *naming_warnings(const struct naming *naming)
 {
     return naming->warnings;
 }
 
-char *function_label(const struct function *function)
+char *function_name(const struct function *function)
 {
     if (function->kind == FUNCTION_SITE)
-        return g_strdup_printf("[%s:%s]", function->module, function->name);
+        return g_strconcat(function->module, ":", function->name, NULL);
     return g_strdup(function->name);
+}
+
+char *function_label(const struct function *function)
+{
+    g_autofree char *name = function_name(function);
+
+    return g_strdup_printf(function->kind == FUNCTION_SITE ? "[%s]" : "%s", name);
 }

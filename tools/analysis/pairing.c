@@ -200,3 +200,8 @@ const struct step *pairing_next(struct pairing *pairing)
         pairing->depth = 0;
     return step;
 }
+
+const struct site *pairing_open_site(const struct pairing *pairing, unsigned depth)
+{
+    return depth < pairing->depth ? pairing->stack[pairing->depth - 1 - depth].site : NULL;
+}

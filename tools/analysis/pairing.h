@@ -27,6 +27,9 @@ struct pairing *pairing_new(struct trace *trace, const struct thread *thread);
 
 /* The step is valid until the next call. NULL at the end. */
 const struct step *pairing_next(struct pairing *pairing);
+
+/* After the last step: the site of the call that is @depth calls outside the innermost, or NULL. */
+const struct site *pairing_open_site(const struct pairing *pairing, unsigned depth);
 void pairing_free(struct pairing *pairing);
 
 #endif

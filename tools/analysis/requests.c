@@ -102,6 +102,16 @@ const struct request *requests_follow(struct requests *requests, const struct st
     return &requests->ended;
 }
 
+void requests_visit_open(const struct requests *requests,
+                         void (*visit)(const struct request *request, void *data), void *data)
+{
+    g_autoptr(GList) open =
+        g_list_concat(g_hash_table_get_keys(requests->young), g_hash_table_get_keys(requests->old));
+
+    for (GList *link = open; link != NULL; link = link->next)
+        visit(link->data, data);
+}
+
 void requests_free(struct requests *requests)
 {
     g_hash_table_unref(requests->young);

@@ -20,6 +20,8 @@ struct requests *requests_new(void);
 
 /* Take in any step. Return the request that it belongs to, until the next call, or NULL. */
 const struct request *requests_follow(struct requests *requests, const struct step *step);
+void requests_visit_open(const struct requests *requests,
+                         void (*visit)(const struct request *request, void *data), void *data);
 void requests_free(struct requests *requests);
 
 #endif

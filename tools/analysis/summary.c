@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+const char *const grouping_names[] = {"site", "process", "thread", NULL};
+
 static unsigned hash_site(const void *data)
 {
     const struct site *site = data;
@@ -45,6 +47,7 @@ static void free_row(void *data)
     struct row *row = data;
 
     histogram_clear(&row->totals.histogram);
+    g_clear_pointer(&row->by_rank, g_array_unref);
     g_free(row);
 }
 
@@ -136,6 +139,8 @@ static void add_thread(struct summary *summary, struct trace *trace, const struc
 
         totals_merge(&row->totals, part);
         row->thread_ns += thread->lifetime_ns;
+        if (process->rank >= 0 && site_has_duration(site) && summary->options.grouping == GROUP_ALL)
+            rank_times_add(&row->by_rank, process->rank, part->total_ns);
         summary->lacks_request_events |= site_is_request(site) && !trace->has_events;
         if (part->open_calls != 0)
             g_hash_table_insert(
@@ -170,10 +175,14 @@ void summary_add(struct summary *summary, struct trace *trace)
     g_autoptr(GHashTable) balances = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) creators =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    struct process *process = process_copy(&trace->process);
     unsigned first_flight = summary->flights->len;
 
+    trace_find_mpi(trace);
+
+    struct process *process = process_copy(&trace->process);
+
     g_ptr_array_add(summary->processes, process);
+    summary_add_rank(summary, process);
     if (summary->options.grouping == GROUP_BY_PROCESS)
         start_group(summary, &(struct thread_label){.process = process});
     summary_add_sampling(summary, trace);
@@ -224,12 +233,17 @@ void summary_finish(struct summary *summary)
             if (group->profiles[measure] != NULL)
                 profile_finish(group->profiles[measure]);
         }
+        for (unsigned j = 0; j < group->rows->len; j++)
+            rank_times_finish(((struct row *)group->rows->pdata[j])->by_rank);
         if (top > 0 && group->rows->len > top) {
             group->rows_left_out = group->rows->len - top;
             g_ptr_array_set_size(group->rows, (int)top);
         }
     }
     g_ptr_array_sort(summary->latencies, compare_latencies);
+    rank_times_finish(summary->ranks);
+    rank_times_finish(summary->outside_mpi);
+    summary->alignment = alignment_new(summary->processes);
 }
 
 void summary_free(struct summary *summary)
@@ -240,16 +254,12 @@ void summary_free(struct summary *summary)
     g_array_unref(summary->flights);
     g_ptr_array_unref(summary->latencies);
     g_ptr_array_unref(summary->groups);
+    g_clear_pointer(&summary->alignment, alignment_free);
+    g_clear_pointer(&summary->ranks, g_array_unref);
+    g_clear_pointer(&summary->outside_mpi, g_array_unref);
     naming_free(summary->naming);
     g_ptr_array_unref(summary->processes);
     g_free(summary);
-}
-
-uint64_t summary_lost_events(const struct summary *summary)
-{
-    const struct losses *losses = &summary->losses;
-
-    return losses->overwritten_events + losses->unrecorded_events + losses->lost_calls;
 }
 
 double row_percent(const struct row *row)

@@ -2,6 +2,8 @@
 #ifndef ANALYSIS_SUMMARY_H
 #define ANALYSIS_SUMMARY_H
 
+#include "tools/analysis/alignment.h"
+#include "tools/analysis/ranks.h"
 #include "tools/analysis/selection.h"
 #include "tools/analysis/totals.h"
 #include "tools/analysis/views.h"
@@ -11,6 +13,9 @@ enum grouping {
     GROUP_BY_PROCESS,
     GROUP_BY_THREAD,
 };
+
+/* Ended by NULL. */
+extern const char *const grouping_names[];
 
 /* The keys before these are those of enum time_index. */
 enum sort_key {
@@ -24,6 +29,7 @@ struct summary_options {
     int sort_key;
     unsigned top; /* rows for each group, or 0 for all */
     bool wants_paths[MEASURE_COUNT];
+    bool takes_totals_as_paths; /* of one step, where a trace has no others */
     enum view view;
     double threshold; /* in percent */
     struct symbol_options symbols;
@@ -41,6 +47,7 @@ struct thread_label {
 struct row {
     struct totals totals;
     double thread_ns; /* how long the threads lived that called the site */
+    rank_times *by_rank;
 };
 
 struct group {
@@ -91,6 +98,10 @@ struct summary {
     uint64_t cut_samples;
     struct naming *naming;
 
+    struct alignment *alignment; /* once it is finished */
+    rank_times *ranks;
+    rank_times *outside_mpi;
+
     GHashTable *sites; /* its own copies, one for each place in the source */
     GHashTable *rows_by_site;
     GHashTable *latencies_by_sites;
@@ -106,8 +117,13 @@ void summary_finish(struct summary *summary);
 
 void summary_free(struct summary *summary);
 
-/* All that the traces should hold and do not. */
-uint64_t summary_lost_events(const struct summary *summary);
+/* These return false unless there are several ranks. */
+bool summary_imbalance(const struct summary *summary, const struct row *row,
+                       struct imbalance *imbalance);
+bool summary_outside_mpi(const struct summary *summary, struct imbalance *imbalance);
+
+/* The rank that the others wait for, or -1. */
+int summary_slowest_rank(const struct summary *summary);
 
 /* The share of its threads' time that the site took, in percent. */
 double row_percent(const struct row *row);
@@ -123,6 +139,7 @@ struct view_rows summary_view(const struct summary *summary, const struct profil
 const struct site *summary_own_site(struct summary *summary, const struct site *site);
 int compare_sites(const struct site *left, const struct site *right);
 void summary_add_requests(struct summary *summary, struct trace *trace, const bool *is_selected);
+void summary_add_rank(struct summary *summary, const struct process *process);
 void summary_add_sampling(struct summary *summary, const struct trace *trace);
 void summary_add_paths(struct summary *summary, struct trace *trace, const struct thread *thread,
                        const bool *is_selected, GHashTable *creators);

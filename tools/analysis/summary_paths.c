@@ -3,6 +3,12 @@
 #include "tools/analysis/contexts.h"
 #include "tools/analysis/summary.h"
 
+#include <stdlib.h>
+
+enum {
+    CALLERS_IN_FLAT_VIEW = 15, /* functions that are over the threshold only by their total */
+};
+
 void summary_add_sampling(struct summary *summary, const struct trace *trace)
 {
     const struct sampling *part = &trace->sampling;
@@ -11,8 +17,9 @@ void summary_add_sampling(struct summary *summary, const struct trace *trace)
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         summary->has_paths[measure] |=
             summary->options.wants_paths[measure] && trace_has_contexts(trace, measure);
-    summary->has_partial_tree |=
-        !trace->has_tree && trace->losses.overwritten_events + trace->losses.unrecorded_events > 0;
+    summary->has_paths[MEASURE_CALLS] |=
+        summary->options.wants_paths[MEASURE_CALLS] && summary->options.takes_totals_as_paths;
+    summary->has_partial_tree |= trace_lacks_some_paths(trace);
     if (part->rate == 0)
         return;
     summary->has_mixed_clocks |= sum->rate != 0 && sum->is_wall != part->is_wall;
@@ -82,19 +89,43 @@ double summary_sample_rate(const struct summary *summary)
     return (double)count * 1e9 / summary_sampled_ns(summary);
 }
 
+static int compare_totals(const void *left, const void *right)
+{
+    double difference =
+        ((const struct view_row *)right)->total.ns - ((const struct view_row *)left)->total.ns;
+
+    return (difference > 0) - (difference < 0);
+}
+
+/* Return how many rows to keep. */
+static unsigned choose_callers(GArray *rows, double least_ns)
+{
+    struct view_row *all = (struct view_row *)rows->data;
+    unsigned first = 0;
+
+    while (first < rows->len && all[first].own.ns >= least_ns)
+        first++;
+    if (first < rows->len)
+        qsort(all + first, rows->len - first, sizeof *all, compare_totals);
+    return first + CALLERS_IN_FLAT_VIEW;
+}
+
 struct view_rows summary_view(const struct summary *summary, const struct profile *profile)
 {
     const struct summary_options *options = &summary->options;
-    struct view_rows view =
-        view_of(profile, options->view, profile_root(profile)->total.ns * options->threshold / 100);
+    double least_ns = profile_root(profile)->total.ns * options->threshold / 100;
+    struct view_rows view = view_of(profile, options->view, least_ns);
+    unsigned top = options->top ?: G_MAXUINT;
     unsigned kept = 0;
     unsigned at_top = 0;
 
+    if (options->view == VIEW_FLAT)
+        top = MIN(top, choose_callers(view.rows, least_ns));
     for (unsigned i = 0; i < view.rows->len; i++) {
         at_top += g_array_index(view.rows, struct view_row, i).depth == 0;
-        kept += options->top == 0 || at_top <= options->top;
+        kept += at_top <= top;
     }
-    view.left_out += options->top == 0 || at_top <= options->top ? 0 : at_top - options->top;
+    view.left_out += at_top - MIN(at_top, top);
     g_array_set_size(view.rows, kept);
     return view;
 }

@@ -37,6 +37,7 @@ static void add_step(struct totals *totals, const struct step *step)
 {
     if (step->event.kind == EVENT_END) {
         totals_add_call(totals, step->duration_ns, step->self_ns);
+        totals->last_end_ns = step->event.time_ns;
     } else if (step->event.kind == EVENT_POINT) {
         totals->count++;
         totals->total_ns = totals->self_ns = UNKNOWN_NS;

@@ -43,6 +43,7 @@ int command_record(char **argv);
 int command_run(char **argv);
 int command_report(char **argv);
 int command_log(char **argv);
+int command_diff(char **argv);
 int command_export(char **argv);
 int command_list(char **argv);
 int command_ctl(char **argv);

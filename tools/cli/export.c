@@ -1,71 +1,41 @@
-/* calltap export */
+/* calltap export: its options, and the choice of a format. */
+#include "tools/cli/exports.h"
 #include "tools/cli/output_file.h"
-#include "tools/cli/reading.h"
-#include "tools/export/ucx_file.h"
 
+#include <string.h>
 #include <sys/stat.h>
+
+enum format {
+    CHROME,
+    PPROF,
+    FOLDED,
+    HTML,
+    UCX,
+};
+
+static const char *const format_names[] = {"chrome", "pprof", "folded", "html", "ucx", NULL};
+static int (*const exporters[])(struct export_job *job) = {export_chrome, export_pprof,
+                                                           export_folded, export_html, export_ucx};
 
 static char *format_name;
 static char *output;
+static char *measure_name;
+static char *grouping_name;
 static char *ucx_version;
 
 static const GOptionEntry options[] = {
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "ucx", "FORMAT"},
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write", "FILE"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "chrome, pprof, folded, html or ucx",
+     "FORMAT"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "The file to write, compressed if it ends in .gz; - is standard output", "FILE"},
+    {"measure", 0, 0, G_OPTION_ARG_FILENAME, &measure_name,
+     "For pprof and folded: samples (the default, if there are any) or calls", "samples|calls"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME, &grouping_name, "For pprof and folded: keep these apart",
+     "thread|process"},
     {"ucx-version", 0, 0, G_OPTION_ARG_FILENAME, &ucx_version,
-     "2 (the default; UCX 1.7 to 1.15) or 3", "N"},
+     "For ucx: 2 (the default; UCX 1.7 to 1.15) or 3", "N"},
     G_OPTION_ENTRY_NULL,
 };
-
-struct job {
-    struct listing_options options;
-    unsigned version;
-    FILE *stream;
-    char *written; /* the path of the trace */
-    unsigned surplus;
-};
-
-static int export_trace(struct trace *trace, void *data)
-{
-    struct job *job = data;
-    struct listing listing;
-    GError *error = NULL;
-
-    /* Such as the shell that started the program. */
-    if (trace->threads->len == 0)
-        return STATUS_OK;
-    if (job->written != NULL)
-        return job->surplus++ > 0
-                   ? STATUS_FAILED
-                   : cli_say(STATUS_FAILED,
-                             "a UCX profile holds one process; name one trace, such as %s",
-                             job->written);
-    if (!listing_open(&listing, trace, &job->options, &error))
-        return cli_fail(error);
-    job->written = g_strdup(trace->process.path);
-
-    uint64_t lost = trace->losses.overwritten_events + trace->losses.unrecorded_events +
-                    trace->losses.lost_calls;
-    struct ucx_omissions omissions = ucx_file_write(&listing, job->version, job->stream);
-
-    listing_close(&listing);
-    if (lost > 0)
-        cli_say(STATUS_OK,
-                "%" G_GUINT64_FORMAT
-                " events were lost in recording, which a UCX profile cannot say%s",
-                lost, trace->has_totals ? "" : "; its totals lack them too");
-    if (omissions.folded_threads > 0)
-        cli_say(
-            STATUS_OK,
-            "UCX reads 256 threads, so the last has the totals of %u more; choose threads with -T",
-            omissions.folded_threads);
-    if (omissions.events > 0)
-        cli_say(STATUS_OK,
-                "%" G_GUINT64_FORMAT " events are only in the totals, since UCX cannot list them: "
-                "past 256 threads or 64 levels, or out of stack order",
-                omissions.events);
-    return STATUS_OK;
-}
 
 static bool is_among(const GPtrArray *files, const char *path)
 {
@@ -80,45 +50,76 @@ static bool is_among(const GPtrArray *files, const char *path)
     return false;
 }
 
-static int parse_options(struct job *job)
+static int check_options_suit(enum format format, const struct listing_options *listing)
+{
+    if (format != CHROME &&
+        (listing->from_ns > 0 || isfinite(listing->to_ns) || listing->min_duration_ns > 0))
+        return cli_say(STATUS_USAGE, "--from, --to and --min-duration go with --format chrome");
+    if (format != PPROF && format != FOLDED && (measure_name != NULL || grouping_name != NULL))
+        return cli_say(STATUS_USAGE, "--measure and --by go with --format pprof or folded");
+    if (format == UCX && (strcmp(output, "-") == 0 || g_str_has_suffix(output, ".gz")))
+        return cli_say(STATUS_USAGE,
+                       "a UCX profile can be neither piped nor compressed; name a plain file");
+    if (format != UCX && ucx_version != NULL)
+        return cli_say(STATUS_USAGE, "--ucx-version goes with --format ucx");
+    return STATUS_OK;
+}
+
+static int parse_options(struct export_job *job, int *format)
 {
     if (format_name == NULL || output == NULL)
         return cli_say(STATUS_USAGE, "export needs --format and -o; see 'calltap export --help'");
 
     int version = cli_choose("--ucx-version", ucx_version ?: "2", (const char *[]){"2", "3", NULL});
+    int measure = cli_choose("--measure", measure_name ?: "calls", measure_names);
+    int grouping = cli_choose("--by", grouping_name ?: "site", grouping_names);
 
-    if (version < 0 || cli_choose("--format", format_name, (const char *[]){"ucx", NULL}) < 0)
+    *format = cli_choose("--format", format_name, format_names);
+    if (*format < 0 || version < 0 || measure < 0 || grouping < 0)
         return STATUS_USAGE;
-    job->version = 2 + version;
-    return reading_select(&job->options.selection);
+
+    int status =
+        reading_choose_range(&job->listing) ?: reading_choose_symbols(&job->summary.symbols);
+
+    job->ucx_version = 2 + version;
+    job->measure = measure_name != NULL ? measure : -1;
+    job->summary.grouping = grouping;
+    job->summary.selection = job->listing.selection;
+    return status ?: check_options_suit(*format, &job->listing);
 }
 
 int command_export(char **argv)
 {
     static const struct usage usage = {
         .operands = "[PATH...]",
-        .summary = "Write a trace in another tool's format. A PATH is as for report.",
-        .examples =
-            "Example:\n  calltap export --format ucx -o app.prof && ucx_read_profile app.prof\n",
+        .summary =
+            "Write traces in another tool's format. A PATH is as for report.\n\n"
+            "  chrome  A timeline for Perfetto or Chrome's DevTools\n"
+            "  pprof   Call paths or samples for pprof\n"
+            "  folded  The same for flame graph tools\n"
+            "  html    A page with tables, histograms, a flame graph and each thread's activity\n"
+            "  ucx     A profile for ucx_read_profile",
+        .examples = "Examples:\n  calltap export --format html -o report.html\n"
+                    "  calltap export --format chrome --min-duration 10us -o timeline.json.gz\n",
     };
-    g_auto(GStrv) paths = cli_parse(argv, &usage, options, reading_options, NULL);
-    struct job job = {0};
-    int status = paths == NULL ? STATUS_USAGE : parse_options(&job);
+    g_auto(GStrv) paths =
+        cli_parse(argv, &usage, options, range_options, reading_options, symbol_options, NULL);
+    struct export_job job = {0};
+    int format = 0;
+    int status = paths == NULL ? STATUS_USAGE : parse_options(&job, &format);
 
     if (status != STATUS_OK)
         return status;
 
     g_autoptr(GPtrArray) files = reading_find(paths);
 
-    if (files != NULL && is_among(files, output))
+    if (files == NULL)
+        return STATUS_FAILED;
+    if (is_among(files, output))
         return cli_say(STATUS_USAGE, "%s is one of the inputs; name another output", output);
-    job.stream = files == NULL ? NULL : output_file_open(output);
+    job.files = files;
+    job.stream = output_file_open(output, format == PPROF || g_str_has_suffix(output, ".gz"));
     if (job.stream == NULL)
         return STATUS_FAILED;
-    read_each(files, export_trace, &job, &status);
-    if (status == STATUS_OK && job.written == NULL)
-        status = cli_say(STATUS_FAILED,
-                         "no process recorded a call; 'calltap report' gives the likely causes");
-    g_free(job.written);
-    return output_file_close(job.stream, output, status);
+    return output_file_close(job.stream, output, exporters[format](&job));
 }

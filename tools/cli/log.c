@@ -6,9 +6,6 @@
 
 static gboolean is_merged;
 static gboolean shows_all;
-static char *from;
-static char *to;
-static char *min_duration;
 static char *last;
 
 static const GOptionEntry options[] = {
@@ -16,11 +13,6 @@ static const GOptionEntry options[] = {
      "All threads in order of time, as a time trace", NULL},
     {"all", 0, 0, G_OPTION_ARG_NONE, &shows_all,
      "With --merge: also from before every ring has data", NULL},
-    {"from", 0, 0, G_OPTION_ARG_FILENAME, &from,
-     "Start this long after the trace did, such as 1.5s", "TIME"},
-    {"to", 0, 0, G_OPTION_ARG_FILENAME, &to, "End this long after the trace started", "TIME"},
-    {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &min_duration,
-     "Only calls that took at least this long", "TIME"},
     {"last", 'n', 0, G_OPTION_ARG_FILENAME, &last,
      "Only the last N events, of each thread unless merged", "N"},
     G_OPTION_ENTRY_NULL,
@@ -35,15 +27,9 @@ struct job {
 
 static int parse_options(struct listing_options *chosen)
 {
-    *chosen = (struct listing_options){.to_ns = INFINITY, .shows_all = shows_all};
-    if (!cli_parse_duration("--from", from, &chosen->from_ns) ||
-        !cli_parse_duration("--to", to, &chosen->to_ns) ||
-        !cli_parse_duration("--min-duration", min_duration, &chosen->min_duration_ns) ||
-        !cli_parse_count("--last", last, G_MAXINT64, &chosen->last))
-        return STATUS_USAGE;
-    if (chosen->from_ns > chosen->to_ns)
-        return cli_say(STATUS_USAGE, "--from %s is after --to %s", from, to);
-    return reading_select(&chosen->selection);
+    chosen->shows_all = shows_all;
+    return cli_parse_count("--last", last, G_MAXINT64, &chosen->last) ? reading_choose_range(chosen)
+                                                                      : STATUS_USAGE;
 }
 
 static int list_trace(struct trace *trace, void *data)
@@ -59,7 +45,7 @@ static int list_trace(struct trace *trace, void *data)
     if (job->has_several_traces && trace->threads->len == 0)
         return STATUS_OK;
     if (job->options.from_ns > trace->process.duration_ns)
-        cli_say(STATUS_OK, "%s ends before --from %s", trace->process.path, from);
+        cli_say(STATUS_OK, "%s ends before --from", trace->process.path);
     if (!listing_open(&listing, trace, &job->options, &error))
         return cli_fail(error);
     terminal_open(&job->screen);
@@ -92,7 +78,8 @@ int command_log(char **argv)
         .examples = "Examples:\n  calltap log --last 20\n  calltap log --merge --from 1.2s --to "
                     "1.3s traces/\n",
     };
-    g_auto(GStrv) paths = cli_parse(argv, &usage, options, reading_options, terminal_options, NULL);
+    g_auto(GStrv) paths =
+        cli_parse(argv, &usage, options, range_options, reading_options, terminal_options, NULL);
     struct job job = {0};
     int status = paths == NULL ? STATUS_USAGE : parse_options(&job.options) ?: terminal_prepare(&job.screen);
 

@@ -5,8 +5,10 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static char *temporary;
 
@@ -17,28 +19,49 @@ static void remove_and_die(int number)
     raise(number);
 }
 
-FILE *output_file_open(const char *path)
+static int create_temporary(const char *path)
 {
     struct stat earlier;
 
     /* Renaming would replace a device or a pipe. */
-    if (stat(path, &earlier) == 0 && !S_ISREG(earlier.st_mode)) {
-        cli_say(STATUS_FAILED, "cannot write %s: it is not a regular file", path);
-        return NULL;
-    }
+    if (stat(path, &earlier) == 0 && !S_ISREG(earlier.st_mode))
+        return cli_say(-1, "cannot write %s: it is not a regular file", path);
     temporary = g_strconcat(path, ".XXXXXX", NULL);
 
     int fd = g_mkstemp(temporary);
 
-    if (fd < 0) {
-        cli_say(STATUS_FAILED, "cannot write %s: %s", path, g_strerror(errno));
-        return NULL;
-    }
+    if (fd < 0)
+        return cli_say(-1, "cannot write %s: %s", path, g_strerror(errno));
     signal(SIGINT, remove_and_die);
     signal(SIGTERM, remove_and_die);
     signal(SIGHUP, remove_and_die);
     signal(SIGXFSZ, SIG_IGN);
-    return fdopen(fd, "w");
+    return fd;
+}
+
+static ssize_t write_compressed(void *file, const char *bytes, size_t size)
+{
+    return (ssize_t)gzfwrite(bytes, 1, size, file);
+}
+
+static int close_compressed(void *file)
+{
+    return gzclose(file) == Z_OK ? 0 : EOF;
+}
+
+FILE *output_file_open(const char *path, bool is_compressed)
+{
+    int fd = strcmp(path, "-") == 0 ? STDOUT_FILENO : create_temporary(path);
+
+    if (fd < 0)
+        return NULL;
+    if (!is_compressed)
+        return fdopen(fd, "w");
+
+    /* Level 3, since a timeline may have gigabytes. */
+    return fopencookie(
+        gzdopen(fd, "w3"), "w",
+        (cookie_io_functions_t){.write = write_compressed, .close = close_compressed});
 }
 
 int output_file_close(FILE *stream, const char *path, int status)
@@ -46,9 +69,9 @@ int output_file_close(FILE *stream, const char *path, int status)
     bool is_written = !ferror(stream);
 
     is_written &= fclose(stream) == 0;
-    if (status == STATUS_OK && (!is_written || rename(temporary, path) != 0))
+    if (status == STATUS_OK && (!is_written || (temporary != NULL && rename(temporary, path) != 0)))
         status = cli_say(STATUS_FAILED, "cannot write %s: %s", path, g_strerror(errno));
-    if (status != STATUS_OK)
+    if (status != STATUS_OK && temporary != NULL)
         unlink(temporary);
     return status;
 }

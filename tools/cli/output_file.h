@@ -2,10 +2,11 @@
 #ifndef CLI_OUTPUT_FILE_H
 #define CLI_OUTPUT_FILE_H
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* NULL after saying why. Only one can be open. */
-FILE *output_file_open(const char *path);
+FILE *output_file_open(const char *path, bool is_compressed);
 
 /* Keep the file if @status is STATUS_OK and it was written. Return a status. */
 int output_file_close(FILE *stream, const char *path, int status);

@@ -2,6 +2,7 @@
 #include "tools/cli/profiling.h"
 
 #include "tools/cli/launch.h"
+#include "tracers/layout/rank.h"
 #include "tracers/profiler/settings.h"
 
 #include <errno.h>
@@ -112,7 +113,11 @@ char *profiling_prepare(uid_t user)
         cli_say(STATUS_FAILED, "cannot write traces into %s: %s", folder, g_strerror(errno));
         return NULL;
     }
-    if (!is_named && isatty(STDERR_FILENO))
+    if (!is_named && ct_process_rank() == 0)
+        cli_say(
+            STATUS_OK,
+            "each rank makes a folder of its own; for one report, give every rank the same -o DIR");
+    else if (!is_named && isatty(STDERR_FILENO))
         cli_say(STATUS_OK, "recording into %s; 'calltap report' shows the result", folder);
     output = realpath(folder, NULL);
 

@@ -11,12 +11,24 @@ static char *thread_list;
 static GArray *thread_numbers;
 static char **symbol_folders;
 static gboolean may_fetch;
+static char *from;
+static char *to;
+static char *min_duration;
 
 const GOptionEntry reading_options[] = {
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites, such as 'zlib:*,!crc32*'",
      "FILTER"},
     {"threads", 'T', 0, G_OPTION_ARG_FILENAME, &thread_list,
      "Only these threads, counted from 1, or all", "N,..."},
+    G_OPTION_ENTRY_NULL,
+};
+
+const GOptionEntry range_options[] = {
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &from,
+     "Start this long after the trace did, such as 1.5s", "TIME"},
+    {"to", 0, 0, G_OPTION_ARG_FILENAME, &to, "End this long after the trace started", "TIME"},
+    {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &min_duration,
+     "Only calls that took at least this long", "TIME"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -81,6 +93,18 @@ int reading_select(struct selection *selection)
     return status;
 }
 
+int reading_choose_range(struct listing_options *chosen)
+{
+    chosen->to_ns = INFINITY;
+    if (!cli_parse_duration("--from", from, &chosen->from_ns) ||
+        !cli_parse_duration("--to", to, &chosen->to_ns) ||
+        !cli_parse_duration("--min-duration", min_duration, &chosen->min_duration_ns))
+        return STATUS_USAGE;
+    if (chosen->from_ns > chosen->to_ns)
+        return cli_say(STATUS_USAGE, "--from %s is after --to %s", from, to);
+    return reading_select(&chosen->selection);
+}
+
 GPtrArray *reading_find(char **paths)
 {
     GError *error = NULL;
@@ -105,6 +129,18 @@ static int check_threads(const struct trace *trace)
     return STATUS_OK;
 }
 
+/* Once, though a trace may be read twice. */
+static void say_warnings(const struct trace *trace)
+{
+    for (unsigned i = 0; i < trace->warnings->len; i++) {
+        g_autofree char *warning =
+            g_strconcat(trace->process.path, ": ", trace->warnings->pdata[i], NULL);
+
+        if (g_quark_try_string(warning) == 0)
+            cli_say(STATUS_OK, "%s", g_intern_string(warning));
+    }
+}
+
 unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void *data), void *data,
                    int *status)
 {
@@ -126,8 +162,7 @@ unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void 
             result = use(trace, data);
             count++;
         }
-        for (unsigned j = 0; j < trace->warnings->len; j++)
-            cli_say(STATUS_OK, "%s: %s", trace->process.path, (char *)trace->warnings->pdata[j]);
+        say_warnings(trace);
         trace_close(trace);
         *status = result != STATUS_OK ? result : *status;
     }

@@ -4,12 +4,17 @@
 
 #include "tools/analysis/summary.h"
 #include "tools/cli/cli.h"
+#include "tools/export/listing.h"
 
 /* -f and -T. */
 extern const GOptionEntry reading_options[];
 
 /* Check those options. Return a status. */
 int reading_select(struct selection *selection);
+
+/* --from, --to and --min-duration. The check includes that of -f and -T. */
+extern const GOptionEntry range_options[];
+int reading_choose_range(struct listing_options *chosen);
 
 /* --symbols and --debuginfod, and their check. */
 extern const GOptionEntry symbol_options[];

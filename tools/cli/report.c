@@ -36,10 +36,9 @@ static const GOptionEntry options[] = {
 
 static int parse_options(struct summary_options *chosen)
 {
-    static const char *const groupings[] = {"site", "process", "thread", NULL};
     static const char *const keys[] = {"total", "self", "mean",  "min",  "p50", "p90",
                                        "p99",   "max",  "count", "name", NULL};
-    int grouping = cli_choose("--by", grouping_name ?: "site", groupings);
+    int grouping = cli_choose("--by", grouping_name ?: "site", grouping_names);
     uint64_t row_limit = 0;
 
     chosen->sort_key = cli_choose("--sort", sort_name ?: "total", keys);

@@ -93,8 +93,8 @@ static void draw(const struct watch *watch)
                         ? (unsigned)size.ws_row - OTHER_LINES
                         : G_MAXUINT,
                     &screen);
-    if (watch->later != NULL && summary_lost_events(watch->later) > 0)
-        printf("Events lost: %" G_GUINT64_FORMAT, summary_lost_events(watch->later));
+    if (watch->later != NULL && losses_events(&watch->later->losses) > 0)
+        printf("Events lost: %" G_GUINT64_FORMAT, losses_events(&watch->later->losses));
     fputs(watch->is_interactive ? "" : "\n", stdout);
     fflush(stdout);
 }

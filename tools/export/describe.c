@@ -63,7 +63,7 @@ static void append_value(GString *line, const struct ct_value *value)
         append_bytes(line, value);
 }
 
-static void append_named(GString *line, const struct site_arg *arg, const struct ct_value *value)
+void describe_value(GString *line, const struct site_arg *arg, const struct ct_value *value)
 {
     size_t length;
     const char *name = ct_enumerator_of(arg->enumerators, (int64_t)value->bits, &length);
@@ -88,26 +88,31 @@ void describe_begin(GString *line, const struct event *event)
         g_string_append(line, i > 0 ? ", " : "");
         append_printable(line, event->site->args[i].name);
         g_string_append_c(line, '=');
-        append_named(line, &event->site->args[i], &values[i]);
+        describe_value(line, &event->site->args[i], &values[i]);
     }
     g_string_append_c(line, ')');
+}
+
+/* A stale errno would mislead. */
+bool describe_shows_errno(const struct step *end)
+{
+    struct ct_value values[CT_MAX_VALUES];
+    bool looks_failed = event_get_values(&end->event, values) > 0 &&
+                        values[0].type == CALLTAP_TYPE_SIGNED && values[0].bits == UINT64_MAX;
+
+    return end->event.error != 0 && (end->event.error != end->error_at_begin || looks_failed);
 }
 
 void describe_result(GString *line, const struct step *end)
 {
     const struct event *event = &end->event;
     struct ct_value values[CT_MAX_VALUES];
-    bool has_result = event_get_values(event, values) > 0;
-    bool looks_failed =
-        has_result && values[0].type == CALLTAP_TYPE_SIGNED && values[0].bits == UINT64_MAX;
 
-    if (has_result) {
+    if (event_get_values(event, values) > 0) {
         g_string_append(line, " = ");
-        append_named(line, &event->site->args[event->site->arg_count], &values[0]);
+        describe_value(line, &event->site->args[event->site->arg_count], &values[0]);
     }
-
-    /* A stale errno would mislead. */
-    if (event->error != 0 && (event->error != end->error_at_begin || looks_failed))
+    if (describe_shows_errno(end))
         g_string_append_printf(line, ", errno %d (%s)", event->error,
                                strerrorname_np(event->error) ?: "unknown");
     if (event->outcome == CALLTAP_OUTCOME_SKIPPED)

@@ -54,6 +54,15 @@ void print_processes(const GPtrArray *processes, const struct screen *screen)
                 processes->len - LISTED_PROCESSES, incomplete);
 }
 
+char *process_label(const struct process *process)
+{
+    g_autofree char *rank =
+        process->rank < 0 ? g_strdup("") : g_strdup_printf("rank %d: ", process->rank);
+
+    return g_strdup_printf("%s%s (pid %u on %s)", rank, process->program, process->pid,
+                           process->host);
+}
+
 char *text_thread(unsigned number, uint32_t tid, const char *name)
 {
     g_autofree char *printable = text_printable(name);

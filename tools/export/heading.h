@@ -13,4 +13,7 @@ char *text_thread(unsigned number, uint32_t tid, const char *name);
 
 void print_losses(const struct losses *losses, const struct screen *screen);
 
+/* For the caller to free, and not yet printable: "rank 1: app (pid 7 on host)". */
+char *process_label(const struct process *process);
+
 #endif

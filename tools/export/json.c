@@ -3,9 +3,6 @@
 
 #include "tools/export/text.h"
 
-/* Enough for a tenth of a nanosecond in a day, and few enough to print 0.1 as 0.1. */
-#define DIGITS 15
-
 json_t *json_text(const char *bytes)
 {
     g_autofree char *valid = text_valid(bytes);
@@ -33,6 +30,33 @@ json_t *json_ns(double ns)
     return json_rounded(ns, 10);
 }
 
+static json_t *describe_process(const struct process *process)
+{
+    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o}", "pid",
+                     json_count(process->pid), "host", json_text(process->host), "command",
+                     json_text(process->command), "complete", process_is_complete(process),
+                     "snapshot", process->ending == ENDING_SNAPSHOT, "running",
+                     process->ending == ENDING_RUNNING, "rank",
+                     process->rank < 0 ? json_null() : json_integer(process->rank), "duration_ns",
+                     json_ns(process->duration_ns), "path", json_text(process->path));
+}
+
+json_t *json_processes(const GPtrArray *processes)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < processes->len; i++)
+        json_array_append_new(array, describe_process(processes->pdata[i]));
+    return array;
+}
+
+void json_add_times(json_t *object, const struct totals *totals, enum time_index first)
+{
+    json_object_set_new(object, "count", json_count(totals->count));
+    for (unsigned i = first; i < TIME_COUNT; i++)
+        json_object_set_new(object, time_names[i], json_ns(totals_time_ns(totals, i)));
+}
+
 void json_add_label(json_t *object, const struct thread_label *label)
 {
     if (label->process != NULL)
@@ -46,7 +70,7 @@ void json_add_label(json_t *object, const struct thread_label *label)
 
 void json_print(json_t *value, FILE *stream)
 {
-    json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(DIGITS));
+    json_dumpf(value, stream, JSON_INDENT(2) | JSON_OUR_PRECISION);
     fputc('\n', stream);
     json_decref(value);
 }

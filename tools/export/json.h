@@ -6,6 +6,9 @@
 
 #include <jansson.h>
 
+/* Enough for a tenth of a nanosecond in a day, and few enough to print 0.1 as 0.1. */
+#define JSON_OUR_PRECISION JSON_REAL_PRECISION(15)
+
 json_t *json_text(const char *bytes);
 
 /* null for "". */
@@ -16,6 +19,11 @@ json_t *json_count(uint64_t value);
 /* To one part in @parts; null for what is unknown. */
 json_t *json_rounded(double number, double parts);
 json_t *json_ns(double ns);
+
+json_t *json_processes(const GPtrArray *processes);
+
+/* Add the count, and the times from @first on. */
+void json_add_times(json_t *object, const struct totals *totals, enum time_index first);
 
 /* Add the pid and the thread, as far as @label has them. */
 void json_add_label(json_t *object, const struct thread_label *label);

@@ -1,8 +1,8 @@
 /* What both forms of a listing share. */
 #include "tools/export/listing.h"
 
-bool listing_open(struct listing *listing, struct trace *trace,
-                  const struct listing_options *options, GError **error)
+void listing_select(struct listing *listing, struct trace *trace,
+                    const struct listing_options *options)
 {
     *listing = (struct listing){
         .options = options,
@@ -10,6 +10,12 @@ bool listing_open(struct listing *listing, struct trace *trace,
         .threads = selection_threads(&options->selection, trace),
         .is_selected = selection_sites(&options->selection, trace),
     };
+}
+
+bool listing_open(struct listing *listing, struct trace *trace,
+                  const struct listing_options *options, GError **error)
+{
+    listing_select(listing, trace, options);
     listing->foresight = foresight_new(trace, listing->threads, error);
     if (listing->foresight == NULL)
         listing_close(listing);

@@ -26,6 +26,10 @@ struct listing {
 
 bool listing_open(struct listing *listing, struct trace *trace,
                   const struct listing_options *options, GError **error);
+
+/* The same without the foresight. */
+void listing_select(struct listing *listing, struct trace *trace,
+                    const struct listing_options *options);
 void listing_close(struct listing *listing);
 
 /* Whether the filter and the minimum duration let through an event of @site; and its time. */

@@ -13,7 +13,6 @@ void paths_print_notes(const struct summary *summary, const struct screen *scree
 
 void paths_add_json(json_t *report, const struct summary *summary);
 
-extern const char *const measure_names[MEASURE_COUNT];
 extern const char *const function_kind_names[];
 
 #endif

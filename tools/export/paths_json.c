@@ -1,7 +1,6 @@
 /* Call paths and samples as JSON. Trees are lists, since parsers limit how deep they nest. */
 #include "tools/export/paths.h"
 
-const char *const measure_names[MEASURE_COUNT] = {"calls", "samples"};
 const char *const function_kind_names[] = {"native", "site", "cut"};
 
 static json_t *describe_place(const struct place *place)

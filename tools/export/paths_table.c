@@ -6,6 +6,10 @@
 #define EXPECTED_PART 0.8
 #define ENOUGH_SAMPLES 100
 
+enum {
+    WIDEST_INDENT = 64, /* deeper rows start at the left again, after their depth */
+};
+
 static char *percent_of(double ns, const struct profile *profile)
 {
     double all_ns = profile_root(profile)->total.ns;
@@ -29,7 +33,9 @@ static char *draw_name(const struct view_row *row, GString *indent, size_t *widt
 
     g_string_truncate(indent, widths[row->depth]);
 
-    char *line = g_strconcat(indent->str,
+    size_t skipped = indent->len / WIDEST_INDENT * WIDEST_INDENT;
+    g_autofree char *depth = skipped > 0 ? g_strdup_printf("%4u: ", row->depth) : g_strdup("");
+    char *line = g_strconcat(depth, indent->str + skipped,
                              !is_fork               ? (row->depth > 0 ? " " : "")
                              : row->is_last_sibling ? "`- "
                                                     : "|- ",
@@ -114,7 +120,9 @@ static void print_profile(const struct summary *summary, const struct profile *p
     if (rows.left_out > 0)
         fprintf(screen->stream, "and %u more under %g%%%s; --threshold 0 shows all\n",
                 rows.left_out, summary->options.threshold,
-                summary->options.top > 0 ? " or past --top" : "");
+                summary->options.top > 0 ? " or past --top"
+                : view == VIEW_FLAT      ? " of their own"
+                                         : "");
     g_array_unref(rows.rows);
 }
 
@@ -181,14 +189,16 @@ static void print_coverage(const struct summary *summary, const struct screen *s
             cpu_time);
     if (ns * sampling->rate / 1e9 >= ENOUGH_SAMPLES &&
         summary_sample_rate(summary) < EXPECTED_PART * sampling->rate)
-        screen_print(screen, STYLE_WARNING,
-                     "The kernel gave %.0f samples a second, not %u. They are weighted to match.\n",
-                     summary_sample_rate(summary), sampling->rate);
+        screen_print(
+            screen, STYLE_WARNING,
+            "There were %.0f samples a second, not %u: system calls, deep stacks or no access\n"
+            "to perf events lower the rate. They are weighted to match.\n",
+            summary_sample_rate(summary), sampling->rate);
     if (is_comparable && sampling->cpu_ns * sampling->rate / 1e9 >= ENOUGH_SAMPLES &&
         ns < EXPECTED_PART * sampling->cpu_ns)
         screen_print(
             screen, STYLE_WARNING,
-            "CPU time is missing: threads may block SIGURG, or end before they are found.\n");
+            "CPU time is missing: threads may block signals, or end before they are found.\n");
 }
 
 void paths_print_notes(const struct summary *summary, const struct screen *screen)
@@ -196,9 +206,8 @@ void paths_print_notes(const struct summary *summary, const struct screen *scree
     const struct sampling *sampling = &summary->sampling;
 
     if (summary->has_paths[MEASURE_CALLS] && summary->has_partial_tree)
-        fputs(
-            "\nThe paths of calls have only the events that are left. The mode tree counts all.\n",
-            screen->stream);
+        fputs("\nCalls without their events have no path. The mode tree keeps all paths.\n",
+              screen->stream);
     if (!summary->has_paths[MEASURE_SAMPLES])
         return;
     print_coverage(summary, screen);
@@ -208,5 +217,5 @@ void paths_print_notes(const struct summary *summary, const struct screen *scree
     print_note(screen, sampling->lost.count, sampling->lost.ns,
                "Samples lost because the tree could not grow (see --max-size)");
     print_note(screen, sampling->missed_threads, NAN,
-               "Threads not sampled, since they block SIGURG or got no timer");
+               "Threads not sampled, since they block signals or got no timer");
 }

@@ -47,34 +47,47 @@ static GArray *choose_edges(double min_ns, double max_ns)
     }
 }
 
-static void print_bars(const struct totals *totals, const struct screen *screen)
+GArray *histogram_bars(const struct totals *totals)
+{
+    if (totals->histogram.count == 0 || !(totals->min_ns <= totals->max_ns) ||
+        !isfinite(totals->max_ns))
+        return NULL;
+
+    g_autoptr(GArray) edges = choose_edges(totals->min_ns, totals->max_ns);
+    GArray *bars = g_array_new(FALSE, FALSE, sizeof(struct bar));
+    const double *edge = (const double *)edges->data;
+    uint64_t earlier = 0;
+
+    for (unsigned i = 1; i < edges->len; i++) {
+        uint64_t below = i + 1 < edges->len ? histogram_count_below(&totals->histogram, edge[i])
+                                            : totals->histogram.count;
+
+        g_array_append_vals(bars, &(struct bar){edge[i - 1], edge[i], below - earlier}, 1);
+        earlier = below;
+    }
+    return bars;
+}
+
+static void print_bars(const GArray *bars, uint64_t all, const struct screen *screen)
 {
     static const struct column columns[] = {
         {"FROM", false, 0}, {"BELOW", false, 0}, {"CALLS", false, 0},
         {"%", false, 1},    {"", true, 0},
     };
-    g_autoptr(GArray) edges = choose_edges(totals->min_ns, totals->max_ns);
-    g_autofree uint64_t *below = g_new0(uint64_t, edges->len);
     struct grid *grid = grid_new(columns, G_N_ELEMENTS(columns));
-    const double *edge = (const double *)edges->data;
+    const struct bar *first = (const struct bar *)bars->data;
     unsigned longest =
         screen->width == 0 ? LONGEST_BAR : CLAMP(screen->width, 50, 50 + LONGEST_BAR) - 45;
     uint64_t most = 1;
 
-    for (unsigned i = 1; i < edges->len; i++) {
-        below[i] = i + 1 < edges->len ? histogram_count_below(&totals->histogram, edge[i])
-                                      : totals->histogram.count;
-        most = MAX(most, below[i] - below[i - 1]);
-    }
-    for (unsigned i = 1; i < edges->len; i++) {
-        uint64_t count = below[i] - below[i - 1];
-
-        grid_add(grid, screen_duration(screen, edge[i - 1]));
-        grid_add(grid, screen_duration(screen, edge[i]));
-        grid_add(grid, text_count(count));
-        grid_add(grid,
-                 g_strdup_printf("%.1f", 100 * (double)count / (double)totals->histogram.count));
-        grid_add(grid, g_strnfill((gsize)ceil(longest * (double)count / (double)most), '#'));
+    for (const struct bar *bar = first; bar < first + bars->len; bar++)
+        most = MAX(most, bar->count);
+    for (const struct bar *bar = first; bar < first + bars->len; bar++) {
+        grid_add(grid, screen_duration(screen, bar->from_ns));
+        grid_add(grid, screen_duration(screen, bar->below_ns));
+        grid_add(grid, text_count(bar->count));
+        grid_add(grid, g_strdup_printf("%.1f", 100 * (double)bar->count / (double)all));
+        grid_add(grid, g_strnfill((gsize)ceil(longest * (double)bar->count / (double)most), '#'));
     }
     grid_print(grid, screen);
 }
@@ -85,6 +98,7 @@ static void print_histogram(const struct thread_label *label, const struct total
     g_autofree char *site = text_site(totals->site);
     g_autofree char *location = text_location(totals->site);
     g_autofree char *thread = text_thread(label->number, label->tid, label->name);
+    g_autoptr(GArray) bars = histogram_bars(totals);
 
     fputc('\n', screen->stream);
     screen_print(screen, STYLE_BOLD, "%s", site);
@@ -93,8 +107,8 @@ static void print_histogram(const struct thread_label *label, const struct total
         fprintf(screen->stream, "  pid %u", label->process->pid);
     fprintf(screen->stream, "%s%s\n", label->number != 0 ? "  " : "",
             label->number != 0 ? thread : "");
-    if (totals->histogram.count > 0 && totals->min_ns <= totals->max_ns && isfinite(totals->max_ns))
-        print_bars(totals, screen);
+    if (bars != NULL)
+        print_bars(bars, totals->histogram.count, screen);
     else
         fputs("The trace has no single durations for this site.\n", screen->stream);
 }

@@ -184,8 +184,10 @@ void report_table(const struct summary *summary, const struct screen *screen)
     if (!print_groups(summary, screen))
         explain_empty(summary, screen);
     paths_print_notes(summary, screen);
-    if (summary->options.view == VIEW_FLAT)
+    if (summary->options.view == VIEW_FLAT) {
+        report_job_table(summary, screen);
         print_requests(summary, screen);
+    }
     if (summary->flights->len > 0)
         print_flights(summary, screen);
     print_losses(&summary->losses, screen);

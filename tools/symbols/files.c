@@ -66,12 +66,10 @@ char *module_find_file(const struct module *module, char *const *folders, char *
             return g_strdup(paths->pdata[i]);
     }
 
-    /* The kernel's vDSO has no file. */
-    if (strchr(module->path, '/') != NULL)
-        *warning = g_strdup_printf(
-            "%s %s since it was recorded (build id %s), so its frames are shown as offsets; "
-            "--symbols DIR finds a copy",
-            module->path, g_file_test(module->path, G_FILE_TEST_EXISTS) ? "has changed" : "is gone",
-            *module->build_id != '\0' ? module->build_id : "none");
+    *warning = g_strdup_printf(
+        "%s %s since it was recorded (build id %s), so its frames are shown as offsets; "
+        "--symbols DIR finds a copy",
+        module->path, g_file_test(module->path, G_FILE_TEST_EXISTS) ? "has changed" : "is gone",
+        *module->build_id != '\0' ? module->build_id : "none");
     return NULL;
 }

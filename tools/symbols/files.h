@@ -6,7 +6,7 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
-/* Its path, for the caller to free; or NULL with *@warning set, unless the module has no file. */
+/* Its path, for the caller to free; or NULL with *@warning set. */
 char *module_find_file(const struct module *module, char *const *folders, char **warning);
 
 #endif

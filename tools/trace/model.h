@@ -60,6 +60,7 @@ struct totals {
     struct histogram histogram;
     int64_t open_calls; /* negative for calls that began on another thread */
     double open_since_ns;
+    double last_end_ns;
 };
 
 enum measure {
@@ -67,6 +68,9 @@ enum measure {
     MEASURE_SAMPLES,
     MEASURE_COUNT,
 };
+
+/* Ended by NULL. */
+extern const char *const measure_names[];
 
 struct cost {
     uint64_t count;
@@ -90,6 +94,7 @@ void module_free(void *module);
 struct context {
     unsigned parent; /* an earlier index */
     bool is_cut;
+    bool is_pathless; /* stands for the unknown callers of the calls below it */
     const struct site *site;
     const struct module *module; /* NULL for code in none */
     uint64_t address;
@@ -129,6 +134,15 @@ struct process {
     unsigned selected_sites;
     unsigned snapshots;
     unsigned skipped_snapshots;
+
+    /* Its start: on a clock of its host's, and on the wall clock or else 0. */
+    uint64_t clock_start;
+    double clock_unit_ns; /* 0 if it has no times at all */
+    uint64_t wall_start_ns;
+
+    /* Unknown until trace_find_mpi(): its time inside MPI, and when MPI_Init() returned. */
+    double mpi_ns;
+    double mpi_ready_ns;
 };
 
 struct losses {
@@ -142,6 +156,9 @@ struct losses {
 };
 
 void losses_add(struct losses *sum, const struct losses *part);
+
+/* All that the traces should hold and do not. */
+uint64_t losses_events(const struct losses *losses);
 
 enum event_kind {
     EVENT_BEGIN,

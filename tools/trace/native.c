@@ -32,6 +32,7 @@ static void read_sums(struct native *native, const struct ct_totals_record *reco
         .max_ns = (double)record->max * extreme_scale,
         .open_calls = is_timed ? (int32_t)(record->begun - record->count) : 0,
         .open_since_ns = native_time_ns(native, record->open_since),
+        .last_end_ns = native_time_ns(native, record->last_end),
     };
 
     g_array_append_val(reading->totals, totals);
@@ -123,6 +124,9 @@ static void read_process(struct native *native)
     process->selected_sites = header->selected_sites;
     process->snapshots = header->snapshots;
     process->skipped_snapshots = header->skipped_snapshots;
+    process->clock_start = header->start.monotonic_ns;
+    process->clock_unit_ns = 1;
+    process->wall_start_ns = header->start.realtime_ns;
     native->trace.has_totals = header->modes & CT_MODE_ACCUM;
     native->trace.has_events = header->modes & (CT_MODE_LOG | CT_MODE_STREAM);
     native->trace.has_tree = header->modes & CT_MODE_TREE;

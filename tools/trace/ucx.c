@@ -300,6 +300,8 @@ struct trace *ucx_open(struct source *source, const char *path, GError **error)
     ucx->ns_per_tick = 1e9 / (double)contents.ticks_per_second;
     read_process(ucx, &contents.process);
     read_threads(ucx, &contents);
+    trace->process.clock_start = trace->threads->len > 0 ? ucx->first_ticks : 0;
+    trace->process.clock_unit_ns = trace->threads->len > 0 ? ucx->ns_per_tick : 0;
     trace->has_events = ucx->mode & UCX_MODE_LOG;
     trace->has_totals = ucx->mode & UCX_MODE_ACCUM;
     trace->has_bare_totals = true;

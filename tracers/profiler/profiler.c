@@ -2,7 +2,7 @@
 #include "tracers/profiler/profiler.h"
 
 #include "tracers/builtin.h"
-#include "tracers/tracefile/process.h"
+#include "tracers/layout/rank.h"
 #include "tracers/tracefile/system.h"
 
 #include <errno.h>

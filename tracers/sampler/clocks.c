@@ -49,20 +49,24 @@ static bool may_open_events(void)
     return prctl(PR_GET_SECCOMP) == 0;
 }
 
-bool ct_events_are_wanted(const struct ct_sampler *sampler)
+uint64_t ct_kernel_tick_ns(void)
 {
     struct timespec tick = {0};
 
     clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-    return sampler->clock == CT_SAMPLE_CPU &&
-           CT_NS_PER_SECOND / sampler->rate < (uint64_t)tick.tv_nsec;
+    return tick.tv_nsec;
+}
+
+static bool needs_events(const struct ct_sampler *sampler)
+{
+    return sampler->clock == CT_SAMPLE_CPU && CT_NS_PER_SECOND / sampler->rate < sampler->tick_ns;
 }
 
 bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid)
 {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID,
-        .sigev_signo = CT_SAMPLE_SIGNAL,
+        .sigev_signo = ct_handler_signal(),
         .sigev_value.sival_ptr = ct_timer_start,
         ._sigev_un._tid = tid,
     };
@@ -72,6 +76,7 @@ bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, 
                                      timespec_of(1 + ct_clock_ticks() % sampler->period_ns)};
 
     target->cpu_ns = 0;
+    target->owed_ns = 0;
     target->has_timer =
         timer_create(sampler->clock == CT_SAMPLE_CPU ? clock_of(tid, ALL_TICKS) : CLOCK_MONOTONIC,
                      &event, &target->timer) == 0;
@@ -84,7 +89,7 @@ static void *map_event(int fd)
     const struct f_owner_ex owner = {F_OWNER_TID, gettid()};
 
     if (syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) != 0 ||
-        syscall(SYS_fcntl, fd, F_SETSIG, CT_SAMPLE_SIGNAL) != 0 ||
+        syscall(SYS_fcntl, fd, F_SETSIG, ct_handler_signal()) != 0 ||
         syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) != 0)
         return NULL;
 
@@ -93,7 +98,7 @@ static void *map_event(int fd)
     return page == MAP_FAILED ? NULL : page;
 }
 
-void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
+bool ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
 {
     const struct perf_event_attr attributes = {
         .type = PERF_TYPE_SOFTWARE,
@@ -104,8 +109,8 @@ void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
         .exclude_hv = true,
     };
 
-    if (!sampler->wants_events || target->has_tried_event)
-        return;
+    if (target->has_tried_event || !needs_events(sampler))
+        return false;
     target->has_tried_event = true;
 
     int fd = may_open_events()
@@ -113,11 +118,12 @@ void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
                  : -1;
 
     if (fd < 0)
-        return;
+        return false;
     target->event = map_event(fd);
     ct_close_unseen(fd);
     target->system_ns = own_system_ns();
     target->cpu_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
+    return target->event != NULL;
 }
 
 void ct_clocks_stop(struct ct_target *target)

@@ -1,4 +1,4 @@
-/* The signal handler, which shares its signal with whatever the program wants done on it. */
+/* The signal handler, and the choice of a signal that the program has no use for. */
 #include "tracers/sampler/state.h"
 
 #include <errno.h>
@@ -8,98 +8,142 @@
 /* The C library's own, which the preloaded part does not replace. */
 int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
 
-static struct sigaction programs;
-static pid_t installer; /* a child of vfork() has its own handlers, and our memory */
+enum {
+    STANDARD_SIGNALS = 31,
+};
+
+/* Ignored by default, so one that is pending across exec() or a reset of handlers kills nobody. */
+static const int candidates[] = {SIGURG, SIGWINCH, 0};
+
+static atomic_uint choice;
+static struct sigaction programs; /* the default or to ignore, while ours is in its place */
+static pid_t installer;           /* a child of vfork() has its own handlers, and our memory */
+
+int ct_handler_signal(void)
+{
+    return candidates[choice];
+}
 
 static bool is_function(const struct sigaction *action)
 {
     return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
 }
 
-static void pass_on(int number, siginfo_t *signal, ucontext_t *context)
-{
-    struct sigaction action = programs;
-
-    if (!is_function(&action))
-        return;
-    if (action.sa_flags & SA_RESETHAND)
-        programs.sa_handler = SIG_DFL;
-    for (int other = 1; other < NSIG; other++) {
-        if (sigismember(&context->uc_sigmask, other) > 0 ||
-            (other == number && !(action.sa_flags & SA_NODEFER)))
-            sigaddset(&action.sa_mask, other);
-    }
-    pthread_sigmask(SIG_SETMASK, &action.sa_mask, NULL);
-    action.sa_sigaction(number, signal, context);
-}
-
 static void handle(int number, siginfo_t *signal, void *context)
 {
     int saved_errno = errno;
-    bool is_ours = ct_sample_take(signal, context);
 
+    (void)number;
+    ct_sample_take(signal, context);
     errno = saved_errno;
-    if (!is_ours)
-        pass_on(number, signal, context);
 }
 
-static bool is_installed(struct sigaction *current)
+static bool is_installed(int number, struct sigaction *current)
 {
-    __sigaction(CT_SAMPLE_SIGNAL, NULL, current);
+    __sigaction(number, NULL, current);
     return current->sa_sigaction == handle;
 }
 
-static int install_over(const struct sigaction *action)
+bool ct_handler_install(void)
 {
-    struct sigaction ours = {
-        .sa_sigaction = handle,
-        .sa_flags = SA_SIGINFO | SA_RESTART | (action->sa_flags & SA_ONSTACK),
-    };
+    struct sigaction ours = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigaction current;
 
     /* Unlike sigfillset(), this includes the signal that cancels a thread. */
     memset(&ours.sa_mask, 0xff, sizeof ours.sa_mask);
-    programs = *action;
-    return __sigaction(CT_SAMPLE_SIGNAL, &ours, NULL);
-}
-
-bool ct_handler_install(bool may_displace)
-{
-    struct sigaction current;
-
     installer = getpid();
-    if (is_installed(&current))
-        return true;
-    return (may_displace || !is_function(&current)) && install_over(&current) == 0;
+    for (; ct_handler_signal() != 0; choice++) {
+        if (is_installed(ct_handler_signal(), &current))
+            return true;
+        if (!is_function(&current))
+            return __sigaction(ct_handler_signal(), &ours, &programs) == 0;
+    }
+    return false;
 }
 
-/* It stays in front of a handler, which must not be given a signal that is still on its way. */
 void ct_handler_remove(void)
 {
     struct sigaction current;
 
-    if (is_installed(&current) && !is_function(&programs))
-        __sigaction(CT_SAMPLE_SIGNAL, &programs, NULL);
+    if (ct_handler_signal() != 0 && is_installed(ct_handler_signal(), &current))
+        __sigaction(ct_handler_signal(), &programs, NULL);
 }
 
-int calltap_private_sigaction(const struct sigaction *action, struct sigaction *old)
+/* Sharing would not do: a signal of the program's is lost when it meets a pending one of ours. */
+static bool give_way(struct ct_sampler *sampler)
+{
+    if (sampler != NULL) {
+        ct_sampler_publish(NULL);
+        ct_targets_stop(sampler);
+    }
+    ct_handler_remove();
+    choice++;
+    if (sampler == NULL || !ct_handler_install())
+        return sampler == NULL;
+    ct_sampler_publish(sampler);
+    ct_targets_update(sampler);
+    return true;
+}
+
+static void give_up(int number)
+{
+    int saved_errno = errno;
+    struct ct_sampler *sampler = ct_sampler_lock();
+    bool goes_on = number != ct_handler_signal() || give_way(sampler);
+
+    ct_sampler_unlock();
+    if (!goes_on)
+        calltap_warn("sampling has stopped: " CT_NO_SIGNAL_LEFT);
+    errno = saved_errno;
+}
+
+void ct_handler_check(void)
+{
+    struct ct_sampler *sampler = ct_sampler_lock();
+    int number = ct_handler_signal();
+    struct sigaction current;
+    bool is_gone = sampler != NULL && !is_installed(number, &current);
+
+    if (is_gone && !is_function(&current))
+        ct_handler_install();
+    ct_sampler_unlock();
+    if (is_gone && is_function(&current))
+        give_up(number);
+}
+
+bool calltap_private_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     struct sigaction earlier;
-    bool is_shared = is_installed(&earlier);
-    int status = 0;
 
-    if (is_shared)
-        earlier = programs;
+    if (number == 0 || number != ct_handler_signal() || getpid() != installer ||
+        !is_installed(number, &earlier))
+        return false;
+    if (action != NULL && is_function(action)) {
+        give_up(number);
+        return false;
+    }
+    earlier = programs;
     if (action != NULL)
-        status = is_shared && getpid() == installer ? install_over(action)
-                                                    : __sigaction(CT_SAMPLE_SIGNAL, action, NULL);
+        programs = *action;
     if (old != NULL)
         *old = earlier;
-    return status;
+    return true;
 }
 
-/* Nobody picks both of the other two: such a set was made by filling it. */
-bool calltap_private_blocks_needlessly(const sigset_t *signals)
+int calltap_private_blocking(const sigset_t *signals)
 {
-    return !is_function(&programs) && sigismember(signals, CT_SAMPLE_SIGNAL) > 0 &&
-           sigismember(signals, SIGSTKFLT) > 0 && sigismember(signals, SIGVTALRM) > 0;
+    int number = ct_handler_signal();
+    int count = 0;
+
+    if (number == 0 || sigismember(signals, number) <= 0)
+        return 0;
+    for (int other = 1; other <= STANDARD_SIGNALS; other++)
+        count += sigismember(signals, other) > 0;
+    if (count > STANDARD_SIGNALS / 2)
+        return number;
+
+    /* It picked this one, so it may well read it from a signalfd(), as PostgreSQL does. */
+    if (getpid() == installer)
+        give_up(number);
+    return 0;
 }

@@ -8,9 +8,6 @@
 
 #include <signal.h>
 
-/* Ignored by default, so one that is pending across exec() or a reset of handlers kills nobody. */
-#define CT_SAMPLE_SIGNAL SIGURG
-
 /* Defined by the preloaded part. */
 extern const char calltap_private_preloaded __attribute__((weak, visibility("default")));
 
@@ -18,11 +15,11 @@ extern const char calltap_private_preloaded __attribute__((weak, visibility("def
 CALLTAP_EXPORT_ bool calltap_private_thread_creating(void *routine, struct ct_origin *origin);
 CALLTAP_EXPORT_ void calltap_private_thread_started(struct ct_origin origin);
 
-/* sigaction() for the sampler's signal, as the program sees it. */
-CALLTAP_EXPORT_ int calltap_private_sigaction(const struct sigaction *action,
-                                              struct sigaction *old);
+/* The program calls sigaction(). Return true if that is dealt with, and has succeeded. */
+CALLTAP_EXPORT_ bool calltap_private_sigaction(int number, const struct sigaction *action,
+                                               struct sigaction *old);
 
-/* Whether blocking @signals would keep samples out, when the program has no use for that. */
-CALLTAP_EXPORT_ bool calltap_private_blocks_needlessly(const sigset_t *signals);
+/* The program blocks @signals. Return the one that it should not, having no use for it; or 0. */
+CALLTAP_EXPORT_ int calltap_private_blocking(const sigset_t *signals);
 
 #endif

@@ -10,6 +10,7 @@
 
 enum {
     SAMPLES_BETWEEN_NAMES = 32,
+    REST_PER_WORK = 10, /* so that deep stacks at a high rate cannot stall a thread */
 };
 
 /* Once the trace is half full, a thread goes on in the tree of one that has ended. */
@@ -95,22 +96,41 @@ static void record(struct ct_sampler *sampler, struct ct_target *target, const u
     node->count++;
 }
 
-bool ct_sample_take(const siginfo_t *signal, const ucontext_t *context)
+static void sample(struct ct_sampler *sampler, struct ct_target *target, const ucontext_t *context)
+{
+    uint64_t start = ct_clock_ticks();
+
+    if (target->owed_ns <= 0 || start < target->rest_until)
+        return;
+    record(sampler, target, context, target->owed_ns);
+
+    /* The shorter of two, since one may have been slow for being descheduled or growing the file.
+     */
+    uint64_t work = ct_clock_ticks() - start;
+
+    target->rest_until =
+        start + (work < target->last_work ? work : target->last_work) * REST_PER_WORK;
+    target->last_work = work;
+
+    /* A first tick is also weighed for the time after the last, which an event would see again. */
+    target->owed_ns = ct_event_start(sampler, target) ? -(int64_t)sampler->tick_ns / 2 : 0;
+}
+
+void ct_sample_take(const siginfo_t *signal, const ucontext_t *context)
 {
     bool is_timer = signal->si_code == SI_TIMER && signal->si_value.sival_ptr == ct_timer_start;
 
     if (!is_timer && signal->si_code != POLL_IN)
-        return false;
+        return;
 
     struct ct_sampler *sampler __attribute__((cleanup(ct_sampler_release))) = ct_sampler_hold();
     struct ct_target *target = sampler == NULL ? NULL : ct_target_find(sampler, gettid());
     uint64_t ns = target == NULL ? 0 : ct_clocks_weigh(sampler, target, signal);
 
     if (ns > 0) {
-        record(sampler, target, context, ns);
-        ct_event_start(sampler, target);
+        target->owed_ns += (int64_t)ns;
+        sample(sampler, target, context);
     }
-    return true;
 }
 
 struct ct_origin ct_sample_origin(struct ct_sampler *sampler, struct ct_target *target)

@@ -18,7 +18,6 @@ static void begin(struct ct_sampler *sampler)
 
     sampling->rate = sampler->rate;
     sampling->clock = sampler->clock;
-    ct_handler_install(true);
     ct_sampler_publish(sampler);
     sampler->enabled_cpu_ns = ct_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
@@ -32,6 +31,10 @@ static int enable(void *user)
     if (ct_sampler_lock() != NULL) {
         ct_sampler_unlock();
         return calltap_fail(-EBUSY, "another sampler is enabled; a process can have one at a time");
+    }
+    if (!ct_handler_install()) {
+        ct_sampler_unlock();
+        return calltap_fail(-EBUSY, CT_NO_SIGNAL_LEFT);
     }
     begin(sampler);
 
@@ -70,7 +73,7 @@ static void continue_in_child(void *thread_state, void *user)
     (void)thread_state;
     ct_sampler_lock();
     ct_targets_forget(sampler);
-    if (was_enabled && sampler->recorder->store == NULL) {
+    if (was_enabled && (sampler->recorder->store == NULL || !ct_handler_install())) {
         ct_sampler_publish(NULL);
     } else if (was_enabled) {
         begin(sampler);
@@ -91,7 +94,7 @@ int ct_sampler_create(struct ct_recorder *recorder, unsigned rate, enum ct_sampl
     sampler->rate = rate;
     sampler->clock = clock;
     sampler->period_ns = NEARLY_A_SECOND_NS / rate;
-    sampler->wants_events = ct_events_are_wanted(sampler);
+    sampler->tick_ns = ct_kernel_tick_ns();
     return ct_watcher_acquire()
                ?: calltap_tracer_create("sampler", sampler, &sampler->tracer)
                ?: calltap_tracer_set_hooks(sampler->tracer, &hooks);

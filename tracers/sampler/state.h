@@ -23,10 +23,13 @@ struct ct_target {
 
     /* Its own handler's, while the sampler is enabled. */
     bool has_tried_event;
-    void *event;        /* the mapping that keeps its perf event alive */
-    uint64_t system_ns; /* with an event: its time in the kernel, at the last tick */
-    uint64_t cpu_ns;    /* its CPU clock, as far as samples have accounted for it; or 0 */
-    bool has_lane;      /* or else what follows is that of an earlier thread */
+    void *event;         /* the mapping that keeps its perf event alive */
+    uint64_t system_ns;  /* with an event: its time in the kernel, at the last tick */
+    uint64_t cpu_ns;     /* its CPU clock, as far as samples have accounted for it; or 0 */
+    int64_t owed_ns;     /* to be added to its next sample */
+    uint64_t rest_until; /* in ticks: it takes no sample before */
+    uint64_t last_work;
+    bool has_lane; /* or else what follows is that of an earlier thread */
     unsigned samples;
     struct ct_sampled_thread_record *thread;
     struct ct_records records;
@@ -40,7 +43,7 @@ struct ct_sampler {
     unsigned rate;
     enum ct_sample_clock clock;
     uint64_t period_ns;
-    bool wants_events;
+    uint64_t tick_ns; /* the kernel's */
     uint64_t enabled_cpu_ns;
 
     /* Apart from the targets, since a handler searches them for its own. 0 is a free place. */
@@ -90,9 +93,10 @@ void ct_targets_forget(struct ct_sampler *sampler);
 
 /* clocks.c: what sends the signals */
 
-bool ct_events_are_wanted(const struct ct_sampler *sampler);
+uint64_t ct_kernel_tick_ns(void);
 bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid);
-void ct_event_start(const struct ct_sampler *sampler, struct ct_target *target);
+/* For the calling thread. Return whether it has an event now and had none. */
+bool ct_event_start(const struct ct_sampler *sampler, struct ct_target *target);
 void ct_clocks_stop(struct ct_target *target);
 
 /* The time that a signal of the target's clocks stands for, which may be none. */
@@ -101,17 +105,24 @@ uint64_t ct_clocks_weigh(const struct ct_sampler *sampler, struct ct_target *tar
 
 /* sample.c */
 
-/* Return false if the signal is not the sampler's. */
-bool ct_sample_take(const siginfo_t *signal, const ucontext_t *context);
+void ct_sample_take(const siginfo_t *signal, const ucontext_t *context);
 
 /* Record the calling thread's stack as the place where a thread is created. */
 struct ct_origin ct_sample_origin(struct ct_sampler *sampler, struct ct_target *target);
 
 /* handler.c */
 
-/* Install it, unless it is. Return false if the program has put a handler in its place. */
-bool ct_handler_install(bool may_displace);
+#define CT_NO_SIGNAL_LEFT "the program uses both SIGURG and SIGWINCH, and the sampler needs one"
+
+/* The signal that samples come by, or 0. */
+int ct_handler_signal(void);
+
+/* Under the lock. Return false if no signal is left. */
+bool ct_handler_install(void);
 void ct_handler_remove(void);
+
+/* Put it back, or move to another signal, if the program has replaced it. */
+void ct_handler_check(void);
 
 /* watcher.c: a thread that finds new threads, for a process without the preloaded part */
 

@@ -10,7 +10,7 @@
 
 enum {
     SPARE_TARGETS = 8,
-    ROUNDS_OF_GRACE = 8,
+    ROUNDS_OF_GRACE = 4,
     LONGEST_RETRY = 128, /* rounds of the watcher between looks at a thread that refuses */
 };
 
@@ -99,7 +99,7 @@ static void try_to_start(struct ct_sampler *sampler, struct ct_target *target, p
 
     bool may_refuse = &calltap_private_preloaded == NULL;
 
-    if ((!may_refuse || !ct_task_refuses(tid, CT_SAMPLE_SIGNAL)) &&
+    if ((!may_refuse || !ct_task_refuses(tid, ct_handler_signal())) &&
         ct_timer_start(sampler, target, tid))
         target->refusals = 0;
     else if (round == (may_refuse ? ROUNDS_OF_GRACE : 0))

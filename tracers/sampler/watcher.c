@@ -12,7 +12,7 @@
 
 enum {
     SHORTEST_PAUSE_NS = 10000000,
-    PAUSE_PER_WORK = 200,
+    PAUSE_PER_WORK = 100,
 };
 
 /* Under the sampler's lock. */
@@ -22,21 +22,14 @@ static bool is_running;
 /* Return whether to go on. */
 static bool look(void)
 {
-    static bool has_warned;
+    ct_handler_check();
+
     struct ct_sampler *sampler = ct_sampler_lock();
-    bool is_displaced = sampler != NULL && !ct_handler_install(false);
     bool goes_on = is_running = users > 0 && !ct_tasks_have_ended();
 
-    if (is_displaced) {
-        ct_sampler_publish(NULL);
-        ct_targets_stop(sampler);
-    } else if (sampler != NULL) {
+    if (sampler != NULL)
         ct_targets_update(sampler);
-    }
     ct_sampler_unlock();
-    if (is_displaced && !has_warned)
-        calltap_warn("the program has taken SIGURG, so sampling has stopped; enable it again");
-    has_warned |= is_displaced;
     return goes_on;
 }
 

@@ -1,6 +1,7 @@
 /* What a trace says about its process. */
 #include "tracers/tracefile/process.h"
 
+#include "tracers/layout/rank.h"
 #include "tracers/tracefile/clock.h"
 
 #include <calltap/base.h>
@@ -8,25 +9,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
-
-int ct_process_rank(void)
-{
-    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-                                            "MV2_COMM_WORLD_RANK", "SLURM_PROCID"};
-
-    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++) {
-        const char *text = secure_getenv(variables[i]);
-        char *end;
-        long rank = text == NULL ? -1 : strtol(text, &end, 10);
-
-        if (rank >= 0 && rank <= INT32_MAX && end != text)
-            return (int)rank;
-    }
-    return -1;
-}
 
 static void read_command(char *command, size_t size)
 {

@@ -11,7 +11,4 @@ void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor 
 struct calltap_stats;
 void ct_process_store_counts(struct ct_trace_header *header, const struct calltap_stats *baseline);
 
-/* The MPI or Slurm rank, or -1. */
-int ct_process_rank(void);
-
 #endif

@@ -88,8 +88,11 @@ struct ct_node_record *ct_tree_site(struct ct_tree *tree, struct ct_records *rec
                                                           : NULL;
 }
 
+/* Cleared first: a child that is forked meanwhile must not unmap what has taken its place. */
 void ct_tree_forget(struct ct_tree *tree)
 {
-    ct_pages_unmap(tree->table, tree->table_size * sizeof(entry));
+    struct ct_tree old = *tree;
+
     *tree = (struct ct_tree){0};
+    ct_pages_unmap(old.table, old.table_size * sizeof(entry));
 }

@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 
@@ -48,7 +49,7 @@ SCENARIO(forks)
     REQUIRE(fgetc(pipe) == 'x' && pclose(pipe) == 0);
 }
 
-/* The signal is blocked on purpose, so that one is pending at the exec. */
+/* The signal is blocked behind the C library's back, so that one is pending at the exec. */
 SCENARIO(execs)
 {
     char next[24];
@@ -56,7 +57,7 @@ SCENARIO(execs)
 
     sigemptyset(&ours);
     sigaddset(&ours, SIGURG);
-    sigprocmask(number_argument() % 2 == 0 ? SIG_UNBLOCK : SIG_BLOCK, &ours, NULL);
+    syscall(SYS_rt_sigprocmask, number_argument() % 2 ? SIG_BLOCK : SIG_UNBLOCK, &ours, NULL, 8);
     burn(0.5);
     snprintf(next, sizeof next, "%ld", number_argument() - 1);
     if (number_argument() > 0)
@@ -162,6 +163,34 @@ SCENARIO(handlers)
     REQUIRE(received[SIGPROF] >= 15 && received[SIGPROF] <= 45);
 }
 
+static void *ask_for_answers(void *asked)
+{
+    for (int i = 1; i <= 5000; i++) {
+        pthread_kill(*(pthread_t *)asked, SIGURG);
+        while (received[SIGURG] < i)
+            sched_yield();
+    }
+    is_done = true;
+    return NULL;
+}
+
+/* As Go's runtime does. Each signal waits for the answer to the last. */
+SCENARIO(needs_its_signals)
+{
+    pthread_t self = pthread_self();
+
+    signal(SIGURG, count_signal);
+    spawn(ask_for_answers, &self);
+    while (!is_done) {
+        in_parent(0.1);
+        sched_yield();
+    }
+    in_parent(50);
+    __sysv_signal(SIGWINCH, count_signal);
+    in_child(50);
+    REQUIRE(received[SIGURG] == 5000 && received[SIGWINCH] == 0);
+}
+
 static void *wait_for_any_signal(void *unused)
 {
     sigset_t all;
@@ -183,7 +212,7 @@ SCENARIO(waits_for_signals)
     while (!is_done)
         ;
     REQUIRE(*argument == '\0' || calltap_profiler_start(argument, &profiler) == 0);
-    in_parent(400);
+    in_parent(700);
     pthread_kill(waiter, SIGTERM); /* NOLINT(*-bad-signal-to-kill-thread,cert-pos44-c) */
     pthread_join(waiter, NULL);
 }

@@ -26,7 +26,7 @@ struct launch {
 #define NEXT(name) ((__typeof__(&name))find_next(&next_##name, #name))
 
 static void *next_pthread_create, *next_thrd_create, *next_pthread_sigmask, *next_sigprocmask,
-    *next_sigaction, *next_signal;
+    *next_sigaction, *next_signal, *next___sysv_signal;
 
 static void *find_next(void **known, const char *name)
 {
@@ -42,6 +42,7 @@ __attribute__((constructor)) static void find_early(void)
     (void)NEXT(sigprocmask);
     (void)NEXT(sigaction);
     (void)NEXT(signal);
+    (void)NEXT(__sysv_signal);
 }
 
 /* Mapped, since a wrapper would show malloc() as the program's call. NULL leaves the thread be. */
@@ -68,7 +69,7 @@ static struct launch arrive(struct launch *mapped)
 
     munmap(mapped, sizeof *mapped);
     pthread_sigmask(SIG_BLOCK, NULL, &inherited);
-    if (calltap_private_blocks_needlessly(&inherited))
+    if (calltap_private_blocking(&inherited) != 0)
         pthread_sigmask(SIG_SETMASK, &inherited, NULL);
     calltap_private_thread_started(launch.origin);
     errno = 0;
@@ -118,10 +119,12 @@ int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 
 static const sigset_t *spare_our_signal(int how, const sigset_t *signals, sigset_t *copy)
 {
-    if (signals == NULL || how == SIG_UNBLOCK || !calltap_private_blocks_needlessly(signals))
+    int spared = signals == NULL || how == SIG_UNBLOCK ? 0 : calltap_private_blocking(signals);
+
+    if (spared == 0)
         return signals;
     *copy = *signals;
-    sigdelset(copy, CT_SAMPLE_SIGNAL);
+    sigdelset(copy, spared);
     return copy;
 }
 
@@ -141,17 +144,26 @@ int sigprocmask(int how, const sigset_t *signals, sigset_t *old)
 
 int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    if (number == CT_SAMPLE_SIGNAL)
-        return calltap_private_sigaction(action, old);
-    return NEXT(sigaction)(number, action, old);
+    return calltap_private_sigaction(number, action, old) ? 0
+                                                          : NEXT(sigaction)(number, action, old);
+}
+
+static sighandler_t set_handler(int number, sighandler_t handler, __typeof__(&signal) next)
+{
+    struct sigaction old;
+
+    if (calltap_private_sigaction(number, &(struct sigaction){.sa_handler = handler}, &old))
+        return old.sa_handler;
+    return next(number, handler);
 }
 
 sighandler_t signal(int number, sighandler_t handler)
 {
-    const struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    struct sigaction old;
+    return set_handler(number, handler, NEXT(signal));
+}
 
-    if (number != CT_SAMPLE_SIGNAL)
-        return NEXT(signal)(number, handler);
-    return calltap_private_sigaction(&action, &old) == 0 ? old.sa_handler : SIG_ERR;
+/* What signal() is in strict ISO C. */
+sighandler_t __sysv_signal(int number, sighandler_t handler)
+{
+    return set_handler(number, handler, NEXT(__sysv_signal));
 }

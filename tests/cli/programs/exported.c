@@ -1,0 +1,81 @@
+/* Programs for exports and comparisons, on a clock of their own. For CALLTAP_CLOCK=monotonic. */
+#include "scenario.h"
+
+#include <signal.h>
+#include <time.h>
+
+static int64_t now_ns = 1000000000;
+
+static int64_t number_in(const char *variable)
+{
+    return strtoll(getenv(variable) ?: "0", NULL, 10);
+}
+
+/* These are exported, so that libcalltap gets them too. */
+
+int clock_gettime(clockid_t clock, struct timespec *time)
+{
+    int64_t ns = now_ns + number_in(clock == CLOCK_REALTIME ? "WALL_SHIFT_NS" : "UPTIME_NS");
+
+    *time = (struct timespec){ns / 1000000000, ns % 1000000000};
+    return 0;
+}
+
+int gethostname(char *name, size_t size)
+{
+    return snprintf(name, size, "%s", getenv("HOST") ?: "here") < 0;
+}
+
+static void spend(const char *name, int64_t ns)
+{
+    const calltap_site *site;
+    struct calltap_handle handle;
+
+    REQUIRE(calltap_site_create(CALLTAP_KIND_SCOPE, "app", name, &site) == 0);
+    calltap_begin(site, &handle);
+    now_ns += ns;
+    calltap_end(&handle);
+}
+
+SCENARIO(has_odd_names)
+{
+    spend("</script><img src=x onerror=alert(1)>", 5000);
+    spend("a;b \"quoted\" \\ \n\x1b[31m \xff", 4000);
+    spend("<!--<script> @DATA@ \xe6\xbc\xa2", 3000);
+    CALLTAP_LOG("%s", "<marquee>\"\n");
+}
+
+SCENARIO(has_many_sites)
+{
+    char name[32];
+
+    for (int i = 0; i < 10000; i++) {
+        snprintf(name, sizeof name, "site %05d", i);
+        spend(name, i == 7777 ? 5000000 : 100 + i);
+    }
+}
+
+SCENARIO(takes_percent)
+{
+    for (int i = 0; i < 100; i++) {
+        spend("steady", 20000);
+        spend("varies", 100 * number_argument());
+        spend("tiny", number_argument() > 100 ? 30 : 10);
+    }
+    spend(number_argument() > 100 ? "added" : "removed", 100);
+}
+
+SCENARIO(is_a_rank)
+{
+    spend("MPI_Init", 1000000);
+    spend("work", 1000 * number_argument());
+    spend("MPI_Barrier", 1000 * (1000 - number_argument()));
+}
+
+SCENARIO(dies)
+{
+    CALLTAP_SCOPE("doomed");
+    CALLTAP_REQUEST_BEGIN(1, "open request", 0);
+    spend("done", 7000);
+    raise(SIGKILL);
+}

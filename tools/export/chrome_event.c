@@ -1,0 +1,141 @@
+/* Writing one event of the Trace Event Format. */
+#include "tools/export/chrome_event.h"
+
+#include "tools/export/describe.h"
+#include "tools/export/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BUFFER_SIZE = 65536,
+    FRACTION_DIGITS = 3,
+};
+
+/* Past this, JavaScript's numbers skip integers. */
+#define LARGEST_EXACT (INT64_C(1) << 53)
+
+static void append_quoted(GString *text, const char *bytes)
+{
+    json_t *string = json_text(bytes);
+    char *quoted = json_dumps(string, JSON_ENCODE_ANY);
+
+    g_string_append(text, quoted);
+    free(quoted);
+    json_decref(string);
+}
+
+char *chrome_names(const char *name, const char *category)
+{
+    GString *names = g_string_new(NULL);
+
+    chrome_text_arg(names, "name", name);
+    chrome_text_arg(names, "cat", category);
+    return g_string_free(names, FALSE);
+}
+
+/* By hand, since printf() would take most of the time of an export. */
+static void append_microseconds(GString *text, uint64_t ns)
+{
+    char digits[32];
+    char *first = digits + sizeof digits;
+
+    for (int i = 0; i <= FRACTION_DIGITS || ns > 0; i++, ns /= 10) {
+        if (i == FRACTION_DIGITS)
+            *--first = '.';
+        *--first = (char)('0' + ns % 10);
+    }
+    g_string_append_len(text, first, digits + sizeof digits - first);
+}
+
+void chrome_open(struct event_writer *writer, const char *names, char phase, const char *place,
+                 int64_t ns)
+{
+    char middle[] = ",\"ph\":\"?\",";
+    GString *text = writer->text;
+
+    *strchr(middle, '?') = phase;
+    g_string_append(text, writer->count++ > 0 ? ",\n{" : "\n{");
+    g_string_append(text, names);
+    g_string_append(text, middle);
+    g_string_append(text, place);
+    g_string_append(text, ",\"ts\":");
+    append_microseconds(text, ns);
+}
+
+void chrome_add_duration(struct event_writer *writer, int64_t ns)
+{
+    g_string_append(writer->text, ",\"dur\":");
+    append_microseconds(writer->text, ns);
+}
+
+void chrome_flush(struct event_writer *writer)
+{
+    fwrite(writer->text->str, 1, writer->text->len, writer->stream);
+    g_string_truncate(writer->text, 0);
+}
+
+void chrome_close(struct event_writer *writer, const char *args)
+{
+    if (*args != '\0')
+        g_string_append_c(g_string_append(g_string_append(writer->text, ",\"args\":{"), args), '}');
+    g_string_append_c(writer->text, '}');
+    if (writer->text->len >= BUFFER_SIZE)
+        chrome_flush(writer);
+}
+
+void chrome_arg(GString *args, const char *name, const char *json)
+{
+    if (args->len > 0)
+        g_string_append_c(args, ',');
+    append_quoted(args, name);
+    g_string_append(g_string_append_c(args, ':'), json);
+}
+
+void chrome_text_arg(GString *args, const char *name, const char *text)
+{
+    chrome_arg(args, name, "");
+    append_quoted(args, text);
+}
+
+static bool is_json_as_text(const struct ct_value *value, const char *text)
+{
+    if (value->type == CALLTAP_TYPE_FLOAT)
+        return isfinite(value->real) && fabs(value->real) < 1e300;
+    if (value->type == CALLTAP_TYPE_BOOL)
+        return strcmp(text, "true") == 0 || strcmp(text, "false") == 0;
+    return (value->type == CALLTAP_TYPE_SIGNED || value->type == CALLTAP_TYPE_UNSIGNED) &&
+           g_ascii_string_to_signed(text, 10, -LARGEST_EXACT, LARGEST_EXACT, NULL, NULL);
+}
+
+static void add_value(GString *args, const char *name, const struct site_arg *arg,
+                      const struct ct_value *value)
+{
+    g_autoptr(GString) text = g_string_new_len(value->text, value->text ? value->length : 0);
+
+    if (value->text == NULL)
+        describe_value(text, arg, value);
+    else if (value->is_cut)
+        g_string_append(text, "...");
+    (is_json_as_text(value, text->str) ? chrome_arg : chrome_text_arg)(args, name, text->str);
+}
+
+void chrome_value_args(GString *args, const struct step *step)
+{
+    const struct event *event = &step->event;
+    const struct site *site = event->site;
+    struct ct_value values[CT_MAX_VALUES];
+    unsigned count = event_get_values(event, values);
+
+    for (unsigned i = 0; i < count; i++) {
+        const struct site_arg *arg = &site->args[event->kind == EVENT_END ? site->arg_count : i];
+
+        add_value(args, event->kind == EVENT_END ? "return" : arg->name, arg, &values[i]);
+    }
+    if (event->kind != EVENT_END)
+        return;
+    if (describe_shows_errno(step))
+        chrome_text_arg(args, "errno", strerrorname_np(event->error) ?: "unknown");
+    if (event->outcome == CALLTAP_OUTCOME_SKIPPED || event->outcome == CALLTAP_OUTCOME_UNWOUND)
+        chrome_arg(args, event->outcome == CALLTAP_OUTCOME_SKIPPED ? "skipped" : "unwound", "true");
+}

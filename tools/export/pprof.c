@@ -1,0 +1,155 @@
+/*
+ * pprof's protocol buffer. Messages that follow each other read as one, so each string, location
+ * and sample is written as a message of its own as soon as it is known.
+ */
+#include "tools/export/heading.h"
+#include "tools/export/pprof.pb-c.h"
+#include "tools/export/stacks.h"
+#include "tools/export/text.h"
+
+enum {
+    MAPPING_ID = 1,
+    MOST_LABELS = 2,
+};
+
+struct writer {
+    FILE *stream;
+    GHashTable *strings; /* their indexes */
+    GHashTable *places;
+    size_t value_count;
+    Pprof__Label labels[MOST_LABELS];
+    size_t label_count;
+};
+
+#define MESSAGE(type, name, ...) \
+    (&(Pprof__##type){PROTOBUF_C_MESSAGE_INIT(&pprof__##name##__descriptor), __VA_ARGS__})
+#define WRITE_ONE(writer, list, item) \
+    write_part(writer, MESSAGE(Profile, profile, .n_##list = 1, .list = (__typeof__(item)[]){item}))
+
+static void write_part(struct writer *writer, const Pprof__Profile *part)
+{
+    g_autofree uint8_t *bytes = g_malloc(pprof__profile__get_packed_size(part) + 1);
+
+    fwrite(bytes, 1, pprof__profile__pack(part, bytes), writer->stream);
+}
+
+static int64_t index_of(struct writer *writer, const char *bytes)
+{
+    void *index;
+
+    if (!g_hash_table_lookup_extended(writer->strings, bytes, NULL, &index)) {
+        g_autofree char *printable = text_printable(bytes);
+
+        index = GUINT_TO_POINTER(g_hash_table_size(writer->strings));
+        g_hash_table_insert(writer->strings, g_strdup(bytes), index);
+        WRITE_ONE(writer, strings, printable);
+    }
+    return GPOINTER_TO_UINT(index);
+}
+
+/* Each place has a function of its own. pprof joins those with the same name and file. */
+static uint64_t location_of(struct writer *writer, const struct place *place)
+{
+    uint64_t id = place->number + 1;
+
+    if (!g_hash_table_add(writer->places, (void *)place))
+        return id;
+
+    g_autofree char *name = function_name(place->function);
+    Pprof__Function *function =
+        MESSAGE(Function, function, .id = id, .name = index_of(writer, name),
+                .file = index_of(writer, place->file));
+    Pprof__Line *line = MESSAGE(Line, line, .function = id, .number = place->line);
+    Pprof__Location *location =
+        MESSAGE(Location, location, .id = id, .mapping = MAPPING_ID, .n_lines = 1, .lines = &line);
+
+    WRITE_ONE(writer, functions, function);
+    WRITE_ONE(writer, locations, location);
+    return id;
+}
+
+static void write_sample(struct writer *writer, const struct path *path)
+{
+    g_autofree uint64_t *stack = g_new(uint64_t, path->depth);
+    int64_t values[] = {(int64_t)path->own.count, llround(path->own.ns),
+                        llround(path->own.waiting_ns)};
+    Pprof__Label *labels[MOST_LABELS] = {&writer->labels[0], &writer->labels[1]};
+    Pprof__Sample *sample =
+        MESSAGE(Sample, sample, .stack = stack, .n_values = writer->value_count, .values = values,
+                .n_labels = writer->label_count, .labels = labels);
+
+    for (; path->parent != NULL; path = path->parent)
+        stack[sample->n_stack++] = location_of(writer, path->place);
+    WRITE_ONE(writer, samples, sample);
+}
+
+/* Takes over @given. */
+static void add_label(struct writer *writer, const char *key, char *given)
+{
+    g_autofree char *text = given;
+
+    writer->labels[writer->label_count++] =
+        *MESSAGE(Label, label, .key = index_of(writer, key), .text = index_of(writer, text));
+}
+
+static void write_group(struct writer *writer, const struct group *group, enum measure measure)
+{
+    const struct thread_label *label = &group->label;
+    const GPtrArray *paths = group->profiles[measure]->paths;
+
+    writer->label_count = 0;
+    if (label->process != NULL)
+        add_label(writer, "process", process_label(label->process));
+    if (label->number != 0)
+        add_label(writer, "thread", text_thread(label->number, label->tid, label->name));
+    for (unsigned i = 1; i < paths->len; i++) {
+        if (((const struct path *)paths->pdata[i])->own.count > 0)
+            write_sample(writer, paths->pdata[i]);
+    }
+}
+
+static void add_quantity(struct writer *writer, const char *name)
+{
+    Pprof__Quantity *quantity =
+        MESSAGE(Quantity, quantity, .name = index_of(writer, name),
+                .unit = index_of(writer, writer->value_count++ == 0 ? "count" : "nanoseconds"));
+
+    WRITE_ONE(writer, quantities, quantity);
+}
+
+/* The mapping says that names are there already, so that pprof looks for no program. */
+static void write_heading(struct writer *writer, const struct summary *summary,
+                          enum measure measure)
+{
+    const struct process *first = summary->processes->pdata[0];
+    bool is_wall = measure == MEASURE_SAMPLES && summary->sampling.is_wall;
+    const char *time = measure == MEASURE_CALLS ? "time" : is_wall ? "wall" : "cpu";
+
+    index_of(writer, "");
+    add_quantity(writer, measure == MEASURE_CALLS ? "calls" : "samples");
+    add_quantity(writer, time);
+    if (is_wall)
+        add_quantity(writer, "waiting");
+
+    Pprof__Mapping *mapping =
+        MESSAGE(Mapping, mapping, .id = MAPPING_ID, .file = index_of(writer, first->program),
+                .has_functions = true, .has_files = true, .has_lines = true, .has_inlined = true);
+
+    write_part(writer, MESSAGE(Profile, profile, .n_mappings = 1, .mappings = &mapping,
+                               .start_ns = (int64_t)first->wall_start_ns,
+                               .duration_ns = llround(summary->alignment->end_ns),
+                               .default_quantity = index_of(writer, time)));
+}
+
+void pprof_write(const struct summary *summary, enum measure measure, FILE *stream)
+{
+    g_autoptr(GHashTable) strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    struct writer writer = {.stream = stream, .strings = strings, .places = places};
+
+    write_heading(&writer, summary, measure);
+    for (unsigned i = 0; i < summary->groups->len; i++) {
+        if (group_has_paths(summary->groups->pdata[i], measure))
+            write_group(&writer, summary->groups->pdata[i], measure);
+    }
+}

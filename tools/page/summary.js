@@ -1,0 +1,43 @@
+// The top of the page: whose trace it is, its main figures, and what it lacks.
+{
+  const main = data.processes.reduce((best, next) => (next.duration_ns > best.duration_ns ? next : best));
+  const others = data.processes.length - 1;
+  const sampling = data.sampling;
+
+  document.title = `${main.command} – calltap`;
+  byId("command").textContent = main.command;
+  byId("process").textContent =
+    `pid ${main.pid} on ${main.host}` + (others ? `, and ${formatCount(others)} more` : "");
+
+  const facts = [
+    ["Duration", formatTime(data.span_ns)],
+    data.job ? ["Ranks", formatCount(data.job.ranks)] : others && ["Processes", formatCount(others + 1)],
+    ["Threads", formatCount(data.threads.length + data.threads_left_out)],
+    data.sites.length && ["Sites", formatCount(data.sites.length)],
+    data.sites.length && ["Calls", formatCount(sum(data.sites, (site) => site.count))],
+    sampling && ["Samples", formatCount(sampling.samples)],
+    sampling && [sampling.clock === "cpu" ? "CPU time" : "Sampled time", formatTime(sampling.sampled_ns)],
+    ["Events lost", formatCount(data.lost_events)],
+  ];
+  for (const [title, value] of facts.filter(Boolean))
+    byId("facts").appendChild(element("div")).append(element("dt", title), element("dd", value));
+
+  const counted = (count, label) => count > 0 && `${label}: ${formatCount(count)}`;
+  const inFlight = [...new Set(data.in_flight.map(siteName))];
+  const notes = [
+    data.job?.slowest_rank != null &&
+      `The slowest is rank ${data.job.slowest_rank}, with ${formatTime(data.job.outside_mpi.max_ns)} ` +
+      `outside MPI against a mean of ${formatTime(data.job.outside_mpi.mean_ns)}.`,
+    data.clocks,
+    counted(data.processes.filter((process) => !process.complete).length, "Processes that did not finish their trace"),
+    inFlight.length && `In flight at the end: ${inFlight.slice(0, 5).join(", ")}${inFlight.length > 5 ? ", …" : ""}`,
+    data.lacks_paths && data.calls.length && "Calls without their events have no path. Record with -m tree to keep all paths.",
+    counted(data.unplaced_calls, "Calls that are in the totals but not in the paths"),
+    counted(data.abandoned_calls, "Calls left without an end"),
+    counted(sampling?.lost_samples, "Samples lost because the tree could not grow"),
+    counted(sampling?.missed_threads, "Threads not sampled"),
+    sampling?.samples >= 100 && sampling.actual_hz < 0.8 * sampling.asked_hz &&
+      `There were ${sampling.actual_hz} samples a second, not ${sampling.asked_hz}. They are weighted to match.`,
+  ];
+  for (const note of notes.filter(Boolean)) byId("notes").append(element("li", note));
+}
