@@ -3,7 +3,7 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/api -I$(srcdir)
 AM_CFLAGS = -std=gnu11 -fexceptions -pthread $(BUILD_FLAGS)
 
-EXTRA_DIST = LICENSE README.md docs quickstart scripts core/libcalltap.map
+EXTRA_DIST = quickstart scripts core/libcalltap.abi core/libcalltap.abignore core/libcalltap.map
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 CLEANFILES =
@@ -36,9 +36,6 @@ detail_HEADERS = \
 	api/calltap/detail/module.h \
 	api/calltap/detail/types.h \
 	api/calltap/detail/wrapper.h
-
-pkgconfigdir = $(libdir)/pkgconfig
-pkgconfig_DATA = calltap.pc
 
 # What the library and the command both need to know of a trace.
 noinst_LTLIBRARIES += liblayout.la
@@ -192,6 +189,12 @@ libcalltap_la_LIBADD = libregistry.la
 EXTRA_libcalltap_la_DEPENDENCIES = core/libcalltap.map
 libcalltap_la_LDFLAGS = -version-info 0:0:0 -Wl,--version-script=$(srcdir)/core/libcalltap.map \
 	-Wl,-z,nodelete -Wl,-z,now -Wl,-Bsymbolic-functions -Wl,--as-needed $(LTO_FLAGS)
+
+# At a release, so that the symbols which it adds are guarded too.
+abi-baseline: libcalltap.la
+	abidw --drop-undefined-syms --exported-interfaces-only --no-corpus-path --no-comp-dir-path \
+		--no-show-locs --short-locs --no-elf-needed --type-id-style hash .libs/libcalltap.so \
+		>$(srcdir)/core/libcalltap.abi
 
 preloaddir = $(libdir)/calltap
 preload_LTLIBRARIES = libcalltap-threads.la
@@ -428,6 +431,7 @@ include/calltap/wrappers/%.h: wrappers/%.h
 endif
 
 include wrappers/wrappers.am
+include install/install.am
 
 # libtool links these again at install, against the installed library.
 install_plugins = install-pluginLTLIBRARIES install-preloadLTLIBRARIES install-wrapperLTLIBRARIES \

@@ -30,39 +30,53 @@ m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([pkg-config is missing (Debian packag
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [AC_MSG_ERROR([pkg-config is missing (Debian package: pkg-config)])])
 
-dnl CT_NEED(PREFIX, MODULE, DEBIAN-PACKAGE, WAY-OUT)
-AC_DEFUN([CT_NEED], [PKG_CHECK_MODULES([$1], [$2], [],
-    [AC_MSG_ERROR([$2 is missing (Debian package: $3)$4])])])
+dnl CT_LACK(PART, DEBIAN-PACKAGE): leave the part out, unless it was asked for.
+AC_DEFUN([CT_LACK], [
+    AS_IF([test "$enable_$1" = yes], [AC_MSG_ERROR([--enable-$1 needs the Debian package $2, or its like])])
+    ct_lacks_$1="$ct_lacks_$1 $2"
+])
+
+dnl CT_WANT(PART, PREFIX, MODULE, DEBIAN-PACKAGE)
+AC_DEFUN([CT_WANT], [PKG_CHECK_MODULES([$2], [$3], [], [CT_LACK([$1], [$4])])])
+
+dnl CT_DECIDE(PART)
+AC_DEFUN([CT_DECIDE], [
+    AS_IF([test -n "$ct_lacks_$1"], [enable_$1="no; it needs$ct_lacks_$1"],
+        [test "$enable_$1" = auto], [enable_$1=yes])
+])
 
 AC_ARG_ENABLE([tools],
     [AS_HELP_STRING([--disable-tools], [build the library without the calltap command])],
-    [], [enable_tools=yes])
+    [], [enable_tools=auto])
 AC_ARG_ENABLE([wrap],
     [AS_HELP_STRING([--disable-wrap], [build without calltap wrap and the wrappers])],
-    [], [enable_wrap=yes])
+    [], [enable_wrap=auto])
 AC_ARG_VAR([LLVM_PREFIX], [where libclang is installed])
 AC_ARG_ENABLE([tests], [AS_HELP_STRING([--disable-tests], [do not look for cmocka])],
-    [], [enable_tests=yes])
+    [], [enable_tests=auto])
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])],
     [], [enable_werror=no])
 AC_ARG_WITH([sanitizer],
     [AS_HELP_STRING([--with-sanitizer=LIST], [build with -fsanitize=LIST, for make check-core])],
     [], [with_sanitizer=no])
 
-CT_NEED([URCU], [liburcu-cds >= 0.13], [liburcu-dev])
-AS_IF([test "$enable_tools" = yes], [
-    CT_NEED([GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev], [; or use --disable-tools])
-    CT_NEED([JANSSON], [jansson >= 2.13], [libjansson-dev], [; or use --disable-tools])
-    CT_NEED([ELF], [libelf], [libelf-dev], [; or use --disable-tools])
-    CT_NEED([DW], [libdw >= 0.175], [libdw-dev], [; or use --disable-tools])
-    CT_NEED([ZLIB], [zlib], [zlib1g-dev], [; or use --disable-tools])
-    CT_NEED([PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev], [; or use --disable-tools])
+PKG_CHECK_MODULES([URCU], [liburcu-cds >= 0.13], [],
+    [AC_MSG_ERROR([liburcu 0.13 or later is missing (Debian package: liburcu-dev)])])
+
+AS_IF([test "$enable_tools" != no], [
+    CT_WANT([tools], [GLIB], [glib-2.0 >= 2.70], [libglib2.0-dev])
+    CT_WANT([tools], [JANSSON], [jansson >= 2.13], [libjansson-dev])
+    CT_WANT([tools], [ELF], [libelf], [libelf-dev])
+    CT_WANT([tools], [DW], [libdw >= 0.175], [libdw-dev])
+    CT_WANT([tools], [ZLIB], [zlib], [zlib1g-dev])
+    CT_WANT([tools], [PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
     AC_PATH_PROG([PROTOC_C], [protoc-c])
-    AS_IF([test -z "$PROTOC_C"],
-        [AC_MSG_ERROR([protoc-c is missing (Debian package: protobuf-c-compiler); or use --disable-tools])])
-], [enable_wrap=no])
-AS_IF([test "$enable_wrap" = yes], [
-    CT_NEED([SQLITE], [sqlite3], [libsqlite3-dev], [; or use --disable-wrap])
+    AS_IF([test -z "$PROTOC_C"], [CT_LACK([tools], [protobuf-c-compiler])])
+])
+CT_DECIDE([tools])
+
+AS_IF([test "$enable_tools" != yes], [enable_wrap="no; they need the command"], [test "$enable_wrap" != no], [
+    CT_WANT([wrap], [SQLITE], [sqlite3], [libsqlite3-dev])
 
     dnl libclang has no pkg-config file. The last folder that has it is the newest.
     AS_IF([test -z "$LLVM_PREFIX"], [
@@ -70,13 +84,14 @@ AS_IF([test "$enable_wrap" = yes], [
             test -f "$ct_prefix/include/clang-c/Index.h" && LLVM_PREFIX=$ct_prefix
         done
     ])
-    AS_IF([test ! -f "$LLVM_PREFIX/include/clang-c/Index.h"],
-        [AC_MSG_ERROR([libclang is missing (Debian package: libclang-dev); or use --disable-wrap])])
+    AS_IF([test ! -f "$LLVM_PREFIX/include/clang-c/Index.h"], [CT_LACK([wrap], [libclang-dev])])
 ])
+CT_DECIDE([wrap])
+
+AS_IF([test "$enable_tests" != no], [CT_WANT([tests], [CMOCKA], [cmocka >= 1.1], [libcmocka-dev])])
+CT_DECIDE([tests])
+
 AM_CONDITIONAL([WRAP], [test "$enable_wrap" = yes])
-AS_IF([test "$enable_tests" = yes], [
-    CT_NEED([CMOCKA], [cmocka >= 1.1], [libcmocka-dev], [; or use --disable-tests])
-])
 AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" = yes])
 
@@ -102,7 +117,7 @@ dnl Programs that are built against a private prefix then run with no variables 
 AS_IF([test "$prefix" != /usr], [PC_RPATH='-Wl,-rpath,${libdir}'])
 AC_SUBST([PC_RPATH])
 
-AC_CONFIG_FILES([Makefile calltap.pc])
+AC_CONFIG_FILES([Makefile install/calltap.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([calltap $PACKAGE_VERSION will be built:

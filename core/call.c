@@ -15,7 +15,7 @@ const calltap_site *calltap_call_site(const calltap_call *call)
     return call == NULL ? NULL : call->site;
 }
 
-const void *calltap_call_handle(const calltap_call *call)
+const void *calltap_call_stack_address(const calltap_call *call)
 {
     return call == NULL || !ct_site_has_duration(call->site) ? NULL : ct_peek(call->handle);
 }

@@ -1,4 +1,4 @@
-/* What all control functions share: the registry lock, waiting, and work put off until drained. */
+/* What all registry functions share: the registry lock, waiting, and work put off until drained. */
 #include "core/control.h"
 
 #include "core/error.h"
@@ -88,7 +88,7 @@ int ct_control_begin(struct ct_control *control)
     if (control->thread == NULL)
         status = -ENOMEM;
     else if (control->thread->holds_lock)
-        status = calltap_fail(-EDEADLK, "a selector or hook cannot call a control function");
+        status = calltap_fail(-EDEADLK, "a selector or hook cannot call a registry function");
 
     if (status == 0)
         ct_lock();

@@ -1,11 +1,11 @@
-/* What all control functions share: the registry lock, waiting, and work put off until drained. */
+/* What all registry functions share: the registry lock, waiting, and work put off until drained. */
 #ifndef CT_CONTROL_H
 #define CT_CONTROL_H
 
 #include <stdbool.h>
 #include <urcu/list.h>
 
-/* What a control function must put back. */
+/* What a registry function must put back. */
 struct ct_control {
     struct ct_thread *thread; /* NULL if it has no record */
     unsigned was_busy;
@@ -42,7 +42,7 @@ int ct_control_wait(bool (*is_done)(const void *subject), const void *subject, i
  */
 void ct_control_collect(void);
 
-/* Work for the first control function outside a callback that finds it ready. */
+/* Work for the first registry function outside a callback that finds it ready. */
 struct ct_job {
     struct cds_list_head node;
     bool is_unload; /* so it must not fall to just any thread, which may be the plug-in's own */

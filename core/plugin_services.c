@@ -18,7 +18,7 @@ const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name
     return option == NULL ? NULL : ct_spec_value(&plugin->spec, name) ?: option->default_value;
 }
 
-void *calltap_plugin_state(const calltap_plugin *plugin)
+void *calltap_plugin_data(const calltap_plugin *plugin)
 {
     return plugin == NULL ? NULL : plugin->state;
 }

@@ -46,10 +46,10 @@ struct calltap_tracer {
 
 extern struct cds_list_head ct_tracers;
 
-/* Begin a control function that changes @tracer. On success the caller must end it. */
+/* Begin a registry function that changes @tracer. On success the caller must end it. */
 int ct_tracer_begin_change(calltap_tracer *tracer, struct ct_control *control);
 
-/* Enable or disable the tracers that are called @name, or whose plug-in is. A control function. */
+/* Enable or disable the tracers that are called @name, or whose plug-in is. A registry function. */
 int ct_tracers_switch(const char *name, bool is_on);
 
 /* The rest need the registry lock. */

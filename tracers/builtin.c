@@ -27,11 +27,11 @@ int ct_builtin_start(const struct calltap_plugin_descriptor *descriptor, const c
 
     free(spec);
     if (status == 0)
-        memcpy(out, &(void *){calltap_plugin_state(plugin)}, sizeof(void *));
+        memcpy(out, &(void *){calltap_plugin_data(plugin)}, sizeof(void *));
     return status;
 }
 
-int calltap_plugin_duration(const calltap_plugin *plugin, const char *name, double *ns)
+int calltap_plugin_option_ns(const calltap_plugin *plugin, const char *name, double *ns)
 {
     const char *text = calltap_plugin_option(plugin, name);
 

@@ -55,7 +55,7 @@
         CALLTAP_EVENT_(__COUNTER__, CALLTAP_KIND_LOG, "" format, ##__VA_ARGS__); \
     } while (0)
 
-/** The same with up to 15 values, for an event that happened at @time, from calltap_now(). */
+/** The same with up to 15 values, for an event that happened at @time, from calltap_ticks(). */
 #define CALLTAP_LOG_AT(time, format, ...)                                              \
     do {                                                                               \
         CALLTAP_CHECK_FORMAT_(format, ##__VA_ARGS__);                                  \

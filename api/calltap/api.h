@@ -36,10 +36,10 @@
  */
 #define CALLTAP_DECLARE_API(domain, LIST)               \
     LIST(CALLTAP_DECLARE_FN_, CALLTAP_DECLARE_VOID_FN_) \
-    CALLTAP_DECLARE_TYPES(domain, LIST)
+    CALLTAP_DECLARE_API_TYPES(domain, LIST)
 
 /** The same without the prototypes, for functions that another header declares in its own way. */
-#define CALLTAP_DECLARE_TYPES(domain, LIST)                                               \
+#define CALLTAP_DECLARE_API_TYPES(domain, LIST)                                           \
     LIST(CALLTAP_PARAMS_FN_, CALLTAP_PARAMS_VOID_FN_)                                     \
     struct domain##_callbacks {                                                           \
         LIST(CALLTAP_MEMBER_FN_, CALLTAP_MEMBER_VOID_FN_)                                 \

@@ -4,7 +4,7 @@
  * Functions return 0 or a negative errno, and leave errno itself alone. A NULL handle gives
  * -EINVAL; a getter that cannot return an error gives NULL or 0 for it.
  *
- * A "control function" is one that takes the registry lock. It may not be called from a signal
+ * A "registry function" is one that takes the registry lock. It may not be called from a signal
  * handler, is no cancellation point, and gives -EDEADLK from a selector or a hook.
  */
 #ifndef CALLTAP_BASE_H
@@ -76,8 +76,9 @@ struct calltap_stats {
     uint64_t lost_calls;       /* untraced for lack of memory or past the depth limit */
     uint64_t abandoned_calls;  /* given up without their epilogues, as after longjmp() */
     uint64_t lost_sites;       /* unregistered for lack of memory or past the site limit */
-    uint64_t retired_arrays;   /* replaced, and still pinned when calltap last looked */
-    uint64_t thread_records;   /* in use or pooled */
+    /* For diagnosis. What they count may change. */
+    uint64_t retired_arrays; /* replaced, and still pinned when calltap last looked */
+    uint64_t thread_records; /* in use or pooled */
 };
 
 /**
@@ -92,8 +93,9 @@ CALLTAP_EXPORT_ int calltap_get_stats(struct calltap_stats *stats);
  * Free the retired arrays that nobody pins, and finish the deferred destructions and unloads that
  * have drained. Plug-in functions do this too, and tracer functions all but the unloads.
  *
- * Context: a control function. From a callback it frees arrays only. Not a thread that a plug-in
- * started, whose code it might unmap. Return: 0.
+ * Context: a registry function. From a callback it frees arrays only. Not a thread that a plug-in
+ * started, whose code it might unmap.
+ * Return: 0.
  */
 CALLTAP_EXPORT_ int calltap_collect(void);
 

@@ -22,6 +22,7 @@ enum calltap_outcome {
     CALLTAP_OUTCOME_UNWOUND, /* left by an exception, cancellation or pthread_exit(): no result */
 };
 
+/** The site that @call passes through. */
 CALLTAP_EXPORT_ const calltap_site *calltap_call_site(const calltap_call *call);
 
 /** This tracer's own storage: zero at the prologue, and kept until the epilogue. */
@@ -67,6 +68,7 @@ CALLTAP_EXPORT_ int *calltap_call_errno(calltap_call *call);
  */
 CALLTAP_EXPORT_ int calltap_call_skip(calltap_call *call);
 
+/** How the call has ended, as far as it has. */
 CALLTAP_EXPORT_ enum calltap_outcome calltap_call_outcome(const calltap_call *call);
 
 /** In an epilogue: whether the result is what the site's hints call a failure. */
@@ -88,8 +90,9 @@ CALLTAP_EXPORT_ size_t calltap_call_describe(calltap_call *call, enum calltap_pa
 
 /**
  * Walk the open calls that the calling thread began, from the newest to the oldest. Pass NULL for
- * the newest, or a call for the one before it. Only calltap_call_site(), calltap_call_handle(),
- * this function and calltap_abandon_calls() may be used on the result.
+ * the newest, or a call for the one before it. Only calltap_call_site(),
+ * calltap_call_stack_address(), this function and calltap_abandon_calls() may be used on the
+ * result.
  *
  * Context: anywhere, signal handlers included.
  * Return: a call, or NULL after the oldest.
@@ -97,13 +100,13 @@ CALLTAP_EXPORT_ size_t calltap_call_describe(calltap_call *call, enum calltap_pa
 CALLTAP_EXPORT_ const calltap_call *calltap_call_outer(const calltap_call *call);
 
 /**
- * The address of the caller's handle, which is not to be followed. For the macros and wrappers it
- * lies in the stack frame that began the call, so it places the call among native frames.
+ * An address in the stack frame that began the call, which places it among native frames and is
+ * not to be followed. After calltap_begin() it is that of the handle, wherever that lies.
  *
  * Context: anywhere, signal handlers included.
  * Return: NULL for a site without duration.
  */
-CALLTAP_EXPORT_ const void *calltap_call_handle(const calltap_call *call);
+CALLTAP_EXPORT_ const void *calltap_call_stack_address(const calltap_call *call);
 
 /**
  * Give up, without epilogues, the calls that this thread began after @keep, or all its calls for

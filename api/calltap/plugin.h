@@ -74,8 +74,8 @@ CALLTAP_EXPORT_ const char *calltap_plugin_option(const calltap_plugin *plugin, 
  *
  * Return: 0, or -EINVAL with a sentence that start can fail with.
  */
-CALLTAP_EXPORT_ int calltap_plugin_duration(const calltap_plugin *plugin, const char *name,
-                                            double *ns);
+CALLTAP_EXPORT_ int calltap_plugin_option_ns(const calltap_plugin *plugin, const char *name,
+                                             double *ns);
 
 /**
  * Write one line of at most 4095 bytes, whole, to the file that the plug-in's option "output"
@@ -100,14 +100,14 @@ CALLTAP_EXPORT_ void calltap_plugin_list(
  *
  * @out may be NULL, for a plug-in that stays until exit.
  *
- * Context: a control function (see base.h). Not a callback.
+ * Context: a registry function (see base.h). Not a callback.
  * Return: 0, -EINVAL for a malformed @spec or an unknown option, -ENOENT, -ENOEXEC for a file that
  * is no plug-in, -EPROTO for another ABI version, -ENOMEM, -EDEADLK, or the error of start.
  */
 CALLTAP_EXPORT_ int calltap_plugin_load(const char *spec, calltap_plugin **out);
 
 /** What the plug-in's start function stored, for a host that knows the plug-in. */
-CALLTAP_EXPORT_ void *calltap_plugin_state(const calltap_plugin *plugin);
+CALLTAP_EXPORT_ void *calltap_plugin_data(const calltap_plugin *plugin);
 
 /** Do all that calltap_plugin_load() does before it starts the plug-in, then undo it. */
 CALLTAP_EXPORT_ int calltap_plugin_check(const char *spec);
@@ -117,7 +117,7 @@ CALLTAP_EXPORT_ int calltap_plugin_check(const char *spec);
  * Waits for at most @timeout_ms, or without limit if that is negative, but not from a callback or
  * inside one of the plug-in's calls. After 0 or -EINPROGRESS, do not use the handle again.
  *
- * Context: a control function (see base.h).
+ * Context: a registry function (see base.h).
  * Return: 0, -EINVAL, -ENOMEM with the plug-in still running, or -EINPROGRESS if it has not drained
  * yet; calltap_collect() or a later plug-in function finishes the job.
  */

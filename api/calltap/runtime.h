@@ -17,10 +17,10 @@ struct calltap_handle {
 #ifndef CALLTAP_DISABLE
 
 /**
- * Find or make the site @domain:@name. @kind is any but a function or a log statement. The strings
- * are copied, and the site lasts as long as the process.
+ * Find or make the site @domain:@name. @kind is a scope, mark, counter or request event. The
+ * strings are copied, and the site lasts as long as the process.
  *
- * Context: a control function (see base.h), but it takes no lock if the site exists.
+ * Context: a registry function (see base.h), but it takes no lock if the site exists.
  * Return: 0, -EINVAL, -ENOMEM, or -ENOSPC past the site limit.
  */
 CALLTAP_EXPORT_ int calltap_site_create(enum calltap_kind kind, const char *domain,

@@ -57,6 +57,7 @@ struct calltap_hints {
     enum calltap_failure failure; /* of a result, when it is compared with failure_value */
     bool sets_errno;
     int64_t failure_value;
+    uint64_t reserved[2]; /* zero; wrappers hold arrays of these, so the size is fixed */
 };
 
 /** An argument or a result. Those of annotations are widened to 8 bytes, and lie in one array. */
@@ -74,6 +75,8 @@ CALLTAP_EXPORT_ const calltap_site *calltap_site_next(const calltap_site *site);
 /** Counts from 0 in order of registration. A module that is loaded again gets its old ids. */
 CALLTAP_EXPORT_ uint32_t calltap_site_id(const calltap_site *site);
 
+/** What the site is, and the two parts of its full name. The strings last as long as the process.
+ */
 CALLTAP_EXPORT_ enum calltap_kind calltap_site_kind(const calltap_site *site);
 CALLTAP_EXPORT_ const char *calltap_site_domain(const calltap_site *site);
 CALLTAP_EXPORT_ const char *calltap_site_name(const calltap_site *site);
@@ -86,6 +89,7 @@ CALLTAP_EXPORT_ const char *calltap_site_function(const calltap_site *site);
 /** False while no module that holds @site is loaded. */
 CALLTAP_EXPORT_ bool calltap_site_is_loaded(const calltap_site *site);
 
+/** How many arguments it has, the result not counted. */
 CALLTAP_EXPORT_ unsigned calltap_site_arg_count(const calltap_site *site);
 
 /** Argument @index, counted from 0, or NULL past the last. */

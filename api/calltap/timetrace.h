@@ -37,8 +37,8 @@ CALLTAP_EXPORT_ int calltap_timetrace_print(calltap_timetrace *timetrace, FILE *
                                             unsigned flags);
 
 /** The same as a string, which the caller must free(). */
-CALLTAP_EXPORT_ int calltap_timetrace_text(calltap_timetrace *timetrace, char **out,
-                                           unsigned flags);
+CALLTAP_EXPORT_ int calltap_timetrace_text(calltap_timetrace *timetrace, unsigned flags,
+                                           char **out);
 
 /** Forget the events so far. Return: 0, -EINVAL or -ENOMEM. */
 CALLTAP_EXPORT_ int calltap_timetrace_reset(calltap_timetrace *timetrace);
@@ -52,9 +52,9 @@ CALLTAP_EXPORT_ int calltap_timetrace_stop(calltap_timetrace *timetrace);
  *
  * Context: anywhere.
  */
-CALLTAP_EXPORT_ uint64_t calltap_now(void);
+CALLTAP_EXPORT_ uint64_t calltap_ticks(void);
 #else
-#define calltap_now() UINT64_C(0)
+#define calltap_ticks() UINT64_C(0)
 #endif
 
 CALLTAP_END_DECLS_

@@ -1,5 +1,5 @@
 /*
- * Tracers and their state machine. Every function here is a control function (see base.h), and
+ * Tracers and their state machine. Every function here is a registry function (see base.h), and
  * may be called from any thread or from a callback.
  *
  *              enable                disable              last pin gone
@@ -54,7 +54,7 @@ struct calltap_selection {
 /**
  * Decides for one site, at each enable and when the site loads while the tracer is enabled. It
  * runs under the registry lock: it may inspect the site, but must not call dlopen(), dlsym() or a
- * control function. For memory use calltap_selection_alloc(): a host's own malloc() can deadlock
+ * registry function. For memory use calltap_selection_alloc(): a host's own malloc() can deadlock
  * here against fork().
  *
  * Return: true to use @selection, or false to leave the site to earlier subscriptions.
@@ -159,7 +159,7 @@ CALLTAP_EXPORT_ int calltap_tracer_destroy(calltap_tracer *tracer);
 
 /**
  * Destroy @tracer without waiting; do not use the handle again. Once it has drained, the next
- * control function that is called outside a callback (this one included) frees it and runs
+ * registry function that is called outside a callback (this one included) frees it and runs
  * @release, if not NULL, with no lock held. See calltap_collect().
  *
  * Return: 0, -EINVAL, or -EBUSY if it is enabled.

@@ -78,7 +78,7 @@ static void *run_listener(void *unused)
 static void end_lease(calltap_plugin *lease)
 {
     if (strcmp(ct_plugin_name(lease), "profiler") == 0)
-        calltap_profiler_stop(calltap_plugin_state(lease));
+        calltap_profiler_stop(calltap_plugin_data(lease));
     else
         calltap_plugin_unload(lease, CT_GRACE_MS);
 }

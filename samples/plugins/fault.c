@@ -113,7 +113,7 @@ static int configure(calltap_plugin *plugin, struct fault *fault)
         get_number(plugin, "seed", 0, 1e9, &fault->seed) < 0 ||
         get_number(plugin, "result", -1e15, 1e15, &fault->result) < 0 ||
         get_errno(plugin, &fault->error) < 0 ||
-        calltap_plugin_duration(plugin, "delay", &fault->delay_ns) < 0)
+        calltap_plugin_option_ns(plugin, "delay", &fault->delay_ns) < 0)
         return -EINVAL;
     fault->has_result = calltap_plugin_option(plugin, "result") != NULL;
     fault->fails =

@@ -58,7 +58,7 @@ static int start(calltap_plugin *plugin, void **state)
         return -ENOMEM;
     slow->plugin = plugin;
 
-    int status = calltap_plugin_duration(plugin, "over", &slow->threshold_ns);
+    int status = calltap_plugin_option_ns(plugin, "over", &slow->threshold_ns);
 
     if (status == 0)
         status = calltap_tracer_create("slow", slow, &tracer);

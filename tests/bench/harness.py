@@ -1,29 +1,48 @@
-"""Building the workers against an installed calltap, and running cases in interleaved rounds."""
+"""Running commands, and measuring cases in interleaved rounds."""
 
 import json
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 SOURCES = Path(__file__).resolve().parent
 
+Word = str | Path
 
-def run(*command: str | Path, env: dict[str, str] | None = None) -> str:
+
+def run(*command: Word, env: dict[str, str] | None = None) -> str:
     """The standard output of a command that must succeed."""
     merged = {**os.environ, **(env or {})}
     return subprocess.run(command, env=merged, check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
-def has_package(name: str) -> bool:
-    return subprocess.run(["pkg-config", "--exists", name], check=False).returncode == 0
+def timed(*command: Word, source: Word = os.devnull, output: Word = os.devnull) -> float:
+    """The milliseconds that a command takes."""
+    with open(source, "rb") as stdin, open(output, "wb") as stdout:
+        start = time.perf_counter()
+        subprocess.run(command, stdin=stdin, stdout=stdout, check=True)
+        return (time.perf_counter() - start) * 1000
 
 
-def build(output: Path, source: str, package: str, *flags: str) -> Path:
+def lacking(*needs: str) -> str:
+    """Those Debian packages whose "PACKAGE:COMMAND" or "PACKAGE:MODULE.pc" is not there."""
+    def is_there(name: str) -> bool:
+        if name.endswith(".pc"):
+            return subprocess.run(["pkg-config", "--exists", name[:-3]], check=False).returncode == 0
+        return shutil.which(name) is not None
+
+    return " and ".join(need.split(":")[0] for need in needs if not is_there(need.split(":")[1]))
+
+
+def build(output: Path, source: str, package: str, *flags: Word) -> Path:
     package_flags = shlex.split(run("pkg-config", "--cflags", "--libs", package))
     run(os.environ.get("CC", "cc"), "-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{SOURCES}",
         SOURCES / source, "-o", output, *flags, *package_flags)
@@ -35,28 +54,24 @@ def expect_count(tool: str, recorded: int, made: int) -> None:
         raise SystemExit(f"bench: {tool} recorded {recorded} of {made} events")
 
 
-def recorded_by_calltap(folder: Path, has_totals: bool) -> int:
-    """The calls in a trace of one site, with those that its ring has overwritten."""
-    report = json.loads(run("calltap", "report", "--format", "json", folder))
-    site = report["sites"][0]
-    events_per_call = 2 if site["kind"] in ("scope", "function") else 1
-    overwritten = 0 if has_totals else -(-report["overwritten_events"] // events_per_call)
-    return int(site["count"] + overwritten)
+def report_of(folder: Path) -> Any:
+    return json.loads(run("calltap", "report", "--format", "json", folder))
+
+
+def calls_in_uftrace(folder: Path, function: str) -> int:
+    rows = [line.split() for line in run("uftrace", "report", "-d", folder).splitlines()]
+    return sum(int(row[-2]) for row in rows if row[-1:] == [function])
 
 
 @dataclass
 class Case:
-    """One row of the table. `measure` gets a scratch folder, and is None for a missing peer."""
+    """One row of the table. `measure` gets a scratch folder; without it, another case fills this."""
 
     label: str
     measure: Callable[[Path], float] | None
     unit: str = "ns"
     missing: str = ""
     samples: list[float] = field(default_factory=list)
-
-    @property
-    def median(self) -> float:
-        return statistics.median(self.samples)
 
 
 @dataclass
@@ -66,9 +81,12 @@ class Target:
     label: str
     cases: Sequence[Case]
     figure: Callable[..., float]
-    bound: float
+    bound: float | None
     unit: str = "x"
     is_floor: bool = False
+
+
+Plan = tuple[list[Case], list[Target]]
 
 
 def ratio(measured: float, peer: float) -> float:
@@ -83,7 +101,7 @@ def measure_all(cases: Sequence[Case], rounds: int) -> None:
     """Interleave the cases, so that a slow minute of the machine falls on all of them."""
     for _ in range(rounds):
         for case in cases:
-            if case.measure is not None:
+            if case.measure is not None and not case.missing:
                 with tempfile.TemporaryDirectory() as scratch:
                     case.samples.append(case.measure(Path(scratch)))
 
@@ -92,21 +110,24 @@ def print_cases(cases: Sequence[Case]) -> None:
     print("| Work | Median | Range |\n|---|---:|---:|")
     for case in cases:
         if case.samples:
-            print(f"| {case.label} | {case.median:.2f} {case.unit} "
-                  f"| {min(case.samples):.2f} to {max(case.samples):.2f} |")
+            median = statistics.median(case.samples)
+            digits = 2 if median < 10 else 1 if median < 1000 else 0
+            print(f"| {case.label} | {median:.{digits}f} {case.unit} "
+                  f"| {min(case.samples):.{digits}f} to {max(case.samples):.{digits}f} |")
         else:
             print(f"| {case.label} | skipped: install {case.missing} | |")
 
 
 def print_targets(targets: Sequence[Target]) -> None:
-    print("\n| Target | Bound | Measured | |\n|---|---:|---:|---|")
+    print("| Comparison | Measured | Target | |\n|---|---:|---:|---|")
     for target in targets:
-        bound = f"{'at least' if target.is_floor else 'at most'} {target.bound:g} {target.unit}"
         figures = [target.figure(*row) for row in zip(*(case.samples for case in target.cases))]
         if not figures:
-            print(f"| {target.label} | {bound} | | skipped |")
             continue
-        figure = statistics.median(figures)
-        is_met = figure >= target.bound if target.is_floor else figure <= target.bound
-        print(f"| {target.label} | {bound} | {figure:.{3 if 1 < target.bound < 1.1 else 2}f} {target.unit} "
-              f"| {'met' if is_met else '**missed**'} |")
+        figure = round(statistics.median(figures), 2)
+        bound = verdict = ""
+        if target.bound is not None:
+            is_met = figure >= target.bound if target.is_floor else figure <= target.bound
+            bound = f"{'at least' if target.is_floor else 'at most'} {target.bound:g} {target.unit}"
+            verdict = "met" if is_met else "**missed**"
+        print(f"| {target.label} | {figure + 0:.2f} {target.unit} | {bound} | {verdict} |")

@@ -2,9 +2,9 @@
 #ifndef BENCH_SUBJECT_H
 #define BENCH_SUBJECT_H
 
-#include <calltap/api.h>
+#include "plain.h"
 
-int subject_plain(int value);
+#include <calltap/api.h>
 int subject_bare(int value);
 
 #define SUBJECT_API(FN, VOID_FN) FN(int, subject_traced, (int, value))

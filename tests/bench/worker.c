@@ -5,6 +5,7 @@
 
 #include <calltap/calltap.h>
 
+#include <pthread.h>
 #include <stdint.h>
 
 static inline void read_counter(void)
@@ -88,6 +89,34 @@ static void make_100000_sites(void)
     make_sites(100000);
 }
 
+static void trace_other_sites(void)
+{
+    make_sites(100);
+    check(calltap_tracer_enable(toggled));
+}
+
+static void *toggle_each_millisecond(void *unused)
+{
+    const long ns_per_ms = 1000000;
+    long ms = (long)(now_ns() / (double)ns_per_ms);
+
+    for (;; ms++) {
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME,
+                        &(struct timespec){ms / 1000, ms % 1000 * ns_per_ms}, NULL);
+        check(ms % 2 == 0 ? calltap_tracer_enable(toggled) : calltap_tracer_disable(toggled));
+    }
+    return unused;
+}
+
+static void trace_and_toggle(void)
+{
+    pthread_t thread;
+
+    trace_everything();
+    make_sites(100);
+    check(-pthread_create(&thread, NULL, toggle_each_millisecond, NULL));
+}
+
 LOOP(toggle, check(calltap_tracer_enable(toggled)); check(calltap_tracer_disable(toggled)))
 LOOP(empty_loop, (void)0)
 LOOP(plain_call, subject_plain((int)i))
@@ -96,6 +125,35 @@ LOOP(api_call, subject_traced((int)i))
 LOOP(scope, CALLTAP_SCOPE("scope"))
 LOOP(log_statement, CALLTAP_LOG("%ld %ld %ld %ld", i, i + 1, i + 2, i + 3))
 LOOP(two_clock_reads, read_counter(); read_counter())
+
+static pthread_barrier_t together;
+static long shared_count;
+
+static void *run_beside(void *unused)
+{
+    for (;;) {
+        pthread_barrier_wait(&together);
+        scope(shared_count);
+        pthread_barrier_wait(&together);
+    }
+    return unused;
+}
+
+static void start_second_thread(void)
+{
+    pthread_t thread;
+
+    pthread_barrier_init(&together, NULL, 2);
+    check(-pthread_create(&thread, NULL, run_beside, NULL));
+}
+
+static void scope_two_threads(long count)
+{
+    shared_count = count;
+    pthread_barrier_wait(&together);
+    scope(count);
+    pthread_barrier_wait(&together);
+}
 
 int main(int argc, char **argv)
 {
@@ -106,7 +164,9 @@ int main(int argc, char **argv)
         {"api_call", api_call, NULL},
         {"api_call_empty_tracer", api_call, trace_everything},
         {"scope", scope, NULL},
-        {"scope_empty_tracer", scope, trace_everything},
+        {"scope_beside_traced", scope, trace_other_sites},
+        {"scope_two_threads", scope_two_threads, start_second_thread},
+        {"api_call_toggling", api_call, trace_and_toggle},
         {"log_statement", log_statement, NULL},
         {"two_clock_reads", two_clock_reads, NULL},
         {"toggle_10000", toggle, make_10000_sites},

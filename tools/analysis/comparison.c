@@ -114,23 +114,34 @@ static bool is_significant(const struct change *change)
     return change_ns(change) > SIGNIFICANCE * sqrt(before + after) * ns_per_sample;
 }
 
-static unsigned mark_over(GPtrArray *changes, enum measure measure,
-                          const struct comparison_limits *limits)
+/* No more than the processes took, or many idle threads would make all the work look small. */
+static double whole_ns(const GPtrArray *changes, const struct summary *after)
 {
-    double all_ns = 0;
-    unsigned count = 0;
+    double traced_ns = 0;
+    double elapsed_ns = 0;
 
     for (unsigned i = 0; i < changes->len; i++)
-        all_ns += fmax(((const struct change *)changes->pdata[i])->totals[AFTER].self_ns, 0);
+        traced_ns += fmax(((const struct change *)changes->pdata[i])->totals[AFTER].self_ns, 0);
+    for (unsigned i = 0; i < after->processes->len; i++)
+        elapsed_ns += ((const struct process *)after->processes->pdata[i])->duration_ns;
+    return fmin(traced_ns, elapsed_ns);
+}
+
+static void mark_over(struct comparison *comparison, enum measure measure,
+                      const struct comparison_limits *limits)
+{
+    const GPtrArray *changes = comparison->changes[measure];
+    double least_ns = whole_ns(changes, comparison->summaries[AFTER]) * limits->share / 100;
+
     for (unsigned i = 0; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
+        bool has_grown = change_percent(change) > limits->growth &&
+                         (measure == MEASURE_CALLS || is_significant(change));
 
-        change->is_over = change_percent(change) > limits->growth &&
-                          100 * change->totals[AFTER].total_ns >= limits->share * all_ns &&
-                          (measure == MEASURE_CALLS || is_significant(change));
-        count += change->is_over;
+        change->is_over = has_grown && change->totals[AFTER].total_ns >= least_ns;
+        comparison->over_count += change->is_over;
+        comparison->excused_count += has_grown && !change->is_over;
     }
-    return count;
 }
 
 void comparison_init(struct comparison *comparison, const struct summary *before,
@@ -150,7 +161,7 @@ void comparison_init(struct comparison *comparison, const struct summary *before
         }
         g_ptr_array_sort(matcher.changes, compare_changes);
         comparison->changes[measure] = matcher.changes;
-        comparison->over_count += mark_over(matcher.changes, measure, limits);
+        mark_over(comparison, measure, limits);
     }
 }
 

@@ -23,6 +23,7 @@ struct comparison {
     const struct summary *summaries[SIDES];
     GPtrArray *changes[MEASURE_COUNT]; /* the largest first */
     unsigned over_count;
+    unsigned excused_count; /* grew as much, but are small */
 };
 
 struct comparison_limits {

@@ -60,7 +60,7 @@ static void end(struct builder *builder, const struct step *step)
     if (context == 0 || isnan(step->duration_ns))
         return;
     cost_add(&g_array_index(builder->contexts, struct context, context).cost,
-             &(struct cost){1, step->duration_ns, 0});
+             &(struct cost){1, step->self_ns, 0});
     cost_add(&builder->placed[step->event.site->number], &(struct cost){1, step->self_ns, 0});
 }
 
@@ -120,9 +120,7 @@ static GArray *contexts_without_tree(struct trace *trace, const struct thread *t
 bool trace_lacks_some_paths(const struct trace *trace)
 {
     return !trace->has_tree &&
-           (trace->has_events
-                ? trace->losses.overwritten_events + trace->losses.unrecorded_events > 0
-                : trace->has_totals);
+           (trace->has_events ? losses_break_events(&trace->losses) : trace->has_totals);
 }
 
 bool trace_has_contexts(const struct trace *trace, enum measure measure)

@@ -6,7 +6,7 @@
 /* What is known of one context while it is added. */
 struct arrival {
     struct cost own;
-    double inner_ns;
+    double hidden_ns;
     bool is_inside_selected;
     bool is_needed;
     struct path *path;
@@ -129,16 +129,17 @@ static void weigh_samples(const GArray *contexts, const bool *is_selected, struc
     }
 }
 
-/* A call that never ended has no time of its own, though the calls inside it have. */
+/* The time of a call that is not shown goes to the nearest outer one that is. */
 static void weigh_calls(const GArray *contexts, const bool *is_selected, struct arrival *arrivals)
 {
     for (unsigned i = contexts->len; i-- > 1;) {
         const struct context *context = &g_array_index(contexts, struct context, i);
+        double ns = context->cost.ns + arrivals[i].hidden_ns;
 
         if (is_shown(context, is_selected))
-            arrivals[i].own =
-                (struct cost){context->cost.count, fdim(context->cost.ns, arrivals[i].inner_ns), 0};
-        arrivals[context->parent].inner_ns += arrivals[i].inner_ns + arrivals[i].own.ns;
+            arrivals[i].own = (struct cost){context->cost.count, ns, 0};
+        else
+            arrivals[context->parent].hidden_ns += ns;
     }
 }
 

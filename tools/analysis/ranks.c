@@ -78,25 +78,42 @@ bool imbalance_stands_out(const struct imbalance *imbalance, unsigned rank_count
     return imbalance->max_ns * (rank_count - 1) > NOTABLE_RATIO * others_ns;
 }
 
+static bool is_called(const struct totals *totals, const char *name)
+{
+    return totals->count > 0 && strcmp(totals->site->name, name) == 0;
+}
+
+/* The time in MPI's calls but the first and the last, or unknown if the thread made none. */
+static double find_in_thread(struct process *process, const GArray *all, double *finalize_ns)
+{
+    double ns = UNKNOWN_NS;
+
+    for (unsigned i = 0; i < all->len; i++) {
+        const struct totals *totals = &g_array_index(all, struct totals, i);
+
+        if (is_called(totals, "MPI_Init") || is_called(totals, "MPI_Init_thread"))
+            process->mpi_ready_ns = totals->last_end_ns;
+        else if (is_called(totals, "MPI_Finalize"))
+            *finalize_ns = totals->last_end_ns - totals->total_ns;
+        else if (g_str_has_prefix(totals->site->name, "MPI_") && site_has_duration(totals->site))
+            ns = fmax(ns, 0) + totals->total_ns;
+    }
+    return ns;
+}
+
 /* MPI's time is that of the thread with the most, since threads wait side by side. */
 void trace_find_mpi(struct trace *trace)
 {
     struct process *process = &trace->process;
+    double finalize_ns = process->duration_ns;
+    double inside_ns = UNKNOWN_NS;
 
     for (unsigned i = 0; process->rank >= 0 && i < trace->threads->len; i++) {
         g_autoptr(GArray) all = totals_of_thread(trace, trace->threads->pdata[i]);
-        double ns = UNKNOWN_NS;
 
-        for (unsigned j = 0; j < all->len; j++) {
-            const struct totals *totals = &g_array_index(all, struct totals, j);
-            const char *name = totals->site->name;
-
-            if (g_str_has_prefix(name, "MPI_") && site_has_duration(totals->site))
-                ns = fmax(ns, 0) + totals->self_ns;
-            if (totals->count > 0 &&
-                (strcmp(name, "MPI_Init") == 0 || strcmp(name, "MPI_Init_thread") == 0))
-                process->mpi_ready_ns = totals->last_end_ns;
-        }
-        process->mpi_ns = fmax(process->mpi_ns, ns);
+        inside_ns = fmax(inside_ns, find_in_thread(process, all, &finalize_ns));
     }
+    if (!isnan(inside_ns) || !isnan(process->mpi_ready_ns))
+        process->outside_mpi_ns =
+            fdim(finalize_ns - fmax(process->mpi_ready_ns, 0), fmax(inside_ns, 0));
 }

@@ -26,7 +26,7 @@ struct imbalance imbalance_of(const rank_times *times, const rank_times *all);
 /* Whether the most is far enough above the others to name its rank. */
 bool imbalance_stands_out(const struct imbalance *imbalance, unsigned rank_count);
 
-/* Set the process's mpi_ns and mpi_ready_ns, if it is a rank and has totals. */
+/* Set the process's outside_mpi_ns and mpi_ready_ns, if it is a rank that calls MPI. */
 void trace_find_mpi(struct trace *trace);
 
 #endif

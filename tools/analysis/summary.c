@@ -194,9 +194,7 @@ void summary_add(struct summary *summary, struct trace *trace)
     if (trace_has_requests(trace))
         summary_add_requests(summary, trace, is_selected);
     losses_add(&summary->losses, &trace->losses);
-    summary->has_partial_totals |=
-        !trace->has_totals &&
-        trace->losses.overwritten_events + trace->losses.unrecorded_events > 0;
+    summary->has_partial_totals |= !trace->has_totals && losses_break_events(&trace->losses);
 
     /* Reading may have found damage. */
     process->ending = trace->process.ending;

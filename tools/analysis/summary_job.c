@@ -6,9 +6,8 @@ void summary_add_rank(struct summary *summary, const struct process *process)
     if (process->rank < 0)
         return;
     rank_times_add(&summary->ranks, process->rank, 0);
-    if (!isnan(process->mpi_ns))
-        rank_times_add(&summary->outside_mpi, process->rank,
-                       fdim(process->duration_ns, process->mpi_ns));
+    if (!isnan(process->outside_mpi_ns))
+        rank_times_add(&summary->outside_mpi, process->rank, process->outside_mpi_ns);
 }
 
 bool summary_imbalance(const struct summary *summary, const struct row *row,

@@ -12,14 +12,14 @@ enum {
 static char *format_name;
 static char *top;
 static char *fail_over;
-static char *threshold;
+static char *min_share;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default) or json", "FORMAT"},
     {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the N largest changes (30 in a table)", "N"},
     {"fail-over", 0, 0, G_OPTION_ARG_FILENAME, &fail_over,
      "Exit with 1 if the time of a site or sampled function grew by more", "PERCENT"},
-    {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &threshold,
+    {"min-share", 0, 0, G_OPTION_ARG_FILENAME, &min_share,
      "With --fail-over: pass those that take less of all the time (1)", "PERCENT"},
     G_OPTION_ENTRY_NULL,
 };
@@ -43,13 +43,28 @@ static int parse_options(struct job *job)
     job->summary.wants_paths[MEASURE_SAMPLES] = true;
     if (format < 0 || !cli_parse_count("--top", top, G_MAXINT, &job->top) ||
         !cli_parse_percent("--fail-over", fail_over, MOST_GROWTH, &job->limits.growth) ||
-        !cli_parse_percent("--threshold", threshold, 100, &job->limits.share))
+        !cli_parse_percent("--min-share", min_share, 100, &job->limits.share))
         return STATUS_USAGE;
+    if (min_share != NULL && fail_over == NULL)
+        return cli_say(STATUS_USAGE, "--min-share goes with --fail-over");
     return reading_select(&job->summary.selection)
                ?: reading_choose_symbols(&job->summary.symbols) ?: terminal_prepare(&job->screen);
 }
 
-/* A side that is read only in part would look faster than it was. */
+/* What makes a side look faster than it was, or NULL. */
+static const char *flaw_of(const struct summary *summary)
+{
+    for (unsigned i = 0; i < summary->processes->len; i++) {
+        enum ending ending = ((const struct process *)summary->processes->pdata[i])->ending;
+
+        if (ending == ENDING_DAMAGED || ending == ENDING_RUNNING)
+            return ending == ENDING_DAMAGED ? "is damaged" : "is still being recorded";
+    }
+    return summary->has_partial_totals
+               ? "has only its newest events, and no totals of the mode accum"
+               : NULL;
+}
+
 static struct summary *read_side(char *path, const struct job *job, int *status)
 {
     g_autoptr(GPtrArray) files = reading_find((char *[]){path, NULL});
@@ -58,9 +73,14 @@ static struct summary *read_side(char *path, const struct job *job, int *status)
 
     if (summary == NULL)
         *status = *status ?: STATUS_FAILED;
-    else if (summary->has_partial_totals)
-        cli_say(STATUS_OK, "%s has only the events that are left; record with the mode accum",
-                path);
+    else if (flaw_of(summary) != NULL)
+        *status = cli_say(fail_over != NULL ? STATUS_FAILED : *status,
+                          "%s %s, so its times are too low", path, flaw_of(summary));
+    else if (summary->flights->len > 0)
+        cli_say(
+            STATUS_OK,
+            "%s has calls that never ended, whose time is left out; 'calltap report' lists them",
+            path);
     return summary;
 }
 
@@ -76,6 +96,9 @@ static int name_failures(const struct comparison *comparison, double growth)
                 cli_say(STATUS_FAILED, "%s is over the limit of %g%%: %s", label, growth, percent);
         }
     }
+    if (comparison->excused_count > 0)
+        cli_say(STATUS_OK, "%u more grew as much, but are under --min-share",
+                comparison->excused_count);
     return comparison->over_count > 0 ? STATUS_FAILED : STATUS_OK;
 }
 

@@ -2,7 +2,6 @@
 #include "tools/cli/exports.h"
 #include "tools/cli/output_file.h"
 
-#include <string.h>
 #include <sys/stat.h>
 
 enum format {
@@ -24,7 +23,8 @@ static char *grouping_name;
 static char *ucx_version;
 
 static const GOptionEntry options[] = {
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "chrome, pprof, folded, html or ucx",
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
+     "chrome, pprof, folded, html or ucx; by default as FILE ends in .json, .pb, .folded or .html",
      "FORMAT"},
     {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
      "The file to write, compressed if it ends in .gz; - is standard output", "FILE"},
@@ -57,24 +57,35 @@ static int check_options_suit(enum format format, const struct listing_options *
         return cli_say(STATUS_USAGE, "--from, --to and --min-duration go with --format chrome");
     if (format != PPROF && format != FOLDED && (measure_name != NULL || grouping_name != NULL))
         return cli_say(STATUS_USAGE, "--measure and --by go with --format pprof or folded");
-    if (format == UCX && (strcmp(output, "-") == 0 || g_str_has_suffix(output, ".gz")))
-        return cli_say(STATUS_USAGE,
-                       "a UCX profile can be neither piped nor compressed; name a plain file");
     if (format != UCX && ucx_version != NULL)
         return cli_say(STATUS_USAGE, "--ucx-version goes with --format ucx");
     return STATUS_OK;
 }
 
+static const char *format_by_suffix(const char *path)
+{
+    static const char *const patterns[] = {"\\.json(\\.gz)?$", "\\.(pprof|pb)(\\.gz)?$",
+                                           "\\.folded(\\.gz)?$", "\\.html?(\\.gz)?$"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(patterns); i++) {
+        if (g_regex_match_simple(patterns[i], path, G_REGEX_RAW | G_REGEX_CASELESS, 0))
+            return format_names[i];
+    }
+    return NULL;
+}
+
 static int parse_options(struct export_job *job, int *format)
 {
-    if (format_name == NULL || output == NULL)
+    const char *chosen = output == NULL ? NULL : format_name ?: format_by_suffix(output);
+
+    if (chosen == NULL)
         return cli_say(STATUS_USAGE, "export needs --format and -o; see 'calltap export --help'");
 
     int version = cli_choose("--ucx-version", ucx_version ?: "2", (const char *[]){"2", "3", NULL});
     int measure = cli_choose("--measure", measure_name ?: "calls", measure_names);
     int grouping = cli_choose("--by", grouping_name ?: "site", grouping_names);
 
-    *format = cli_choose("--format", format_name, format_names);
+    *format = cli_choose("--format", chosen, format_names);
     if (*format < 0 || version < 0 || measure < 0 || grouping < 0)
         return STATUS_USAGE;
 

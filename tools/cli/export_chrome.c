@@ -56,7 +56,8 @@ int export_chrome(struct export_job *job)
     if (status != STATUS_OK)
         return status;
     if (!progress.has_events)
-        return cli_say(STATUS_FAILED, "a timeline needs events; record with -m log or -m stream");
+        return cli_say(STATUS_FAILED, "a timeline needs events; record with -m log or -m stream, "
+                                      "or in UCX with UCX_PROFILE_MODE=log");
     progress.alignment = alignment_new(processes);
     progress.chrome = chrome_begin(job->stream, &job->listing);
     read_each(job->files, write_trace, &progress, &status);

@@ -31,6 +31,9 @@ static int refuse_empty(const struct export_job *job, const struct summary *summ
 {
     if (job->measure == MEASURE_SAMPLES && !summary->has_paths[MEASURE_SAMPLES])
         return cli_say(STATUS_FAILED, "there are no samples; record with --sample HZ");
+    if (job->summary.selection.filter != NULL)
+        return cli_say(STATUS_FAILED, "no recorded call matches '%s'",
+                       job->summary.selection.filter);
     return cli_say(STATUS_FAILED,
                    "there is nothing to export; 'calltap report' gives the likely causes");
 }

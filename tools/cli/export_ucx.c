@@ -55,6 +55,9 @@ int export_ucx(struct export_job *given)
     struct job job = {.given = given};
     int status = STATUS_OK;
 
+    if (ftello(given->stream) < 0)
+        return cli_say(STATUS_USAGE,
+                       "a UCX profile can be neither piped nor compressed; name a plain file");
     read_each(given->files, export_trace, &job, &status);
     if (status == STATUS_OK && job.written == NULL)
         status = cli_say(STATUS_FAILED,

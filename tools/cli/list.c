@@ -41,9 +41,13 @@ static void print_plugin(const struct calltap_plugin_descriptor *plugin, const c
                path == NULL ? " (built in)" : "");
     for (const struct calltap_option *option = plugin->options;
          option != NULL && option->name != NULL; option++) {
-        g_autofree char *setting = g_strconcat(option->name, "=", option->default_value, NULL);
+        g_autoptr(GString) setting = g_string_new(option->default_value);
 
-        print_line("      %-24s %s", setting, option->description ?: "");
+        /* As it must be typed. */
+        g_string_replace(setting, ",", "\\,", 0);
+        g_string_prepend(g_string_prepend_c(setting, '='), option->name);
+
+        print_line("      %-24s %s", setting->str, option->description ?: "");
     }
 }
 

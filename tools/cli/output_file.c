@@ -4,13 +4,16 @@
 #include "tools/cli/cli.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 static char *temporary;
+static char *target; /* past any symbolic link */
 
 static void remove_and_die(int number)
 {
@@ -19,19 +22,17 @@ static void remove_and_die(int number)
     raise(number);
 }
 
-static int create_temporary(const char *path)
+static int open_beside(const char *path)
 {
     struct stat earlier;
 
     /* Renaming would replace a device or a pipe. */
     if (stat(path, &earlier) == 0 && !S_ISREG(earlier.st_mode))
-        return cli_say(-1, "cannot write %s: it is not a regular file", path);
-    temporary = g_strconcat(path, ".XXXXXX", NULL);
+        return open(path, O_WRONLY | O_CLOEXEC);
+    target = realpath(path, NULL) ?: strdup(path);
+    temporary = g_strconcat(target, ".XXXXXX", NULL);
 
-    int fd = g_mkstemp(temporary);
-
-    if (fd < 0)
-        return cli_say(-1, "cannot write %s: %s", path, g_strerror(errno));
+    int fd = g_mkstemp_full(temporary, O_RDWR | O_CLOEXEC, DEFFILEMODE);
     signal(SIGINT, remove_and_die);
     signal(SIGTERM, remove_and_die);
     signal(SIGHUP, remove_and_die);
@@ -51,10 +52,12 @@ static int close_compressed(void *file)
 
 FILE *output_file_open(const char *path, bool is_compressed)
 {
-    int fd = strcmp(path, "-") == 0 ? STDOUT_FILENO : create_temporary(path);
+    int fd = strcmp(path, "-") == 0 ? STDOUT_FILENO : open_beside(path);
 
-    if (fd < 0)
+    if (fd < 0) {
+        cli_say(STATUS_FAILED, "cannot write %s: %s", path, g_strerror(errno));
         return NULL;
+    }
     if (!is_compressed)
         return fdopen(fd, "w");
 
@@ -69,7 +72,8 @@ int output_file_close(FILE *stream, const char *path, int status)
     bool is_written = !ferror(stream);
 
     is_written &= fclose(stream) == 0;
-    if (status == STATUS_OK && (!is_written || (temporary != NULL && rename(temporary, path) != 0)))
+    if (status == STATUS_OK &&
+        (!is_written || (temporary != NULL && rename(temporary, target) != 0)))
         status = cli_say(STATUS_FAILED, "cannot write %s: %s", path, g_strerror(errno));
     if (status != STATUS_OK && temporary != NULL)
         unlink(temporary);

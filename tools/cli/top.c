@@ -31,7 +31,7 @@ static const GOptionEntry options[] = {
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites", "FILTER"},
     {"interval", 'd', 0, G_OPTION_ARG_FILENAME, &interval, "The time between updates (1s)", "TIME"},
     {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
-     "calls, time (the default), p50, p99, max or name", "KEY"},
+     "count, total (the default), p50, p99, max or name", "KEY"},
     {"iterations", 'n', 0, G_OPTION_ARG_FILENAME, &frame_limit, "End after this many updates", "N"},
     G_OPTION_ENTRY_NULL,
 };
@@ -204,7 +204,7 @@ int command_top(char **argv)
     if (g_strv_length(words) != 1)
         return cli_say(STATUS_USAGE,
                        "top takes one pid; 'calltap ctl' lists those that can be controlled");
-    watch.key = cli_choose("--sort", sort_name ?: "time", rate_keys);
+    watch.key = cli_choose("--sort", sort_name ?: "total", rate_keys);
     if (watch.key < 0 || !cli_parse_duration("--interval", interval, &watch.interval_ns) ||
         !cli_parse_count("--iterations", frame_limit, G_MAXINT64, &watch.frames_left))
         return STATUS_USAGE;

@@ -30,6 +30,11 @@ json_t *json_ns(double ns)
     return json_rounded(ns, 10);
 }
 
+json_t *json_lost_events(const struct losses *losses)
+{
+    return losses->has_uncounted ? json_null() : json_count(losses_events(losses));
+}
+
 static json_t *describe_process(const struct process *process)
 {
     return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o}", "pid",

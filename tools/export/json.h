@@ -20,6 +20,7 @@ json_t *json_count(uint64_t value);
 json_t *json_rounded(double number, double parts);
 json_t *json_ns(double ns);
 
+json_t *json_lost_events(const struct losses *losses);
 json_t *json_processes(const GPtrArray *processes);
 
 /* Add the count, and the times from @first on. */

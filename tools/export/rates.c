@@ -13,7 +13,7 @@ enum {
     VALUES = NAME
 };
 
-const char *const rate_keys[] = {"calls", "time", "p50", "p99", "max", "name", NULL};
+const char *const rate_keys[] = {"count", "total", "p50", "p99", "max", "name", NULL};
 
 struct rate {
     const struct site *site;

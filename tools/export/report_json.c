@@ -78,7 +78,7 @@ json_t *report_object(const struct summary *summary)
     json_t *report = json_object();
 
     json_object_set_new(report, "processes", json_processes(summary->processes));
-    json_object_set_new(report, "lost_events", json_count(losses_events(&summary->losses)));
+    json_object_set_new(report, "lost_events", json_lost_events(&summary->losses));
     json_object_set_new(report, "overwritten_events", json_count(losses->overwritten_events));
     json_object_set_new(report, "suppressed_calls", json_count(losses->suppressed_calls));
     json_object_set_new(report, "abandoned_calls", json_count(losses->abandoned_calls));

@@ -16,11 +16,16 @@
     data.sites.length && ["Sites", formatCount(data.sites.length)],
     data.sites.length && ["Calls", formatCount(sum(data.sites, (site) => site.count))],
     sampling && ["Samples", formatCount(sampling.samples)],
-    sampling && [sampling.clock === "cpu" ? "CPU time" : "Sampled time", formatTime(sampling.sampled_ns)],
-    ["Events lost", formatCount(data.lost_events)],
+    sampling && (sampling.cpu_ns ? ["CPU time", formatTime(sampling.cpu_ns)] : ["Sampled time", formatTime(sampling.sampled_ns)]),
+    ["Events lost", data.lost_events === null ? "some" : formatCount(data.lost_events)],
   ];
   for (const [title, value] of facts.filter(Boolean))
     byId("facts").appendChild(element("div")).append(element("dt", title), element("dd", value));
+
+  // A process that calls exec has several traces, of which only the last can be complete.
+  const finished = new Map();
+  for (const { host, pid, complete } of data.processes)
+    finished.set(`${pid} ${host}`, finished.get(`${pid} ${host}`) || complete);
 
   const counted = (count, label) => count > 0 && `${label}: ${formatCount(count)}`;
   const inFlight = [...new Set(data.in_flight.map(siteName))];
@@ -29,7 +34,7 @@
       `The slowest is rank ${data.job.slowest_rank}, with ${formatTime(data.job.outside_mpi.max_ns)} ` +
       `outside MPI against a mean of ${formatTime(data.job.outside_mpi.mean_ns)}.`,
     data.clocks,
-    counted(data.processes.filter((process) => !process.complete).length, "Processes that did not finish their trace"),
+    counted([...finished.values()].filter((is) => !is).length, "Processes that did not finish their trace"),
     inFlight.length && `In flight at the end: ${inFlight.slice(0, 5).join(", ")}${inFlight.length > 5 ? ", …" : ""}`,
     data.lacks_paths && data.calls.length && "Calls without their events have no path. Record with -m tree to keep all paths.",
     counted(data.unplaced_calls, "Calls that are in the totals but not in the paths"),

@@ -119,7 +119,7 @@ void trace_init(struct trace *trace, const struct trace_format *format, const ch
     trace->format = format;
     trace->process.path = g_strdup(path);
     trace->process.rank = -1;
-    trace->process.mpi_ns = trace->process.mpi_ready_ns = UNKNOWN_NS;
+    trace->process.outside_mpi_ns = trace->process.mpi_ready_ns = UNKNOWN_NS;
     trace->sites = g_ptr_array_new_with_free_func(site_free);
     trace->threads = g_ptr_array_new_with_free_func(thread_free);
     trace->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -180,11 +180,17 @@ void losses_add(struct losses *sum, const struct losses *part)
     sum->abandoned_calls += part->abandoned_calls;
     sum->lost_sites += part->lost_sites;
     sum->unplaced_calls += part->unplaced_calls;
+    sum->has_uncounted |= part->has_uncounted;
 }
 
 uint64_t losses_events(const struct losses *losses)
 {
     return losses->overwritten_events + losses->unrecorded_events + losses->lost_calls;
+}
+
+bool losses_break_events(const struct losses *losses)
+{
+    return losses->overwritten_events + losses->unrecorded_events > 0 || losses->has_uncounted;
 }
 
 const char *const measure_names[] = {"calls", "samples", NULL};

@@ -99,7 +99,7 @@ struct context {
     const struct module *module; /* NULL for code in none */
     uint64_t address;
     uint64_t function_address;
-    struct cost cost; /* its own samples; or its calls, whose time includes the calls inside */
+    struct cost cost; /* its own samples, or its calls with their self time */
 };
 
 /* An array of struct context that has only the root. */
@@ -140,8 +140,8 @@ struct process {
     double clock_unit_ns; /* 0 if it has no times at all */
     uint64_t wall_start_ns;
 
-    /* Unknown until trace_find_mpi(): its time inside MPI, and when MPI_Init() returned. */
-    double mpi_ns;
+    /* Unknown until trace_find_mpi(): its own time while MPI was up, and when that began. */
+    double outside_mpi_ns;
     double mpi_ready_ns;
 };
 
@@ -153,12 +153,16 @@ struct losses {
     uint64_t abandoned_calls;
     uint64_t lost_sites;
     uint64_t unplaced_calls;
+    bool has_uncounted; /* events are missing, and the input cannot tell how many */
 };
 
 void losses_add(struct losses *sum, const struct losses *part);
 
 /* All that the traces should hold and do not. */
 uint64_t losses_events(const struct losses *losses);
+
+/* Whether calls that were traced are missing from the events. */
+bool losses_break_events(const struct losses *losses);
 
 enum event_kind {
     EVENT_BEGIN,

@@ -170,6 +170,13 @@ static void time_the_clock(struct native *native)
         end_ticks = MAX(end_ticks, MAX(lane->last_ticks, lane->thread.end_ticks));
     }
     native->trace.process.duration_ns = native_time_ns(native, end_ticks);
+
+    /* Or a call that hangs would seem to have only just begun. */
+    if (native->trace.process.ending == ENDING_RUNNING &&
+        strcmp(native->trace.process.host, g_get_host_name()) == 0)
+        native->trace.process.duration_ns =
+            fmax(native->trace.process.duration_ns,
+                 (double)g_get_monotonic_time() * 1e3 - (double)native->header.start.monotonic_ns);
 }
 
 static void count_events(struct native *native, const struct lane *lane, struct thread *thread)

@@ -118,6 +118,7 @@ bool ucx_next_event(void *data, struct event *event)
         cursor->has_gap = false;
         event->kind = EVENT_GAP;
         event->lost = cursor->section->lost;
+        cursor->ucx->trace.losses.has_uncounted |= event->lost == 0;
     } else if (cursor->inherited_left > 0) {
         uint32_t end =
             g_array_index(cursor->section->lone_ends, uint32_t, --cursor->inherited_left);

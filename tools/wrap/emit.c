@@ -52,10 +52,11 @@ char *emit_header(const struct job *job, bool is_for_authors)
     g_string_append_printf(text, "#ifndef %s\n#define %s\n\n%s\n#include <calltap/api.h>\n\n",
                            guard, guard, include_lines(job));
     emit_list(text, job, list_name(job), is_for_authors);
-    g_string_append_printf(text,
-                           "\n\n#pragma GCC diagnostic push\n" QUIET_PRAGMAS
-                           "CALLTAP_DECLARE_TYPES(%s, %s)\n#pragma GCC diagnostic pop\n\n#endif\n",
-                           job->domain, list_name(job));
+    g_string_append_printf(
+        text,
+        "\n\n#pragma GCC diagnostic push\n" QUIET_PRAGMAS
+        "CALLTAP_DECLARE_API_TYPES(%s, %s)\n#pragma GCC diagnostic pop\n\n#endif\n",
+        job->domain, list_name(job));
     return g_string_free(text, FALSE);
 }
 
@@ -96,7 +97,8 @@ static void emit_note(GString *text, const struct parameter *parameter)
     const struct calltap_hints *hints = &parameter->hints;
 
     g_string_append_printf(
-        text, "{%d, {%s, %d, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT "}}, ", parameter->shown_as,
+        text, "{%d, {%s, %d, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT ", {0}}}, ",
+        parameter->shown_as,
         hints->enumerators != NULL ? g_strdup_printf("\"%s\"", hints->enumerators) : "NULL",
         hints->shape, hints->length_index, hints->output_type, hints->output_size, hints->failure,
         hints->sets_errno, hints->failure_value);

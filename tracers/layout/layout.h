@@ -203,7 +203,7 @@ struct ct_node_record {
     uint32_t function_offset; /* from the start of the function to the address */
     uint64_t address;         /* as in the module's file */
     uint64_t count;
-    uint64_t time;       /* of samples in ns; of calls in ticks, with the calls inside them */
+    uint64_t time;       /* of samples in ns; of calls in ticks, less the calls inside them */
     uint64_t waiting_ns; /* the part of the time in which the thread did not run */
 };
 

@@ -144,7 +144,7 @@ int calltap_timetrace_print(calltap_timetrace *timetrace, FILE *stream, unsigned
     return use_rings(timetrace, stream, flags);
 }
 
-int calltap_timetrace_text(calltap_timetrace *timetrace, char **out, unsigned flags)
+int calltap_timetrace_text(calltap_timetrace *timetrace, unsigned flags, char **out)
 {
     char *text = NULL;
     size_t length;

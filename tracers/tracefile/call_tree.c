@@ -15,6 +15,7 @@ struct open_call {
     const calltap_call *call;
     struct ct_node_record *node;
     struct context context;
+    uint64_t inner; /* ticks in the calls that have ended inside it */
 };
 
 struct ct_call_tree {
@@ -79,7 +80,7 @@ void ct_call_tree_begin(struct ct_call_tree *calls, struct ct_records *records,
 
     if (node != NULL)
         calls->open[++calls->depth] = (struct open_call){
-            call, node, {node->id, with_stack ? calltap_call_handle(call) : NULL}};
+            call, node, {node->id, with_stack ? calltap_call_stack_address(call) : NULL}, 0};
 }
 
 /* The calls inside it may yet end, as those of fibers do, but new ones no longer go below them. */
@@ -99,8 +100,12 @@ bool ct_call_tree_end(struct ct_call_tree *calls, const calltap_call *call, uint
         index--;
     if (ct_seldom(index == 0))
         return false;
-    calls->open[index].node->time += duration;
-    calls->open[index].node->count++;
+
+    struct open_call *ending = &calls->open[index];
+
+    ending->node->time += duration > ending->inner ? duration - ending->inner : 0;
+    ending->node->count++;
+    ending[-1].inner += duration;
     if (ct_seldom(index < calls->depth))
         remove_outer(calls, index);
     calls->depth--;

@@ -228,7 +228,7 @@ TREE_CALLBACKS(both_values, ACCUM | EVENTS | VALUES)
 CALLBACK(hit_events_words, hit_point(call, recorder, EVENTS | WORDS, ct_clock_ticks()))
 CALLBACK(hit_both_words, hit_point(call, recorder, ACCUM | EVENTS | WORDS, ct_clock_ticks()))
 
-/* The time is the first value. One that calltap_now() cannot have given is replaced by now. */
+/* The time is the first value. One that calltap_ticks() cannot have given is replaced by now. */
 static void hit_at_given_time(calltap_call *call, void *user)
 {
     struct ct_recorder *recorder = user;

@@ -21,7 +21,7 @@ enum {
 
 bool ct_clock_is_counter;
 
-/* At load, because calltap_now() may be called at any time and from any context. */
+/* At load, because calltap_ticks() may be called at any time and from any context. */
 __attribute__((constructor(101))) static void choose(void)
 {
     int saved_errno = errno;
@@ -41,7 +41,7 @@ __attribute__((constructor(101))) static void choose(void)
     errno = saved_errno;
 }
 
-uint64_t calltap_now(void)
+uint64_t calltap_ticks(void)
 {
     return ct_clock_ticks();
 }

@@ -93,7 +93,7 @@ static unsigned place_open_calls(struct ct_path *path)
 
     for (const calltap_call *call = calltap_call_outer(NULL); call != NULL && count < CT_MAX_FRAMES;
          call = calltap_call_outer(call)) {
-        unsigned frame = frame_holding(stack, first, calltap_call_handle(call));
+        unsigned frame = frame_holding(stack, first, calltap_call_stack_address(call));
 
         path->calls[count++] = (struct ct_open_call){calltap_call_site(call), frame};
         first = frame < stack->count ? frame : first;

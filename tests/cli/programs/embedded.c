@@ -80,7 +80,7 @@ static void print_and_reset(void *timetrace)
     long previous = 0;
     char *text;
 
-    REQUIRE(calltap_timetrace_text(timetrace, &text, 0) == 0);
+    REQUIRE(calltap_timetrace_text(timetrace, 0, &text) == 0);
     for (const char *at = text; (at = strstr(at, "): ")) != NULL; at++) {
         long number = strtol(at + 3, NULL, 10);
 
@@ -110,7 +110,7 @@ SCENARIO(timetrace_lines)
 {
     calltap_timetrace *all;
     calltap_timetrace *some;
-    uint64_t start = calltap_now();
+    uint64_t start = calltap_ticks();
 
     REQUIRE(setlocale(LC_ALL, "") != NULL);
     REQUIRE(calltap_timetrace_start(NULL, &all) == 0);

@@ -74,8 +74,11 @@ SCENARIO(is_a_rank)
 
 SCENARIO(dies)
 {
-    CALLTAP_SCOPE("doomed");
-    CALLTAP_REQUEST_BEGIN(1, "open request", 0);
-    spend("done", 7000);
-    raise(SIGKILL);
+    for (int round = 0;; round++) {
+        CALLTAP_SCOPE("doomed");
+        spend("done", 7000);
+        if (round == 1)
+            raise(SIGKILL);
+        now_ns += 1000;
+    }
 }

@@ -1,0 +1,138 @@
+"""The cost of one call or scope, and of switching a tracer."""
+
+from functools import partial
+from pathlib import Path
+
+from harness import Case, Plan, Target, Word, excess, expect_count, lacking, ratio, report_of
+from peers import in_lttng, in_ucx, in_uftrace
+from workers import Workers, run_loop
+
+CHEAP = 5_000_000
+TIMED = 500_000
+SLOW = 100_000
+
+
+def calls_in_calltap(folder: Path, has_totals: bool) -> int:
+    """The calls in a trace of one site, with those that its ring has overwritten."""
+    report = report_of(folder)
+    site = report["sites"][0]
+    events_per_call = 2 if site["kind"] in ("scope", "function") else 1
+    overwritten = 0 if has_totals else -(-report["overwritten_events"] // events_per_call)
+    return int(site["count"] + overwritten)
+
+
+class Calls:
+    def __init__(self, workers: Workers) -> None:
+        self.workers = workers
+
+    def loop(self, label: str, name: str, iterations: int = CHEAP) -> Case:
+        return Case(label, lambda _: run_loop(self.workers.own, name, str(iterations))[0])
+
+    def toggle(self, sites: int) -> Case:
+        return Case(f"Enable and disable on {sites:,} sites",
+                    lambda _: run_loop(self.workers.own, f"toggle_{sites}", "1")[0] / 1e6, "ms")
+
+    def record(self, scratch: Path, name: str, mode: str, *options: Word,
+               threads: int = 1) -> tuple[float, int]:
+        cost, made = run_loop("calltap", "record", "-o", scratch, "-m", mode, *options, "--",
+                              self.workers.own, name, str(TIMED))
+        has_totals = "accum" in mode or "tree" in mode
+        expect_count("calltap", calls_in_calltap(scratch, has_totals), made * threads)
+        return cost, made
+
+    def profiled(self, label: str, name: str, mode: str, threads: int = 1) -> Case:
+        return Case(label, lambda scratch: self.record(scratch, name, mode, threads=threads)[0])
+
+    def beside_ucx(self, mode: str) -> list[Case]:
+        return [self.profiled(f"Scope in `{mode}` mode", "scope", mode),
+                Case(f"Scope in UCX's `{mode}` mode", partial(in_ucx, self.workers, mode, TIMED),
+                     missing=lacking("libucx-dev:ucx.pc", "ucx-utils:ucx_read_profile"))]
+
+    def streamed(self) -> list[Case]:
+        size = Case("Wrapped call in `stream` mode: its size", None, "bytes")
+
+        def measure(scratch: Path) -> float:
+            cost, made = self.record(scratch, "plain_call", "stream", "-w", self.workers.wrapper)
+            size.samples.append(sum(path.stat().st_size for path in scratch.iterdir()) / made)
+            return cost
+
+        return [Case("Wrapped call in `stream` mode", measure), size]
+
+    def idle_wrapper(self, _: Path) -> float:
+        return run_loop("calltap", "run", "-w", self.workers.wrapper, "--", self.workers.own,
+                        "plain_call", str(CHEAP), env={"CALLTAP_CONTROL": "0"})[0]
+
+
+def plan_idle(calls: Calls, plain: Case) -> Plan:
+    cases = [
+        empty := calls.loop("Empty loop", "empty_loop"),
+        scope := calls.loop("Idle scope", "scope"),
+        beside := calls.loop("Idle scope, while other sites are traced", "scope_beside_traced"),
+        lttng := Case("Two disabled LTTng tracepoints",
+                      lambda _: run_loop(calls.workers.lttng, "scope", str(CHEAP))[0],
+                      missing=lacking("liblttng-ust-dev:lttng-ust.pc")),
+        plain,
+        function := calls.loop("Idle API function", "api_call"),
+        wrapper := Case("Idle generated wrapper", calls.idle_wrapper),
+    ]
+    return cases, [
+        Target("Added by an idle scope", [scope, empty], excess, 0.5, "ns"),
+        Target("The same, while other sites are traced", [beside, empty], excess, 0.5, "ns"),
+        Target("Idle scope, to two disabled LTTng tracepoints", [scope, lttng], ratio, 1),
+        Target("Added by an idle API function", [function, plain], excess, 0.5, "ns"),
+        Target("Idle wrapper, to a plain call", [wrapper, plain], ratio, 2),
+    ]
+
+
+def plan_dispatch(calls: Calls, plain: Case) -> Plan:
+    cases = [
+        bare := calls.loop("Call through a layer that only calls two empty callbacks", "bare_call"),
+        traced := calls.loop("API function, one empty tracer", "api_call_empty_tracer"),
+        toggled := calls.loop("The same, with 1,000 toggles a second elsewhere", "api_call_toggling"),
+        few := calls.toggle(10_000),
+        many := calls.toggle(100_000),
+    ]
+    return cases, [
+        Target("One empty tracer, to a plain call", [traced, plain], ratio, 3),
+        Target("The floor of such a layer, to a plain call", [bare, plain], ratio, None),
+        Target("With toggles elsewhere, to without", [toggled, traced], ratio, 1.05),
+        Target("Enable and disable on 10,000 sites", [few], float, 10, "ms"),
+        Target("Ten times the sites", [many, few], ratio, 11),
+    ]
+
+
+def plan_profiler(calls: Calls) -> Plan:
+    log, accum, both = (calls.beside_ucx(mode) for mode in ("log", "accum", "accum,log"))
+    stream, size = calls.streamed()
+    cases = [
+        clock := calls.loop("Two clock reads", "two_clock_reads", TIMED),
+        *log, *accum, *both,
+        pair := calls.profiled("Scope in `accum,log` mode, on two threads at once",
+                               "scope_two_threads", "accum,log", threads=2),
+        calls.profiled("Scope in `tree` mode", "scope", "tree"),
+        statement := calls.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
+        stream, size,
+        uftrace := Case("Library call in uftrace", partial(in_uftrace, calls.workers, SLOW),
+                        missing=lacking("uftrace:uftrace")),
+        lttng := Case("Call between two LTTng tracepoints", partial(in_lttng, calls.workers, SLOW),
+                      missing=lacking("liblttng-ust-dev:lttng-ust.pc", "lttng-tools:lttng",
+                                      "babeltrace2:babeltrace2")),
+    ]
+    return cases, [
+        Target("`log`, to UCX's", log, ratio, 1),
+        Target("`accum`, to UCX's", accum, ratio, 1.25),
+        Target("`accum,log`, to UCX's", both, ratio, 1.35),
+        Target("Two threads' rate, to one's", [both[0], pair], lambda one, two: 2 * ratio(one, two), 1.9,
+               is_floor=True),
+        Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
+               lambda measured, two_reads: 2 * ratio(measured, two_reads), 1.25),
+        Target("uftrace, to a wrapped call in `stream`", [uftrace, stream], ratio, 4, is_floor=True),
+        Target("LTTng, to the same", [lttng, stream], ratio, 6, is_floor=True),
+        Target("Size of that call, to a tenth of a byte", [size], lambda size: round(float(size), 1), 16, "bytes"),
+    ]
+
+
+def plans(workers: Workers) -> list[Plan]:
+    calls = Calls(workers)
+    plain = calls.loop("Plain call into a shared library", "plain_call")
+    return [plan_idle(calls, plain), plan_dispatch(calls, plain), plan_profiler(calls)]

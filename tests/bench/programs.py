@@ -1,0 +1,111 @@
+"""Whole programs: start-up, sqlite3, pigz and memcached."""
+
+import os
+import socket
+import statistics
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from harness import (Case, Plan, Target, Word, calls_in_uftrace, excess, expect_count, lacking, ratio,
+                     report_of, run, timed)
+from peers import uftrace_record
+from workers import Workers
+
+STATEMENTS = 100_000
+STARTS = 15
+
+
+@dataclass
+class Program:
+    command: list[str]
+    wrapper: str
+    functions: str  # the wrapper's, for uftrace
+    counted: str  # a function whose calls both tools must agree on
+
+
+@cache
+def input_of(workers: Workers, name: str) -> Path:
+    if name == "pigz":
+        return Path(run("gcc", "-print-prog-name=cc1").strip())
+    inserts = (f"INSERT INTO t VALUES({i}, 'row {i * 31 % 9973}');\n" for i in range(STATEMENTS))
+    path = workers.folder / "input.sql"
+    path.write_text("CREATE TABLE t(k, v);\n" + "".join(inserts) + "SELECT * FROM t ORDER BY v;\n")
+    return path
+
+
+def plan_program(workers: Workers, program: Program) -> Plan:
+    name = program.command[0]
+    counts: list[int] = []
+
+    def run_under(*tool: Word) -> float:
+        return timed(*tool, *program.command, source=input_of(workers, name))
+
+    def under_calltap(scratch: Path) -> float:
+        cost = run_under("calltap", "record", "-o", scratch, "-m", "accum,stream", "-w",
+                         program.wrapper, "--")
+        counts.append(next(site["count"] for site in report_of(scratch)["sites"]
+                           if site["name"] == program.counted))
+        return cost
+
+    def under_uftrace(scratch: Path) -> float:
+        cost = run_under(*uftrace_record(scratch / "data", program.functions))
+        expect_count("uftrace", calls_in_uftrace(scratch / "data", program.counted), counts[-1])
+        return cost
+
+    missing = lacking(f"{name}:{name}")
+    cases = [
+        plain := Case(f"{name}, untraced", lambda _: run_under(), "ms", missing),
+        own := Case(f"{name} under calltap", under_calltap, "ms", missing),
+        theirs := Case(f"{name} under uftrace", under_uftrace, "ms",
+                       lacking(f"{name}:{name}", "uftrace:uftrace")),
+    ]
+    return cases, [Target(f"{name} under calltap, to untraced", [own, plain], ratio, None),
+                   Target(f"{name} under uftrace, to untraced", [theirs, plain], ratio, None)]
+
+
+def plan_start(_: Workers) -> Plan:
+    def start(*tool: Word) -> float:
+        return statistics.median(timed(*tool, "sh", "-c", "exit") for _ in range(STARTS))
+
+    cases = [
+        plain := Case("Start of a program, untraced", lambda _: start(), "ms"),
+        own := Case("Start of a program under `record -w zlib`",
+                    lambda scratch: start("calltap", "record", "-o", scratch, "-w", "zlib", "--"), "ms"),
+    ]
+    return cases, [Target("Added to start-up by `record`", [own, plain], excess, 5, "ms")]
+
+
+def memcached_rate(load: Path, scratch: Path, *launcher: str) -> float:
+    """Thousands of requests a second, from a server on the loopback address alone."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    command = [*launcher, "memcached", "-l", "127.0.0.1", "-p", port, "-t", "2", "-u", "root"]
+    with subprocess.Popen(command, env={**os.environ, "CALLTAP_RUNTIME_DIR": str(scratch)}) as server:
+        try:
+            return int(run(load, port, "1").split()[0]) / 1000
+        finally:
+            server.kill()
+
+
+def plan_server(workers: Workers) -> Plan:
+    def served(label: str, *launcher: str) -> Case:
+        return Case(label, lambda scratch: memcached_rate(workers.load, scratch, *launcher), "k/s",
+                    lacking("memcached:memcached"))
+
+    cases = [
+        plain := served("memcached requests, untraced"),
+        idle := served("memcached requests under `run -w posix`, nothing enabled",
+                       "calltap", "run", "-w", "posix", "--"),
+    ]
+    return cases, [Target("Idle memcached's rate, to untraced", [idle, plain], ratio, 0.97, is_floor=True)]
+
+
+def plans(workers: Workers) -> list[Plan]:
+    return [
+        plan_start(workers),
+        plan_program(workers, Program(["sqlite3", ":memory:"], "sqlite3", "^sqlite3_", "sqlite3_step")),
+        plan_program(workers, Program(["pigz", "-p", "2"], "zlib", "^(deflate|crc32)", "deflate")),
+        plan_server(workers),
+    ]

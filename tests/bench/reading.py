@@ -1,0 +1,60 @@
+"""Reading large traces, beside uftrace."""
+
+from functools import cache
+from pathlib import Path
+
+from harness import (Case, Plan, Target, calls_in_uftrace, expect_count, lacking, ratio, report_of,
+                     run, timed)
+from peers import uftrace_record
+from workers import BATCHES, Workers, run_loop
+
+REPORTED = 10_000_000
+EXPORTED = 1_000_000
+
+
+@cache
+def own_trace(workers: Workers, calls: int) -> Path:
+    """Without totals, so that a report has to read every event."""
+    folder = workers.folder / f"calltap-{calls}"
+    _, made = run_loop("calltap", "record", "-o", folder, "-m", "stream", "-w", workers.wrapper, "--",
+                       workers.own, "plain_call", str(calls // BATCHES))
+    expect_count("calltap", report_of(folder)["sites"][0]["count"], made)
+    return folder
+
+
+@cache
+def uftrace_trace(workers: Workers, calls: int) -> Path:
+    folder = workers.folder / f"uftrace-{calls}"
+    _, made = run_loop(*uftrace_record(folder, "subject_plain"), workers.own, "plain_call",
+                       str(calls // BATCHES))
+    expect_count("uftrace", calls_in_uftrace(folder, "subject_plain"), made)
+    return folder
+
+
+def plan(workers: Workers) -> Plan:
+    def memory(_: Path) -> float:
+        # A process starts with the peak of the one that it was forked from, so ask a small one.
+        return int(run("sh", "-c", '/usr/bin/time -f %M calltap report "$0" 2>&1 >/dev/null',
+                       own_trace(workers, REPORTED))) / 1024
+
+    missing = lacking("uftrace:uftrace")
+    cases = [
+        report := Case("`report` on 10 million streamed calls",
+                       lambda _: timed("calltap", "report", own_trace(workers, REPORTED)), "ms"),
+        peak := Case("`report` on 10 million streamed calls: memory", memory, "MB",
+                     lacking("time:/usr/bin/time")),
+        their_report := Case("`uftrace report` on the same",
+                             lambda _: timed("uftrace", "report", "-d", uftrace_trace(workers, REPORTED)),
+                             "ms", missing),
+        chrome := Case("Chrome export of a million calls",
+                       lambda _: timed("calltap", "export", "--format", "chrome", "-o", "-",
+                                       own_trace(workers, EXPORTED)), "ms"),
+        their_chrome := Case("`uftrace dump --chrome` of the same",
+                             lambda _: timed("uftrace", "dump", "--chrome", "-d",
+                                             uftrace_trace(workers, EXPORTED)), "ms", missing),
+    ]
+    return cases, [
+        Target("`uftrace report`, to `report`", [their_report, report], ratio, 5, is_floor=True),
+        Target("Memory of that `report`", [peak], float, 100, "MB"),
+        Target("`uftrace dump --chrome`, to the export", [their_chrome, chrome], ratio, 2, is_floor=True),
+    ]

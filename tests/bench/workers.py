@@ -1,0 +1,55 @@
+"""The benchmark's programs, built against an installed calltap when they are first needed."""
+
+from functools import cached_property
+from pathlib import Path
+
+from harness import SOURCES, Word, build, run
+
+BATCHES = 9
+
+
+def run_loop(*command: Word, env: dict[str, str] | None = None) -> tuple[float, int]:
+    """The nanoseconds for one iteration, and how many there were."""
+    nanoseconds, iterations = run(*command, env=env).split()
+    return float(nanoseconds), int(iterations)
+
+
+class Workers:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def make(self, name: str, package: str, *flags: Word) -> Path:
+        return build(self.folder / name, f"{name}.c", package, *flags)
+
+    @cached_property
+    def libraries(self) -> list[Path]:
+        bare = build(self.folder / "libbare.so", "bare.c", "calltap", "-shared", "-fPIC")
+        subject = build(self.folder / "libsubject.so", "subject.c", "calltap", "-shared", "-fPIC",
+                        "-Wl,-soname,libsubject.so", bare)
+        return [subject, bare]
+
+    @cached_property
+    def own(self) -> Path:
+        return self.make("worker", "calltap", *self.libraries, f"-Wl,-rpath,{self.folder}")
+
+    @cached_property
+    def ucx(self) -> Path:
+        return self.make("ucx_worker", "ucx")
+
+    @cached_property
+    def lttng(self) -> Path:
+        return self.make("lttng_worker", "lttng-ust", self.libraries[0], f"-Wl,-rpath,{self.folder}")
+
+    @cached_property
+    def load(self) -> Path:
+        return self.make("load", "calltap")
+
+    @cached_property
+    def steady(self) -> Path:
+        return self.make("steady", "calltap")
+
+    @cached_property
+    def wrapper(self) -> Path:
+        run("calltap", "wrap", "--header", SOURCES / "plain.h", "--library", self.libraries[0],
+            "--name", "wrapped", "-o", self.folder / "wrapper")
+        return self.folder / "wrapper"
