@@ -54,9 +54,10 @@ liblayout_la_SOURCES = \
 	tracers/profiler/settings.h
 
 # Unit tests link these objects themselves, so that they can make allocations fail.
+# Vectorising pairs of stores only adds instructions to a traced call.
 noinst_LTLIBRARIES += libregistry.la
 libregistry_la_CFLAGS = $(AM_CFLAGS) -fvisibility=hidden -fno-semantic-interposition \
-	$(LTO_FLAGS) $(URCU_CFLAGS)
+	-fno-tree-slp-vectorize $(LTO_FLAGS) $(URCU_CFLAGS)
 libregistry_la_LIBADD = liblayout.la $(URCU_LIBS)
 libregistry_la_SOURCES = \
 	core/array.c \
@@ -166,6 +167,7 @@ libregistry_la_SOURCES = \
 	tracers/tracefile/records.h \
 	tracers/tracefile/ring.c \
 	tracers/tracefile/ring.h \
+	tracers/tracefile/steps.h \
 	tracers/tracefile/store.c \
 	tracers/tracefile/store.h \
 	tracers/tracefile/system.c \
@@ -210,7 +212,7 @@ calltap_CFLAGS = $(AM_CFLAGS) $(LTO_FLAGS) $(GLIB_CFLAGS) $(JANSSON_CFLAGS) $(EL
 	$(DW_CFLAGS) $(ZLIB_CFLAGS) $(PROTOBUF_CFLAGS)
 calltap_LDFLAGS = $(LTO_FLAGS)
 calltap_LDADD = liblayout.la libcalltap.la $(GLIB_LIBS) $(JANSSON_LIBS) $(ELF_LIBS) $(DW_LIBS) \
-	$(ZLIB_LIBS) $(PROTOBUF_LIBS) -lstdc++ -lm
+	$(ZLIB_LIBS) $(PROTOBUF_LIBS) $(DEMANGLE_LIBS) -lm
 calltap_SOURCES = \
 	tools/analysis/activity.c \
 	tools/analysis/activity.h \

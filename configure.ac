@@ -70,6 +70,10 @@ AS_IF([test "$enable_tools" != no], [
     CT_WANT([tools], [DW], [libdw >= 0.175], [libdw-dev])
     CT_WANT([tools], [ZLIB], [zlib], [zlib1g-dev])
     CT_WANT([tools], [PROTOBUF], [libprotobuf-c], [libprotobuf-c-dev])
+    
+    dnl The demangler alone, where it is to be had: loading all of libstdc++ would slow each start.
+    AC_CHECK_LIB([supc++], [__cxa_demangle], [DEMANGLE_LIBS=-lsupc++], [DEMANGLE_LIBS=-lstdc++])
+    AC_SUBST([DEMANGLE_LIBS])
     AC_PATH_PROG([PROTOC_C], [protoc-c])
     AS_IF([test -z "$PROTOC_C"], [CT_LACK([tools], [protobuf-c-compiler])])
 ])

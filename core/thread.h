@@ -41,7 +41,7 @@ struct ct_thread {
     char last_error[CT_MAX_MESSAGE];
 };
 
-/* The library's only TLS: lazy TLS allocates, and a large static block makes dlopen() fail. */
+/* TLS stays at a few words: lazy TLS allocates, and a large static block makes dlopen() fail. */
 extern __thread struct ct_thread *ct_self __attribute__((tls_model("initial-exec")));
 
 /*

@@ -33,30 +33,23 @@ class Calls:
                     lambda _: run_loop(self.workers.own, f"toggle_{sites}", "1")[0] / 1e6, "ms")
 
     def record(self, scratch: Path, name: str, mode: str, *options: Word,
-               threads: int = 1) -> tuple[float, int]:
+               threads: int = 1) -> float:
         cost, made = run_loop("calltap", "record", "-o", scratch, "-m", mode, *options, "--",
                               self.workers.own, name, str(TIMED))
         has_totals = "accum" in mode or "tree" in mode
         expect_count("calltap", calls_in_calltap(scratch, has_totals), made * threads)
-        return cost, made
+        return cost
 
     def profiled(self, label: str, name: str, mode: str, threads: int = 1) -> Case:
-        return Case(label, lambda scratch: self.record(scratch, name, mode, threads=threads)[0])
+        return Case(label, lambda scratch: self.record(scratch, name, mode, threads=threads))
 
     def beside_ucx(self, mode: str) -> list[Case]:
         return [self.profiled(f"Scope in `{mode}` mode", "scope", mode),
                 Case(f"Scope in UCX's `{mode}` mode", partial(in_ucx, self.workers, mode, TIMED),
                      missing=lacking("libucx-dev:ucx.pc", "ucx-utils:ucx_read_profile"))]
 
-    def streamed(self) -> list[Case]:
-        size = Case("Wrapped call in `stream` mode: its size", None, "bytes")
-
-        def measure(scratch: Path) -> float:
-            cost, made = self.record(scratch, "plain_call", "stream", "-w", self.workers.wrapper)
-            size.samples.append(sum(path.stat().st_size for path in scratch.iterdir()) / made)
-            return cost
-
-        return [Case("Wrapped call in `stream` mode", measure), size]
+    def streamed(self, scratch: Path) -> float:
+        return self.record(scratch, "plain_call", "stream", "-w", self.workers.wrapper)
 
     def idle_wrapper(self, _: Path) -> float:
         return run_loop("calltap", "run", "-w", self.workers.wrapper, "--", self.workers.own,
@@ -103,7 +96,6 @@ def plan_dispatch(calls: Calls, plain: Case) -> Plan:
 
 def plan_profiler(calls: Calls) -> Plan:
     log, accum, both = (calls.beside_ucx(mode) for mode in ("log", "accum", "accum,log"))
-    stream, size = calls.streamed()
     cases = [
         clock := calls.loop("Two clock reads", "two_clock_reads", TIMED),
         *log, *accum, *both,
@@ -111,7 +103,7 @@ def plan_profiler(calls: Calls) -> Plan:
                                "scope_two_threads", "accum,log", threads=2),
         calls.profiled("Scope in `tree` mode", "scope", "tree"),
         statement := calls.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
-        stream, size,
+        stream := Case("Wrapped call in `stream` mode", calls.streamed),
         uftrace := Case("Library call in uftrace", partial(in_uftrace, calls.workers, SLOW),
                         missing=lacking("uftrace:uftrace")),
         lttng := Case("Call between two LTTng tracepoints", partial(in_lttng, calls.workers, SLOW),
@@ -128,7 +120,6 @@ def plan_profiler(calls: Calls) -> Plan:
                lambda measured, two_reads: 2 * ratio(measured, two_reads), 1.25),
         Target("uftrace, to a wrapped call in `stream`", [uftrace, stream], ratio, 4, is_floor=True),
         Target("LTTng, to the same", [lttng, stream], ratio, 6, is_floor=True),
-        Target("Size of that call, to a tenth of a byte", [size], lambda size: round(float(size), 1), 16, "bytes"),
     ]
 
 

@@ -37,8 +37,12 @@ def plan(workers: Workers) -> Plan:
         return int(run("sh", "-c", '/usr/bin/time -f %M calltap report "$0" 2>&1 >/dev/null',
                        own_trace(workers, REPORTED))) / 1024
 
+    def size_of_call(_: Path) -> float:
+        return sum(path.stat().st_size for path in own_trace(workers, REPORTED).iterdir()) / REPORTED
+
     missing = lacking("uftrace:uftrace")
     cases = [
+        size := Case("File size for each of 10 million streamed calls", size_of_call, "bytes"),
         report := Case("`report` on 10 million streamed calls",
                        lambda _: timed("calltap", "report", own_trace(workers, REPORTED)), "ms"),
         peak := Case("`report` on 10 million streamed calls: memory", memory, "MB",
@@ -54,6 +58,8 @@ def plan(workers: Workers) -> Plan:
                                              uftrace_trace(workers, EXPORTED)), "ms", missing),
     ]
     return cases, [
+        Target("Size of a streamed call, to a tenth of a byte", [size],
+               lambda size: round(float(size), 1), 16, "bytes"),
         Target("`uftrace report`, to `report`", [their_report, report], ratio, 5, is_floor=True),
         Target("Memory of that `report`", [peak], float, 100, "MB"),
         Target("`uftrace dump --chrome`, to the export", [their_chrome, chrome], ratio, 2, is_floor=True),

@@ -131,7 +131,17 @@ static void start_event(struct cursor *cursor, enum event_kind kind, uint64_t ti
     double ns = native_time_ns(cursor->native, ticks);
 
     cursor->last_ns = MAX(cursor->last_ns, ns);
-    *event = (struct event){.kind = kind, .time_ns = cursor->last_ns, .began_ns = UNKNOWN_NS};
+
+    /* Field by field: gcc would clear the struct with a string instruction, which is slow. */
+    event->kind = kind;
+    event->site = NULL;
+    event->time_ns = cursor->last_ns;
+    event->is_inherited = false;
+    event->began_ns = UNKNOWN_NS;
+    event->has_values = false;
+    event->outcome = CALLTAP_OUTCOME_PENDING;
+    event->error = 0;
+    event->lost = 0;
 }
 
 static bool take_inherited(struct cursor *cursor, struct event *event)

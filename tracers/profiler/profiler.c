@@ -37,7 +37,7 @@ static void watch_for_slow_calls(calltap_profiler *profiler)
         profiler->settings.snapshot_over_ns / ct_ns_per_tick(&header->start, &header->end);
 
     profiler->recorder.on_slow_call = ct_snapshot_after_slow_call;
-    profiler->recorder.slow_ticks = ticks < (double)INT64_MAX ? (uint64_t)ticks : UINT64_MAX;
+    profiler->recorder.slow_ticks = ticks < (double)INT64_MAX ? (uint64_t)ticks : INT64_MAX;
 }
 
 static void free_profiler(void *user)

@@ -1,221 +1,145 @@
 /*
- * A recorder's prologues and epilogues. A site's data is its id. Each combination of modes gets
- * callbacks of its own, so that none tests for work that it does not do.
+ * A recorder's prologues and epilogues. Each combination of modes gets callbacks of its own. The
+ * usual event takes a path that calls nothing, and so saves no registers; any other starts again on
+ * the careful path.
  */
-#include "tracers/tracefile/clock.h"
-#include "tracers/tracefile/lane.h"
-#include "tracers/tracefile/payload.h"
+#include "tracers/tracefile/steps.h"
 
-#include <string.h>
+/* The calling thread's lane in the recorder that it last used, if the clock is the counter. */
+static __thread struct {
+    uint64_t serial;
+    struct ct_lane *lane;
+} recent __attribute__((tls_model("initial-exec")));
 
-/* What a callback does. */
-enum {
-    ACCUM = 1,
-    EVENTS = 2,
-    WORDS = 4,  /* with the event, values that are all single words */
-    VALUES = 8, /* with the event, values of any type */
-    TREE = 16,
-    STACK = 32, /* in the tree, the native frames above the call */
-};
-
-/* The words of a call's slot. The second has the self sum above the low bits of the depth. */
-enum {
-    START_TICKS,
-    CONTEXT,
-    DEPTH_BITS = 8,
-};
-
-CT_HOT struct ct_tally *tally_of(calltap_call *call, struct ct_recorder *recorder,
-                                 struct ct_lane *lane, uintptr_t site_id)
+void ct_recorder_forget_recent(void)
 {
-    if (ct_seldom(lane == NULL || site_id >= lane->tally_count || !lane->tallies[site_id].is_ready))
-        return ct_lane_prepare(recorder, lane, calltap_call_site(call));
-    return &lane->tallies[site_id];
+    recent.serial = 0;
 }
 
-CT_HOT bool reserve(calltap_call *call, struct ct_recorder *recorder, struct ct_lane *lane,
-                    size_t words, uint64_t ticks)
+CT_HOT bool is_ready(const struct ct_lane *lane, uintptr_t site_id)
 {
-    return !ct_seldom(!ct_ring_has_room(&lane->ring, words, ticks)) ||
-           ct_lane_make_room(recorder, lane, call, words, ticks);
+    return !ct_seldom(site_id >= lane->tally_count) && !ct_seldom(!lane->tallies[site_id].is_ready);
 }
 
-/* Strings are shorter where they would otherwise not fit into a segment. */
-static size_t string_limit_for(const struct ct_recorder *recorder, const calltap_site *site)
+/* Find the lane and the tally, making them if need be. False has counted the event as lost. */
+CT_HOT bool prepare(struct step *step)
 {
-    size_t share = recorder->limits.segment_size / 2 / (calltap_site_arg_count(site) + 1);
+    struct ct_lane *lane = step->lane = calltap_call_thread_state(step->call);
 
-    return share < CT_MAX_STRING ? share : CT_MAX_STRING;
+    step->tally = lane != NULL && is_ready(lane, site_id_of(step->call))
+                      ? &lane->tallies[site_id_of(step->call)]
+                      : ct_lane_prepare(step->recorder, lane, calltap_call_site(step->call));
+    if (step->tally != NULL && ct_clock_is_counter) {
+        /* A signal handler may end a call between any two of these. */
+        recent.serial = 0;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        recent.lane = lane;
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+        recent.serial = step->recorder->serial;
+    }
+    return step->tally != NULL;
 }
 
-/* Put any event. @began_at is not 0 for an end that must say when its call began. */
-static __attribute__((noinline)) void put_slowly(calltap_call *call, struct ct_recorder *recorder,
-                                                 struct ct_lane *lane, unsigned type,
-                                                 uint64_t ticks, uint64_t began_at)
+/* The same for the usual event, with its time. False has changed nothing. */
+CT_HOT bool prepare_quickly(struct step *step)
 {
-    const calltap_site *site = calltap_call_site(call);
-    bool has_payload = type & CT_EVENT_HAS_PAYLOAD;
-    bool is_result = type == (CT_EVENT_END | CT_EVENT_HAS_PAYLOAD);
-    size_t string_limit = string_limit_for(recorder, site);
-    size_t words = has_payload ? ct_payload_bound(site, is_result, string_limit) : 0;
+    if (step->work & (VALUES | TREE) || ct_seldom(recent.serial != step->recorder->serial))
+        return false;
+    step->ticks = ct_counter_ticks();
+    step->lane = recent.lane;
+    step->work |= CHECKED;
+    if (ct_seldom(!is_ready(step->lane, site_id_of(step->call))))
+        return false;
+    step->tally = &step->lane->tallies[site_id_of(step->call)];
+    return !ct_seldom(step->work & EVENTS &&
+                      !ct_ring_has_room(&step->lane->ring, event_words(step), step->ticks));
+}
 
-    if (!reserve(call, recorder, lane, 1 + words + (began_at != 0 ? 2 : 0), ticks))
+CT_HOT void begin_carefully(struct step step)
+{
+    if (!prepare(&step))
         return;
-    if (began_at != 0)
-        ct_ring_put_meta(&lane->ring, CT_META_BEGAN_AT, &began_at, 1);
-    if (has_payload)
-        words = ct_payload_encode(call, is_result, string_limit, lane->ring.cursor + 1);
-    ct_ring_put(&lane->ring, type, calltap_site_id(site), ticks, words);
+    if (step.work & TREE)
+        ct_call_tree_begin(step.lane->calls, &step.lane->records, step.call, step.work & STACK);
+    step.ticks = ct_clock_ticks();
+    begin_call(&step);
 }
 
-CT_HOT void put(calltap_call *call, struct ct_recorder *recorder, struct ct_lane *lane,
-                unsigned work, unsigned type, uintptr_t site_id, uint64_t ticks)
+CT_HOT bool begin_quickly(struct step step)
 {
-    unsigned count = work & WORDS ? calltap_site_arg_count(calltap_call_site(call)) : 0;
-
-    if (work & VALUES) {
-        put_slowly(call, recorder, lane, type | CT_EVENT_HAS_PAYLOAD, ticks, 0);
-    } else if (!(work & WORDS)) {
-        if (reserve(call, recorder, lane, 1, ticks))
-            ct_ring_put(&lane->ring, type, site_id, ticks, 0);
-    } else if (reserve(call, recorder, lane, 2 + count, ticks)) {
-        const uint64_t *values = calltap_call_arg(call, 0);
-        uint64_t *words = lane->ring.cursor;
-
-        memcpy(&words[1], &(struct ct_payload){.words = count}, sizeof(struct ct_payload));
-
-        /* Word by word: a wider load of what the caller has just stored would stall. */
-        for (unsigned i = 0; i < count; i++)
-            words[2 + i] = *(const volatile uint64_t *)&values[i];
-        ct_ring_put(&lane->ring, type | CT_EVENT_HAS_PAYLOAD, site_id, ticks, 1 + count);
-    }
+    if (!prepare_quickly(&step))
+        return false;
+    begin_call(&step);
+    return true;
 }
 
-CT_HOT void begin_call(calltap_call *call, struct ct_recorder *recorder, unsigned work)
+/* Not if it was not recorded, or belongs to the parent of this process. */
+CT_HOT bool has_begun_here(const struct step *step, union calltap_slot slot)
 {
-    uintptr_t site_id = (uintptr_t)calltap_call_site_data(call);
-    struct ct_lane *lane = calltap_call_thread_state(call);
-    union calltap_slot *slot = calltap_call_slot(call);
-    struct ct_tally *tally = tally_of(call, recorder, lane, site_id);
-
-    if (ct_seldom(tally == NULL))
-        return;
-    if (work & TREE)
-        ct_call_tree_begin(lane->calls, &lane->records, call, work & STACK);
-
-    uint64_t now = ct_clock_ticks();
-
-    slot->words[START_TICKS] = now;
-    slot->words[CONTEXT] = (work & ACCUM ? lane->self_sum << DEPTH_BITS : 0) |
-                           (work & EVENTS ? (uint8_t)lane->ring.open_calls : 0);
-    if (work & ACCUM && tally->totals->begun++ == tally->totals->count)
-        tally->totals->open_since = now;
-    if (work & EVENTS) {
-        put(call, recorder, lane, work, CT_EVENT_BEGIN, site_id, now);
-        lane->ring.open_calls++;
-    }
+    return slot.words[START_TICKS] > step->recorder->fork_ticks;
 }
 
-CT_HOT void add_to_histogram(struct ct_recorder *recorder, struct ct_lane *lane,
-                             struct ct_tally *tally, uint64_t duration)
+CT_HOT void end_carefully(struct step step)
 {
-    unsigned shift = 63 - CT_BUCKET_BITS - __builtin_clzll(duration | CT_BUCKETS_PER_ROW);
-    uint64_t bucket = ((uint64_t)shift << CT_BUCKET_BITS) + (duration >> shift);
-    uint64_t *counts = tally->rows[bucket >> CT_BUCKET_BITS];
+    union calltap_slot slot = *calltap_call_slot(step.call);
 
-    if (ct_seldom(counts == NULL))
-        counts = ct_lane_add_row(recorder, lane, tally, bucket >> CT_BUCKET_BITS);
-    if (counts != NULL)
-        counts[bucket % CT_BUCKETS_PER_ROW]++;
+    step.ticks = ct_clock_ticks();
+    if (has_begun_here(&step, slot) && prepare(&step))
+        end_call(&step, slot);
 }
 
-CT_HOT void add_to_totals(struct ct_lane *lane, struct ct_totals_record *totals, uint64_t context,
-                          uint64_t duration, uint64_t now)
+/* A clock that has stepped back gives a duration above any limit. */
+CT_HOT bool end_quickly(struct step step)
 {
-    uint64_t in_others = (lane->self_sum - (context >> DEPTH_BITS)) << DEPTH_BITS >> DEPTH_BITS;
-    uint64_t self = ct_seldom(in_others > duration) ? duration : duration - in_others;
+    if (!prepare_quickly(&step))
+        return false;
 
-    lane->self_sum += self;
-    totals->total += duration;
-    totals->self += self;
-    if (ct_seldom(duration < totals->min))
-        totals->min = duration;
-    if (ct_seldom(duration > totals->max))
-        totals->max = duration;
-    totals->last_end = now;
-    totals->count++;
+    union calltap_slot slot = *calltap_call_slot(step.call);
+    uint64_t duration = step.ticks - slot.words[START_TICKS];
+
+    if (ct_seldom(!has_begun_here(&step, slot)) ||
+        ct_seldom(duration > step.recorder->slow_ticks) ||
+        ct_seldom(step.work & EVENTS && !is_in_order(&step.lane->ring, slot.words[CONTEXT])) ||
+        ct_seldom(step.work & ACCUM && step.tally->rows[row_of(duration)] == NULL))
+        return false;
+    end_call(&step, slot);
+    return true;
 }
 
-CT_HOT void end_call(calltap_call *call, struct ct_recorder *recorder, unsigned work)
+CT_HOT void hit_carefully(struct step step)
 {
-    uint64_t now = ct_clock_ticks();
-    uintptr_t site_id = (uintptr_t)calltap_call_site_data(call);
-    const union calltap_slot *slot = calltap_call_slot(call);
-    uint64_t start = slot->words[START_TICKS];
-    uint64_t duration = ct_seldom(now < start) ? 0 : now - start;
-
-    /* It was not recorded, or belongs to the parent of this process. */
-    if (ct_seldom(start <= recorder->fork_ticks))
-        return;
-
-    struct ct_lane *lane = calltap_call_thread_state(call);
-    struct ct_tally *tally = tally_of(call, recorder, lane, site_id);
-
-    if (ct_seldom(tally == NULL))
-        return;
-    if (work & ACCUM) {
-        add_to_totals(lane, tally->totals, slot->words[CONTEXT], duration, now);
-        add_to_histogram(recorder, lane, tally, duration);
-    }
-    if (work & TREE && ct_seldom(!ct_call_tree_end(lane->calls, call, duration)))
-        __atomic_fetch_add(&ct_store_header(recorder->store)->unplaced_calls, 1, __ATOMIC_RELAXED);
-    if (work & EVENTS) {
-        struct ct_ring *ring = &lane->ring;
-
-        if (ct_seldom(ring->is_disordered ||
-                      (uint8_t)(ring->open_calls - 1) != (uint8_t)slot->words[CONTEXT])) {
-            ring->is_disordered = true;
-            put_slowly(call, recorder, lane,
-                       CT_EVENT_END | (work & VALUES ? CT_EVENT_HAS_PAYLOAD : 0), now, start);
-        } else {
-            put(call, recorder, lane, work, CT_EVENT_END, site_id, now);
-        }
-        ring->open_calls--;
-    }
-    if (ct_seldom(duration > recorder->slow_ticks))
-        recorder->on_slow_call(recorder);
+    step.ticks = step.ticks ?: ct_clock_ticks();
+    if (prepare(&step))
+        hit_point(&step);
 }
 
-CT_HOT void hit_point(calltap_call *call, struct ct_recorder *recorder, unsigned work,
-                      uint64_t ticks)
+CT_HOT bool hit_quickly(struct step step)
 {
-    uintptr_t site_id = (uintptr_t)calltap_call_site_data(call);
-    struct ct_lane *lane = calltap_call_thread_state(call);
-    struct ct_tally *tally = tally_of(call, recorder, lane, site_id);
-
-    if (ct_seldom(tally == NULL))
-        return;
-    if (work & ACCUM) {
-        tally->totals->count++;
-        tally->totals->last_end = ticks;
-    }
-    if (work & EVENTS)
-        put(call, recorder, lane, work, CT_EVENT_POINT, site_id, ticks);
+    if (!prepare_quickly(&step))
+        return false;
+    hit_point(&step);
+    return true;
 }
 
-#define CALLBACK(name, body)                                                      \
-    static __attribute__((flatten)) void name(calltap_call *call, void *recorder) \
-    {                                                                             \
-        body;                                                                     \
+#define CALLBACK(name, kind, its_work)                                                           \
+    static __attribute__((flatten, noinline, nonnull)) void name##_carefully(calltap_call *call, \
+                                                                             void *recorder)     \
+    {                                                                                            \
+        kind##_carefully((struct step){call, recorder, .work = (its_work)});                     \
+    }                                                                                            \
+    static __attribute__((flatten, nonnull)) void name(calltap_call *call, void *recorder)       \
+    {                                                                                            \
+        if (ct_seldom(!kind##_quickly((struct step){call, recorder, .work = (its_work)})))       \
+            name##_carefully(call, recorder);                                                    \
     }
-#define CALLBACKS(name, work)                                \
-    CALLBACK(begin_##name, begin_call(call, recorder, work)) \
-    CALLBACK(end_##name, end_call(call, recorder, work))     \
-    CALLBACK(hit_##name, hit_point(call, recorder, work, ct_clock_ticks()))
-#define TREE_CALLBACKS(name, work)                                                  \
-    CALLBACK(begin_tree_##name, begin_call(call, recorder, TREE | (work)))          \
-    CALLBACK(begin_stack_##name, begin_call(call, recorder, TREE | STACK | (work))) \
-    CALLBACK(end_tree_##name, end_call(call, recorder, TREE | (work)))
+#define CALLBACKS(name, work)           \
+    CALLBACK(begin_##name, begin, work) \
+    CALLBACK(end_##name, end, work)     \
+    CALLBACK(hit_##name, hit, work)
+#define TREE_CALLBACKS(name, work)                             \
+    CALLBACK(begin_tree_##name, begin, TREE | (work))          \
+    CALLBACK(begin_stack_##name, begin, TREE | STACK | (work)) \
+    CALLBACK(end_tree_##name, end, TREE | (work))
 
 CALLBACKS(accum, ACCUM)
 CALLBACKS(events, EVENTS)
@@ -225,8 +149,8 @@ CALLBACKS(both_values, ACCUM | EVENTS | VALUES)
 TREE_CALLBACKS(accum, ACCUM)
 TREE_CALLBACKS(both, ACCUM | EVENTS)
 TREE_CALLBACKS(both_values, ACCUM | EVENTS | VALUES)
-CALLBACK(hit_events_words, hit_point(call, recorder, EVENTS | WORDS, ct_clock_ticks()))
-CALLBACK(hit_both_words, hit_point(call, recorder, ACCUM | EVENTS | WORDS, ct_clock_ticks()))
+CALLBACK(hit_events_words, hit, EVENTS | WORDS)
+CALLBACK(hit_both_words, hit, ACCUM | EVENTS | WORDS)
 
 /* The time is the first value. One that calltap_ticks() cannot have given is replaced by now. */
 static void hit_at_given_time(calltap_call *call, void *user)
@@ -235,8 +159,9 @@ static void hit_at_given_time(calltap_call *call, void *user)
     uint64_t given = *(const uint64_t *)calltap_call_arg(call, 0);
     uint64_t now = ct_clock_ticks();
 
-    hit_point(call, recorder, EVENTS | VALUES | (recorder->modes & CT_MODE_ACCUM ? ACCUM : 0),
-              given != 0 && given < now ? given : now);
+    hit_carefully(
+        (struct step){call, recorder, .ticks = given != 0 && given < now ? given : now,
+                      .work = EVENTS | VALUES | (recorder->modes & CT_MODE_ACCUM ? ACCUM : 0)});
 }
 
 static const struct {

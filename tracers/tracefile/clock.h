@@ -14,10 +14,8 @@ extern bool ct_clock_is_counter __attribute__((visibility("hidden")));
 uint64_t ct_clock_read_ns(clockid_t clock);
 
 /* Not serialising: a fence would cost more than the few cycles that it makes exact. */
-static inline uint64_t ct_clock_ticks(void)
+static inline uint64_t ct_counter_ticks(void)
 {
-    if (__builtin_expect(!ct_clock_is_counter, 0))
-        return ct_clock_read_ns(CLOCK_MONOTONIC);
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
 #else
@@ -26,6 +24,12 @@ static inline uint64_t ct_clock_ticks(void)
     __asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
     return ticks;
 #endif
+}
+
+static inline uint64_t ct_clock_ticks(void)
+{
+    return __builtin_expect(ct_clock_is_counter, 1) ? ct_counter_ticks()
+                                                    : ct_clock_read_ns(CLOCK_MONOTONIC);
 }
 
 struct ct_anchor ct_clock_anchor(void);

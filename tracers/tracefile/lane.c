@@ -2,6 +2,7 @@
 #include "tracers/tracefile/lane.h"
 
 #include "tracers/tracefile/clock.h"
+#include "tracers/tracefile/payload.h"
 #include "tracers/tracefile/process.h"
 #include "tracers/tracefile/system.h"
 
@@ -186,6 +187,35 @@ bool ct_lane_make_room(struct ct_recorder *recorder, struct ct_lane *lane, const
     return true;
 }
 
+/* Strings are shorter where they would otherwise not fit into a segment. */
+static size_t string_limit_for(const struct ct_recorder *recorder, const calltap_site *site)
+{
+    size_t share = recorder->limits.segment_size / 2 / (calltap_site_arg_count(site) + 1);
+
+    return share < CT_MAX_STRING ? share : CT_MAX_STRING;
+}
+
+__attribute__((noinline)) void ct_lane_put_any(struct ct_recorder *recorder, struct ct_lane *lane,
+                                               calltap_call *call, unsigned type, uint64_t ticks,
+                                               uint64_t began_at)
+{
+    const calltap_site *site = calltap_call_site(call);
+    bool has_payload = type & CT_EVENT_HAS_PAYLOAD;
+    bool is_result = type == (CT_EVENT_END | CT_EVENT_HAS_PAYLOAD);
+    size_t string_limit = string_limit_for(recorder, site);
+    size_t words = has_payload ? ct_payload_bound(site, is_result, string_limit) : 0;
+    size_t most_words = 1 + words + (began_at != 0 ? 2 : 0);
+
+    if (!ct_ring_has_room(&lane->ring, most_words, ticks) &&
+        !ct_lane_make_room(recorder, lane, call, most_words, ticks))
+        return;
+    if (began_at != 0)
+        ct_ring_put_meta(&lane->ring, CT_META_BEGAN_AT, &began_at, 1);
+    if (has_payload)
+        words = ct_payload_encode(call, is_result, string_limit, lane->ring.cursor + 1);
+    ct_ring_put(&lane->ring, type, calltap_site_id(site), ticks, words);
+}
+
 void ct_lane_forget(struct ct_lane *lane)
 {
     ct_pages_unmap(lane->tallies, lane->tally_count * sizeof *lane->tallies);
@@ -198,6 +228,7 @@ void ct_lane_close(void *state, void *user)
     struct ct_recorder *recorder = user;
     struct ct_lane *lane = state;
 
+    ct_recorder_forget_recent();
     if (lane->thread == NULL)
         return;
     if (lane->thread->tid == (uint32_t)gettid())

@@ -43,6 +43,10 @@ CT_RARE uint64_t *ct_lane_add_row(struct ct_recorder *recorder, struct ct_lane *
 CT_RARE bool ct_lane_make_room(struct ct_recorder *recorder, struct ct_lane *lane,
                                const calltap_call *call, size_t words, uint64_t ticks);
 
+/* Put any event. @began_at is not 0 for an end that must say when its call began. */
+void ct_lane_put_any(struct ct_recorder *recorder, struct ct_lane *lane, calltap_call *call,
+                     unsigned type, uint64_t ticks, uint64_t began_at);
+
 /* The thread state's release hook. */
 void ct_lane_close(void *state, void *recorder);
 

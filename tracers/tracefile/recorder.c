@@ -17,6 +17,13 @@ enum {
     LARGEST_SEGMENT = 256 * 1024,
 };
 
+static uint64_t new_serial(void)
+{
+    static uint64_t last;
+
+    return __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED);
+}
+
 static uint32_t segment_size_for(uint64_t room)
 {
     uint32_t size = SMALLEST_SEGMENT;
@@ -34,7 +41,8 @@ int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned mo
 
     recorder->modes = modes;
     recorder->max_size = max_size;
-    recorder->slow_ticks = UINT64_MAX;
+    recorder->slow_ticks = INT64_MAX;
+    recorder->serial = new_serial();
     recorder->limits.size = modes & CT_MODE_STREAM ? UINT64_MAX : log_size;
     recorder->limits.segment_size =
         segment_size_for(recorder->limits.size < max_size ? recorder->limits.size : max_size);
@@ -87,6 +95,7 @@ void ct_recorder_forget(struct ct_recorder *recorder, void *lane)
         ct_lane_forget(lane);
     ct_recorder_close(recorder);
     recorder->fork_ticks = ct_clock_ticks();
+    recorder->serial = new_serial();
 }
 
 void ct_recorder_stamp(const struct ct_recorder *recorder, struct ct_trace_header *header)

@@ -10,6 +10,7 @@ struct ct_lane_pool;
 
 struct ct_recorder {
     struct ct_store *store; /* NULL in a forked child that could not create its trace */
+    uint64_t serial;        /* not 0, and new for each recorder and after each fork */
     uint64_t fork_ticks;    /* when this process was forked, or 0 */
     uint64_t slow_ticks;    /* a call that takes longer goes to on_slow_call */
     void (*on_slow_call)(struct ct_recorder *recorder);
@@ -37,6 +38,9 @@ int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned mo
 int ct_recorder_open(struct ct_recorder *recorder, const char *stem);
 
 calltap_selector ct_recorder_select;
+
+/* The calling thread's lanes may be about to close. */
+void ct_recorder_forget_recent(void);
 
 /* In the child of fork(): let go of the parent's store. */
 void ct_recorder_forget(struct ct_recorder *recorder, void *lane);

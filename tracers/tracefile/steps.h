@@ -1,0 +1,191 @@
+/*
+ * What a recorder does at a begin, an end and a point. It is inlined into each callback, whose
+ * constant @work removes all that it does not need. A site's data is its id.
+ */
+#ifndef CT_STEPS_H
+#define CT_STEPS_H
+
+#include "tracers/tracefile/clock.h"
+#include "tracers/tracefile/lane.h"
+#include "tracers/tracefile/payload.h"
+
+/* What a callback does. */
+enum {
+    ACCUM = 1,
+    EVENTS = 2,
+    WORDS = 4,  /* with the event, values that are all single words */
+    VALUES = 8, /* with the event, values of any type */
+    TREE = 16,
+    STACK = 32,   /* in the tree, the native frames above the call */
+    CHECKED = 64, /* the caller has found that nothing rare is due */
+};
+
+/* The words of a call's slot. The second has the self sum above the low bits of the depth. */
+enum {
+    START_TICKS,
+    CONTEXT,
+    DEPTH_BITS = 8,
+};
+
+/* One event on its way into a lane. */
+struct step {
+    calltap_call *call;
+    struct ct_recorder *recorder;
+    struct ct_lane *lane;
+    struct ct_tally *tally;
+    uint64_t ticks;
+    unsigned work;
+};
+
+CT_HOT uintptr_t site_id_of(const calltap_call *call)
+{
+    return (uintptr_t)calltap_call_site_data(call);
+}
+
+CT_HOT unsigned word_count(const struct step *step)
+{
+    return step->work & WORDS ? calltap_site_arg_count(calltap_call_site(step->call)) : 0;
+}
+
+/* Of an event without VALUES. */
+CT_HOT size_t event_words(const struct step *step)
+{
+    return step->work & WORDS ? 2 + word_count(step) : 1;
+}
+
+CT_HOT void put(const struct step *step, unsigned type)
+{
+    struct ct_ring *ring = &step->lane->ring;
+    unsigned count = word_count(step);
+
+    if (step->work & VALUES) {
+        ct_lane_put_any(step->recorder, step->lane, step->call, type | CT_EVENT_HAS_PAYLOAD,
+                        step->ticks, 0);
+        return;
+    }
+    if (!(step->work & CHECKED) && !ct_ring_has_room(ring, event_words(step), step->ticks) &&
+        !ct_lane_make_room(step->recorder, step->lane, step->call, event_words(step), step->ticks))
+        return;
+    if (!(step->work & WORDS)) {
+        ct_ring_put(ring, type, site_id_of(step->call), step->ticks, 0);
+        return;
+    }
+
+    const uint64_t *values = calltap_call_arg(step->call, 0);
+    uint64_t *words = ring->cursor;
+
+    /* A struct ct_payload. Then word by word: a wider load of what was just stored would stall. */
+    words[1] = count;
+    for (size_t i = 0; i < count; i++)
+        words[2 + i] = *(const volatile uint64_t *)&values[i];
+    ct_ring_put(ring, type | CT_EVENT_HAS_PAYLOAD, site_id_of(step->call), step->ticks, 1 + count);
+}
+
+CT_HOT void begin_call(const struct step *step)
+{
+    union calltap_slot *slot = calltap_call_slot(step->call);
+    struct ct_lane *lane = step->lane;
+
+    slot->words[START_TICKS] = step->ticks;
+    slot->words[CONTEXT] = (step->work & ACCUM ? lane->self_sum << DEPTH_BITS : 0) |
+                           (step->work & EVENTS ? (uint8_t)lane->ring.open_calls : 0);
+    if (step->work & ACCUM &&
+        !ct_seldom(step->tally->totals->begun++ != step->tally->totals->count))
+        step->tally->totals->open_since = step->ticks;
+    if (step->work & EVENTS) {
+        put(step, CT_EVENT_BEGIN);
+        lane->ring.open_calls++;
+    }
+}
+
+/* Row and column are found side by side, since the next clock read waits for this. */
+CT_HOT size_t row_of(uint64_t duration)
+{
+    return 64 - CT_BUCKET_BITS - (size_t)__builtin_clzll(duration | CT_BUCKETS_PER_ROW / 2);
+}
+
+CT_HOT size_t column_of(uint64_t duration)
+{
+    unsigned shift = 63 - CT_BUCKET_BITS - __builtin_clzll(duration | CT_BUCKETS_PER_ROW);
+
+    return (duration >> shift) % CT_BUCKETS_PER_ROW;
+}
+
+CT_HOT void add_to_histogram(const struct step *step, uint64_t duration)
+{
+    uint64_t *counts = step->tally->rows[row_of(duration)];
+
+    if (!(step->work & CHECKED) && counts == NULL)
+        counts = ct_lane_add_row(step->recorder, step->lane, step->tally, row_of(duration));
+    if (step->work & CHECKED || counts != NULL)
+        counts[column_of(duration)]++;
+}
+
+CT_HOT void add_to_totals(const struct step *step, uint64_t context, uint64_t duration)
+{
+    struct ct_totals_record *totals = step->tally->totals;
+    uint64_t in_others =
+        (step->lane->self_sum - (context >> DEPTH_BITS)) << DEPTH_BITS >> DEPTH_BITS;
+    uint64_t self = ct_seldom(in_others > duration) ? duration : duration - in_others;
+
+    step->lane->self_sum += self;
+    totals->total += duration;
+    totals->self += self;
+    if (ct_seldom(duration < totals->min))
+        totals->min = duration;
+    if (ct_seldom(duration > totals->max))
+        totals->max = duration;
+    totals->last_end = step->ticks;
+    totals->count++;
+}
+
+CT_HOT bool is_in_order(const struct ct_ring *ring, uint64_t context)
+{
+    return !ct_seldom(ring->is_disordered) &&
+           !ct_seldom((uint8_t)(ring->open_calls - 1) != (uint8_t)context);
+}
+
+CT_HOT void put_end(const struct step *step, uint64_t context, uint64_t start)
+{
+    struct ct_ring *ring = &step->lane->ring;
+
+    if (step->work & CHECKED || is_in_order(ring, context)) {
+        put(step, CT_EVENT_END);
+    } else {
+        ring->is_disordered = true;
+        ct_lane_put_any(step->recorder, step->lane, step->call,
+                        CT_EVENT_END | (step->work & VALUES ? CT_EVENT_HAS_PAYLOAD : 0),
+                        step->ticks, start);
+    }
+    ring->open_calls--;
+}
+
+CT_HOT void end_call(const struct step *step, union calltap_slot slot)
+{
+    struct ct_recorder *recorder = step->recorder;
+    uint64_t start = slot.words[START_TICKS];
+    uint64_t duration = step->work & CHECKED || step->ticks >= start ? step->ticks - start : 0;
+
+    if (step->work & ACCUM) {
+        add_to_histogram(step, duration);
+        add_to_totals(step, slot.words[CONTEXT], duration);
+    }
+    if (step->work & TREE && ct_seldom(!ct_call_tree_end(step->lane->calls, step->call, duration)))
+        __atomic_fetch_add(&ct_store_header(recorder->store)->unplaced_calls, 1, __ATOMIC_RELAXED);
+    if (step->work & EVENTS)
+        put_end(step, slot.words[CONTEXT], start);
+    if (!(step->work & CHECKED) && duration > recorder->slow_ticks)
+        recorder->on_slow_call(recorder);
+}
+
+CT_HOT void hit_point(const struct step *step)
+{
+    if (step->work & ACCUM) {
+        step->tally->totals->count++;
+        step->tally->totals->last_end = step->ticks;
+    }
+    if (step->work & EVENTS)
+        put(step, CT_EVENT_POINT);
+}
+
+#endif
