@@ -58,15 +58,17 @@ static struct ct_target *add(struct ct_sampler *sampler, pid_t tid)
     if (sampler->target_count >= sampler->reap_at || sampler->target_count == CT_MAX_TARGETS)
         reap(sampler);
 
-    struct ct_target *target = ct_target_find(sampler, 0);
+    unsigned place = 0;
 
-    if (target == NULL && sampler->place_count == CT_MAX_TARGETS)
+    while (place < sampler->place_count && sampler->tids[place] != 0)
+        place++;
+    if (place == CT_MAX_TARGETS)
         return NULL;
-    if (target == NULL)
-        target = &sampler->targets[sampler->place_count++];
-    atomic_store(&sampler->tids[target - sampler->targets], tid);
+    if (place == sampler->place_count)
+        sampler->place_count++;
+    atomic_store(&sampler->tids[place], tid);
     sampler->target_count++;
-    return target;
+    return &sampler->targets[place];
 }
 
 struct ct_target *ct_target_add_self(struct ct_sampler *sampler, bool is_new)

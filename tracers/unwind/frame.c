@@ -34,8 +34,7 @@ static bool is_readable(uintptr_t address)
 {
     const int no_operation = -1;
 
-    return address >= SMALLEST_PAGE &&
-           syscall(SYS_rt_sigprocmask, no_operation, address, NULL, sizeof(uint64_t)) != 0 &&
+    return syscall(SYS_rt_sigprocmask, no_operation, address, NULL, sizeof(uint64_t)) != 0 &&
            errno == EINVAL;
 }
 
@@ -44,7 +43,7 @@ ct_walk_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
 {
     uintptr_t page = address / SMALLEST_PAGE * SMALLEST_PAGE;
 
-    if (address % sizeof *word != 0)
+    if (address < SMALLEST_PAGE || address % sizeof *word != 0)
         return false;
     if (page < walk->readable_start || page >= walk->readable_end) {
         if (!is_readable(page))

@@ -140,7 +140,7 @@ static void count_signal(int number)
 {
     received[number]++;
     if (number == SIGSEGV)
-        mprotect(guarded, 1, PROT_WRITE);
+        mprotect(guarded, 1, PROT_WRITE); /* NOLINT(bugprone-signal-handler) */
 }
 
 SCENARIO(handlers)
