@@ -3,7 +3,7 @@
 : "${top:?}"
 
 say() {
-    printf '\n== %s\n' "$*"
+    printf '\n== %s\n' "$*${CI:+ (at $(date +%T))}"
 }
 
 # Install those of the named Debian packages that are missing.

@@ -84,7 +84,7 @@ struct ct_target *ct_target_add_self(struct ct_sampler *sampler, bool is_new)
     return target;
 }
 
-static void add_if_unknown(pid_t tid, void *sampler)
+static __attribute__((nonnull)) void add_if_unknown(pid_t tid, void *sampler)
 {
     if (ct_target_find(sampler, tid) == NULL)
         add(sampler, tid);
