@@ -94,13 +94,14 @@ def plan_dispatch(calls: Calls, plain: Case) -> Plan:
     ]
 
 
-def plan_profiler(calls: Calls) -> Plan:
+def plan_profiler(calls: Calls, plain: Case) -> Plan:
     log, accum, both = (calls.beside_ucx(mode) for mode in ("log", "accum", "accum,log"))
     cases = [
         clock := calls.loop("Two clock reads", "two_clock_reads", TIMED),
         *log, *accum, *both,
         pair := calls.profiled("Scope in `accum,log` mode, on two threads at once",
                                "scope_two_threads", "accum,log", threads=2),
+        plain_pair := calls.loop("Plain call, on two threads at once", "plain_call_two_threads"),
         calls.profiled("Scope in `tree` mode", "scope", "tree"),
         statement := calls.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
         stream := Case("Wrapped call in `stream` mode", calls.streamed),
@@ -116,6 +117,8 @@ def plan_profiler(calls: Calls) -> Plan:
         Target("`accum,log`, to UCX's", both, ratio, 1.35),
         Target("Two threads' rate, to one's", [both[0], pair], lambda one, two: 2 * ratio(one, two), 1.9,
                is_floor=True),
+        Target("The same for plain calls, which share nothing", [plain, plain_pair],
+               lambda one, two: 2 * ratio(one, two), None),
         Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
                lambda measured, two_reads: 2 * ratio(measured, two_reads), 1.25),
         Target("uftrace, to a wrapped call in `stream`", [uftrace, stream], ratio, 4, is_floor=True),
@@ -126,4 +129,4 @@ def plan_profiler(calls: Calls) -> Plan:
 def plans(workers: Workers) -> list[Plan]:
     calls = Calls(workers)
     plain = calls.loop("Plain call into a shared library", "plain_call")
-    return [plan_idle(calls, plain), plan_dispatch(calls, plain), plan_profiler(calls)]
+    return [plan_idle(calls, plain), plan_dispatch(calls, plain), plan_profiler(calls, plain)]

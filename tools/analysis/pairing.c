@@ -138,7 +138,8 @@ static void end(struct pairing *pairing)
             g_hash_table_remove(pairing->aside, &key);
         return;
     }
-    set_aside_above(pairing, depth);
+    if (depth < pairing->depth)
+        set_aside_above(pairing, depth);
     describe(step, &pairing->stack[--pairing->depth], true);
     if (pairing->depth > 0 && !isnan(step->duration_ns))
         pairing->stack[pairing->depth - 1].inner_ns += step->duration_ns;

@@ -32,16 +32,20 @@ static double middle_of(unsigned bucket)
     return ldexp(1 + (bucket % HISTOGRAM_COLUMNS + 0.5) / HISTOGRAM_COLUMNS, row + FIRST_EXPONENT);
 }
 
-static void add_to_bucket(struct histogram *histogram, unsigned bucket, uint64_t count)
+static __attribute__((noinline)) void add_row(struct histogram *histogram, unsigned row)
 {
     if (histogram->rows == NULL)
         histogram->rows = g_new0(uint64_t *, HISTOGRAM_ROWS);
+    histogram->rows[row] = g_new0(uint64_t, HISTOGRAM_COLUMNS);
+}
 
-    uint64_t **row = &histogram->rows[bucket / HISTOGRAM_COLUMNS];
+static void add_to_bucket(struct histogram *histogram, unsigned bucket, uint64_t count)
+{
+    unsigned row = bucket / HISTOGRAM_COLUMNS;
 
-    if (*row == NULL)
-        *row = g_new0(uint64_t, HISTOGRAM_COLUMNS);
-    (*row)[bucket % HISTOGRAM_COLUMNS] += count;
+    if (histogram->rows == NULL || histogram->rows[row] == NULL)
+        add_row(histogram, row);
+    histogram->rows[row][bucket % HISTOGRAM_COLUMNS] += count;
     histogram->count += count;
 }
 

@@ -202,10 +202,9 @@ static bool take_preamble(struct cursor *cursor, struct event *event)
     return false;
 }
 
-bool native_next_event(void *data, struct event *event)
+static __attribute__((noinline)) bool next_after_preamble(struct cursor *cursor,
+                                                          struct event *event)
 {
-    struct cursor *cursor = data;
-
     while (!take_preamble(cursor, event)) {
         if (cursor->has_held_event) {
             cursor->has_held_event = false;
@@ -218,4 +217,18 @@ bool native_next_event(void *data, struct event *event)
         }
     }
     return true;
+}
+
+/* Most events are in the window, and have nothing before them. */
+__attribute__((flatten)) bool native_next_event(void *data, struct event *event)
+{
+    struct cursor *cursor = data;
+
+    if (cursor->has_gap || cursor->has_held_event || cursor->inherited_left > 0 ||
+        !ct_decoder_next(&cursor->decoder, &cursor->held))
+        return next_after_preamble(cursor, event);
+    cursor->events_before++;
+    cursor->has_held_event = cursor->decoder.writer.number != cursor->writer_number;
+    return (!cursor->has_held_event && convert(cursor, &cursor->held, event)) ||
+           next_after_preamble(cursor, event);
 }

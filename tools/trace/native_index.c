@@ -70,7 +70,7 @@ void native_visit_records(struct native *native, struct lane *lane, record_visit
 
 const struct site *native_site(struct native *native, uint32_t id)
 {
-    if (id < native->sites_by_id->len && native->sites_by_id->pdata[id] != NULL)
+    if (G_LIKELY(id < native->sites_by_id->len && native->sites_by_id->pdata[id] != NULL))
         return native->sites_by_id->pdata[id];
 
     /* A running process may have met the site since the index was made. */

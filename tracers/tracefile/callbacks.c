@@ -41,16 +41,16 @@ CT_HOT bool prepare(struct step *step)
 }
 
 /* The same for the usual event, with its time. False has changed nothing. */
-CT_HOT bool prepare_quickly(struct step *step)
+CT_HOT bool prepare_quickly(struct step *step, bool needs_tally)
 {
     if (step->work & (VALUES | TREE) || ct_seldom(recent.serial != step->recorder->serial))
         return false;
     step->ticks = ct_counter_ticks();
     step->lane = recent.lane;
     step->work |= CHECKED;
-    if (ct_seldom(!is_ready(step->lane, site_id_of(step->call))))
+    if (needs_tally && ct_seldom(!is_ready(step->lane, site_id_of(step->call))))
         return false;
-    step->tally = &step->lane->tallies[site_id_of(step->call)];
+    step->tally = needs_tally ? &step->lane->tallies[site_id_of(step->call)] : NULL;
     return !ct_seldom(step->work & EVENTS &&
                       !ct_ring_has_room(&step->lane->ring, event_words(step), step->ticks));
 }
@@ -67,7 +67,7 @@ CT_HOT void begin_carefully(struct step step)
 
 CT_HOT bool begin_quickly(struct step step)
 {
-    if (!prepare_quickly(&step))
+    if (!prepare_quickly(&step, true))
         return false;
     begin_call(&step);
     return true;
@@ -91,7 +91,8 @@ CT_HOT void end_carefully(struct step step)
 /* A clock that has stepped back gives a duration above any limit. */
 CT_HOT bool end_quickly(struct step step)
 {
-    if (!prepare_quickly(&step))
+    /* The begin has described the site, or else the call was not recorded. */
+    if (!prepare_quickly(&step, step.work & ACCUM))
         return false;
 
     union calltap_slot slot = *calltap_call_slot(step.call);
@@ -115,7 +116,7 @@ CT_HOT void hit_carefully(struct step step)
 
 CT_HOT bool hit_quickly(struct step step)
 {
-    if (!prepare_quickly(&step))
+    if (!prepare_quickly(&step, true))
         return false;
     hit_point(&step);
     return true;
