@@ -1,5 +1,6 @@
 """The cost of one call or scope, and of switching a tracer."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -48,6 +49,10 @@ class Calls:
                 Case(f"Scope in UCX's `{mode}` mode", partial(in_ucx, self.workers, mode, TIMED),
                      missing=lacking("libucx-dev:ucx.pc", "ucx-utils:ucx_read_profile"))]
 
+    def in_two_processes(self, scratch: Path) -> float:
+        with ThreadPoolExecutor() as pool:
+            return max(pool.map(lambda name: self.record(scratch / name, "scope", "accum,log"), "ab"))
+
     def streamed(self, scratch: Path) -> float:
         return self.record(scratch, "plain_call", "stream", "-w", self.workers.wrapper)
 
@@ -94,14 +99,14 @@ def plan_dispatch(calls: Calls, plain: Case) -> Plan:
     ]
 
 
-def plan_profiler(calls: Calls, plain: Case) -> Plan:
+def plan_profiler(calls: Calls) -> Plan:
     log, accum, both = (calls.beside_ucx(mode) for mode in ("log", "accum", "accum,log"))
     cases = [
         clock := calls.loop("Two clock reads", "two_clock_reads", TIMED),
         *log, *accum, *both,
         pair := calls.profiled("Scope in `accum,log` mode, on two threads at once",
                                "scope_two_threads", "accum,log", threads=2),
-        plain_pair := calls.loop("Plain call, on two threads at once", "plain_call_two_threads"),
+        apart := Case("Scope in `accum,log` mode, in two processes at once", calls.in_two_processes),
         calls.profiled("Scope in `tree` mode", "scope", "tree"),
         statement := calls.profiled("`CALLTAP_LOG` with four integers", "log_statement", "log"),
         stream := Case("Wrapped call in `stream` mode", calls.streamed),
@@ -117,7 +122,7 @@ def plan_profiler(calls: Calls, plain: Case) -> Plan:
         Target("`accum,log`, to UCX's", both, ratio, 1.35),
         Target("Two threads' rate, to one's", [both[0], pair], lambda one, two: 2 * ratio(one, two), 1.9,
                is_floor=True),
-        Target("The same for plain calls, which share nothing", [plain, plain_pair],
+        Target("The same for two processes, which share nothing", [both[0], apart],
                lambda one, two: 2 * ratio(one, two), None),
         Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
                lambda measured, two_reads: 2 * ratio(measured, two_reads), 1.25),
@@ -129,4 +134,4 @@ def plan_profiler(calls: Calls, plain: Case) -> Plan:
 def plans(workers: Workers) -> list[Plan]:
     calls = Calls(workers)
     plain = calls.loop("Plain call into a shared library", "plain_call")
-    return [plan_idle(calls, plain), plan_dispatch(calls, plain), plan_profiler(calls, plain)]
+    return [plan_idle(calls, plain), plan_dispatch(calls, plain), plan_profiler(calls)]

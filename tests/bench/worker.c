@@ -128,13 +128,12 @@ LOOP(two_clock_reads, read_counter(); read_counter())
 
 static pthread_barrier_t together;
 static long shared_count;
-static void (*shared_loop)(long count);
 
 static void *run_beside(void *unused)
 {
     for (;;) {
         pthread_barrier_wait(&together);
-        shared_loop(shared_count);
+        scope(shared_count);
         pthread_barrier_wait(&together);
     }
     return unused;
@@ -148,23 +147,12 @@ static void start_second_thread(void)
     check(-pthread_create(&thread, NULL, run_beside, NULL));
 }
 
-static void on_two_threads(void (*loop)(long count), long count)
-{
-    shared_loop = loop;
-    shared_count = count;
-    pthread_barrier_wait(&together);
-    loop(count);
-    pthread_barrier_wait(&together);
-}
-
 static void scope_two_threads(long count)
 {
-    on_two_threads(scope, count);
-}
-
-static void plain_call_two_threads(long count)
-{
-    on_two_threads(plain_call, count);
+    shared_count = count;
+    pthread_barrier_wait(&together);
+    scope(count);
+    pthread_barrier_wait(&together);
 }
 
 int main(int argc, char **argv)
@@ -178,7 +166,6 @@ int main(int argc, char **argv)
         {"scope", scope, NULL},
         {"scope_beside_traced", scope, trace_other_sites},
         {"scope_two_threads", scope_two_threads, start_second_thread},
-        {"plain_call_two_threads", plain_call_two_threads, start_second_thread},
         {"api_call_toggling", api_call, trace_and_toggle},
         {"log_statement", log_statement, NULL},
         {"two_clock_reads", two_clock_reads, NULL},
