@@ -75,7 +75,7 @@ own() {
 
 eventually() {
     for _ in {1..500}; do
-        "$@" >/dev/null 2>&1 && return
+        ("$@") >/dev/null 2>&1 && return
         sleep 0.02
     done
     fail "never so: $*"
