@@ -205,7 +205,8 @@ int launch_check(char **command)
 int launch(char **command, const char *first_plugin, bool is_controlled)
 {
     g_autofree char *plugin_list = build_plugins(first_plugin);
-    g_autofree char *preload = build_preload(has_sampler(plugin_list));
+    bool is_sampled = has_sampler(plugin_list);
+    g_autofree char *preload = build_preload(is_sampled);
     g_autofree char *pid = g_strdup_printf("%d", getpid());
 
     if (is_controlled)
@@ -214,7 +215,7 @@ int launch(char **command, const char *first_plugin, bool is_controlled)
         g_setenv("CALLTAP_NESTED", "1", TRUE);
     if (first_plugin != NULL || plugins != NULL)
         g_setenv("CALLTAP_LAUNCHED_PID", pid, TRUE);
-    if (has_sampler(plugin_list) && wrappers == NULL && filter == NULL)
+    if (is_sampled && wrappers == NULL && filter == NULL)
         g_setenv("CALLTAP_NEEDS_NO_SITE", "1", TRUE);
     g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("CALLTAP_PLUGINS", plugin_list, TRUE);

@@ -20,6 +20,11 @@ void chrome_write_span(struct chrome_process *process, const struct site *site, 
     }
 }
 
+static uint64_t span_id_of(const struct request *request)
+{
+    return 2 * request->number + 1;
+}
+
 static void write_request(struct chrome_process *process, const struct request *request,
                           const struct thread *last_thread, double end_ns)
 {
@@ -29,7 +34,7 @@ static void write_request(struct chrome_process *process, const struct request *
         !listing_covers(&process->listing, request->begin_ns, end_ns))
         return;
     chrome_text_arg(process->args, "id", id);
-    chrome_write_span(process, request->site, 2 * request->number + 1,
+    chrome_write_span(process, request->site, span_id_of(request),
                       (const char *[]){process->tracks[request->thread->number].place,
                                        process->tracks[last_thread->number].place},
                       (double[]){request->begin_ns, end_ns});
@@ -57,7 +62,7 @@ static void write_request_event(struct chrome_process *process, const struct ste
     if (request == NULL)
         return;
 
-    uint64_t id = 2 * request->number + 1;
+    uint64_t id = span_id_of(request);
 
     chrome_open(writer, process->names[request->site->number],
                 "stf"[site->kind - CALLTAP_KIND_REQUEST_BEGIN], place, ns);
