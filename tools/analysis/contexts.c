@@ -57,11 +57,17 @@ static void end(struct builder *builder, const struct step *step)
             innermost(builder)->begin_index == step->begin_index ? innermost(builder)->context : 0;
         g_array_set_size(builder->open, builder->open->len - 1);
     }
-    if (context == 0 || isnan(step->duration_ns))
+    if (isnan(step->duration_ns))
         return;
-    cost_add(&g_array_index(builder->contexts, struct context, context).cost,
-             &(struct cost){1, step->self_ns, 0});
-    cost_add(&builder->placed[step->event.site->number], &(struct cost){1, step->self_ns, 0});
+
+    struct cost own = {1, step->self_ns, 0};
+
+    cost_add(&builder->placed[step->event.site->number], &own);
+    if (context == 0) {
+        context = innermost(builder)->context;
+        own.count = 0;
+    }
+    cost_add(&g_array_index(builder->contexts, struct context, context).cost, &own);
 }
 
 static void follow_events(struct builder *builder, struct trace *trace, const struct thread *thread)
