@@ -40,6 +40,7 @@ detaildir = $(apidir)/detail
 detail_HEADERS = \
 	api/calltap/detail/annotate.h \
 	api/calltap/detail/api.h \
+	api/calltap/detail/attach.h \
 	api/calltap/detail/channel.h \
 	api/calltap/detail/code.h \
 	api/calltap/detail/each.h \

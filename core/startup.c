@@ -1,5 +1,6 @@
 /* Starting the plug-ins that the environment names, and stopping plug-ins at exit. */
 #include "base/filter.h"
+#include "base/tasks.h"
 #include "base/text.h"
 #include "core/control/endpoint.h"
 #include "core/plugin/explain.h"
@@ -10,8 +11,10 @@
 #include <calltap/control.h>
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *dso_handle);
 
@@ -21,9 +24,9 @@ static void load_one(struct ct_span item, const char *filter)
         STATUS_FAILED = 1,
         STATUS_USAGE = 2
     };
+    const struct ct_plugin_origin origin = {.default_filter = filter};
     char *spec = strndup(item.start, ct_span_length(item));
-    int status = spec == NULL ? ct_fail_memory("a plug-in")
-                              : ct_plugin_load(spec, filter, CT_OWNER_NONE, NULL);
+    int status = spec == NULL ? ct_fail_memory("a plug-in") : ct_plugin_load(spec, &origin, NULL);
 
     if (status < 0)
         calltap_warn("%s", calltap_last_error());
@@ -56,14 +59,33 @@ static void load_from_environment(void)
         load_one(item, filter);
 }
 
+static void admit_debuggers(void)
+{
+    int saved_errno = errno;
+
+    prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
+    errno = saved_errno;
+}
+
+/* Only Yama knows PR_SET_PTRACER, and it forgets it in a child. The user must still be the same. */
+static void open_to_commands(const char *setting)
+{
+    if (strcmp(setting, "attach") == 0 && prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY) == 0)
+        pthread_atfork(NULL, NULL, admit_debuggers);
+    if (strcmp(setting, "1") == 0 && calltap_control_start() < 0)
+        calltap_warn("this process cannot be controlled: %s", calltap_last_error());
+}
+
+/* The environment of a process that a command attaches to was not meant for this library. */
 __attribute__((constructor)) static void start_up(void)
 {
     struct ct_guard guard;
 
     ct_guard_begin_unlocked(&guard);
-    load_from_environment();
-    if (strcmp(secure_getenv("CALLTAP_CONTROL") ?: "", "1") == 0 && calltap_control_start() < 0)
-        calltap_warn("this process cannot be controlled: %s", calltap_last_error());
+    if (!ct_task_is_attaching()) {
+        load_from_environment();
+        open_to_commands(secure_getenv("CALLTAP_CONTROL") ?: "");
+    }
     ct_guard_end_unlocked(&guard);
 }
 

@@ -10,16 +10,14 @@
  * The control threads must not keep a finished program alive, so at each tick the loop looks
  * whether they are the last.
  */
+#include "base/tasks.h"
 #include "core/control/endpoint.h"
 #include "core/control/server.h"
 
 #include <calltap/detail/channel.h>
 
-#include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <time.h>
 #include <unistd.h>
@@ -28,8 +26,6 @@ enum {
     MAX_CLIENTS = 32,
     TICK_MS = 500,
     REQUEST_SECONDS = 2,
-    REPLY_SECONDS = 1,
-    CONTROL_THREADS = 2,
 };
 
 struct client {
@@ -49,31 +45,6 @@ static time_t now_seconds(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec;
-}
-
-static bool send_all(int fd, const char *text, size_t size)
-{
-    time_t deadline = now_seconds() + REPLY_SECONDS;
-
-    while (size > 0 && now_seconds() <= deadline &&
-           poll(&(struct pollfd){fd, POLLOUT, 0}, 1, TICK_MS) >= 0) {
-        ssize_t sent = send(
-            fd, text, size < CALLTAP_CHANNEL_MESSAGE_SIZE_ ? size : CALLTAP_CHANNEL_MESSAGE_SIZE_,
-            MSG_NOSIGNAL);
-
-        if (sent < 0 && errno != EAGAIN)
-            break;
-        text += sent < 0 ? 0 : sent;
-        size -= sent < 0 ? 0 : sent;
-    }
-    return size == 0;
-}
-
-static void refuse(int fd, const char *reason)
-{
-    char line[200];
-
-    send_all(fd, line, snprintf(line, sizeof line, "error\t%s\n", reason));
 }
 
 static void end_lease(struct client *client)
@@ -103,18 +74,17 @@ static bool serve(int fd, struct client *client)
     if (size <= 0 || client->lease != NULL)
         return false;
 
-    const char *fault = (size_t)size > sizeof message ? "the request is longer than 32768 bytes"
-                                                      : ct_request_parse(message, size, &request);
+    const char *fault = ct_request_parse(message, size, &request);
 
     if (fault == NULL)
         ct_worker_do(&work_item);
     if (work_item.reply == NULL) {
-        refuse(fd, fault ?: "the process is out of memory");
+        ct_reply_refuse(fd, fault ?: "the process is out of memory");
         return false;
     }
     client->lease = work_item.lease;
 
-    bool is_sent = send_all(fd, work_item.reply, work_item.reply_size);
+    bool is_sent = ct_reply_send(fd, work_item.reply, work_item.reply_size);
 
     free(work_item.reply);
     return is_sent && client->lease != NULL;
@@ -130,32 +100,14 @@ static void admit(struct clients *clients)
     while (index < MAX_CLIENTS && clients->sockets[index].fd >= 0)
         index++;
     if (!ct_endpoint_admits(fd) || index == MAX_CLIENTS) {
-        refuse(fd, index == MAX_CLIENTS ? "the process has 32 clients already"
-                                        : "only the process's user and root may control it");
+        ct_reply_refuse(fd, index == MAX_CLIENTS
+                                ? "the process has 32 clients already"
+                                : "only the process's user and root may control it");
         close(fd);
         return;
     }
     clients->sockets[index] = (struct pollfd){fd, POLLIN, 0};
     clients->states[index].deadline = now_seconds() + REQUEST_SECONDS;
-}
-
-/* After main's pthread_exit(), a process ends with its last thread. A dead main thread is counted.
- */
-static bool has_program_ended(void)
-{
-    enum {
-        FIELDS_FROM_STATE_TO_THREADS = 17
-    };
-    char text[1024] = "";
-    int fd = open("/proc/self/stat", O_RDONLY | O_CLOEXEC);
-    const char *at = read(fd, text, sizeof text - 1) > 0 ? strrchr(text, ')') : NULL;
-
-    close(fd);
-    if (at == NULL || strncmp(at, ") Z", strlen(") Z")) != 0)
-        return false;
-    for (int i = 0; i <= FIELDS_FROM_STATE_TO_THREADS && at != NULL; i++)
-        at = strchr(at + 1, ' ');
-    return at != NULL && strtol(at, NULL, 10) <= 1 + CONTROL_THREADS;
 }
 
 void ct_listen(int socket_fd)
@@ -164,7 +116,7 @@ void ct_listen(int socket_fd)
 
     for (int i = 0; i <= MAX_CLIENTS; i++)
         clients.sockets[i] = (struct pollfd){i < MAX_CLIENTS ? -1 : socket_fd, POLLIN, 0};
-    while (!has_program_ended()) {
+    while (!ct_tasks_have_ended()) {
         poll(clients.sockets, MAX_CLIENTS + 1, TICK_MS);
         for (int i = 0; i < MAX_CLIENTS; i++) {
             struct client *client = &clients.states[i];

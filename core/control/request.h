@@ -2,7 +2,7 @@
 #ifndef CT_REQUEST_H
 #define CT_REQUEST_H
 
-#include <calltap/plugin.h>
+#include "core/control/client.h"
 
 #include <stdio.h>
 
@@ -15,22 +15,33 @@ enum ct_verb {
     CT_VERB_DISABLE,
     CT_VERB_UNLOAD,
     CT_VERB_SEND,
+    CT_VERB_DETACH,
+    CT_VERB_LIBRARY, /* from here on, only in a session */
+    CT_VERB_INSTRUMENT,
+    CT_VERB_FOLLOW,
     CT_VERBS,
 };
 
 struct ct_request {
     enum ct_verb verb;
     const char *argument; /* in the message */
+    int fd;               /* that came with it, or -1 */
 };
 
 /* Return NULL, or what is wrong with the message. */
 const char *ct_request_parse(const char *message, size_t size, struct ct_request *request);
 
-/* Carry it out, write the whole reply, and set *@lease to what a lease has loaded. */
-void ct_request_serve(const struct ct_request *request, FILE *reply, calltap_plugin **lease);
+/* Carry it out, and write the whole reply. Between ct_work_begin() and ct_work_end(). */
+void ct_request_serve(const struct ct_request *request, FILE *reply, struct ct_client *client);
 
 /* One line of the texts up to a NULL. Control characters in them become '?'. */
 void ct_reply(FILE *reply, const char *field, ...) __attribute__((sentinel));
+
+/* False if the client does not take it in time. */
+bool ct_reply_send(int fd, const char *text, size_t size);
+
+/* Send a whole reply that is only an error. */
+void ct_reply_refuse(int fd, const char *reason);
 
 /* The lines of the verbs "status" and "sites". */
 int ct_reply_status(FILE *reply);

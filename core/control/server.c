@@ -12,6 +12,7 @@
 #include "core/control/server.h"
 
 #include "core/control/endpoint.h"
+#include "core/control/work.h"
 #include "core/plugin/plugin.h"
 #include "core/registry/error.h"
 #include "core/registry/lock.h"
@@ -88,13 +89,17 @@ static void do_work(void)
     FILE *reply = work_item->request == NULL
                       ? NULL
                       : open_memstream(&work_item->reply, &work_item->reply_size);
+    struct ct_client client = {0};
 
+    ct_work_begin();
     if (work_item->request == NULL)
         calltap_plugin_unload(work_item->lease, CT_GRACE_MS);
     if (reply != NULL) {
-        ct_request_serve(work_item->request, reply, &work_item->lease);
+        ct_request_serve(work_item->request, reply, &client);
+        work_item->lease = client.leases[0];
         fclose(reply);
     }
+    ct_work_end();
 }
 
 static bool await_work(void)
@@ -134,26 +139,34 @@ static void *run_worker(void *unused)
     return unused;
 }
 
-static int start_threads(void)
+int ct_control_thread_start(void *(*run)(void *argument), void *argument)
 {
     pthread_attr_t attributes;
-    pthread_t worker;
+    pthread_t thread;
     sigset_t all;
 
-    sem_init(&has_opened, 0, 0);
-    sem_init(&has_work_item, 0, 0);
-    sem_init(&is_work_done, 0, 0);
     sigfillset(&all);
     sigdelset(&all, SIGBUS); /* which would kill, were it blocked when a trace is truncated */
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
 
     int error = pthread_attr_setsigmask_np(&attributes, &all)
-                    ?: pthread_create(&worker, &attributes, run_worker, NULL);
+                    ?: pthread_create(&thread, &attributes, run, argument);
 
     pthread_attr_destroy(&attributes);
-    if (error != 0)
-        return calltap_fail(-error, "cannot start a thread");
+    return error == 0 ? 0 : calltap_fail(-error, "cannot start a thread");
+}
+
+static int start_threads(void)
+{
+    sem_init(&has_opened, 0, 0);
+    sem_init(&has_work_item, 0, 0);
+    sem_init(&is_work_done, 0, 0);
+
+    int status = ct_control_thread_start(run_worker, NULL);
+
+    if (status < 0)
+        return status;
 
     /* Until then the listener shares the program's descriptors, and could close or keep one. */
     wait_for(&has_opened);
@@ -165,6 +178,7 @@ static void start_in_child(void)
     struct ct_guard guard;
 
     ct_guard_begin_unlocked(&guard);
+    ct_work_after_fork();
     if (is_started && start_threads() < 0)
         calltap_warn("process %d cannot be controlled: %s", getpid(), calltap_last_error());
     ct_guard_end_unlocked(&guard);

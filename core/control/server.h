@@ -19,6 +19,9 @@ struct ct_work_item {
 /* From the listener: wait until the worker has done @work_item. */
 void ct_worker_do(struct ct_work_item *work_item);
 
+/* Start a detached thread that takes none of the program's signals. */
+int ct_control_thread_start(void *(*run)(void *argument), void *argument);
+
 /* Serve clients until only the control threads are left. */
 void ct_listen(int socket_fd);
 

@@ -107,6 +107,19 @@ static int check_is_current(const char *path, const void *address)
     return 0;
 }
 
+int ct_plugin_file_adopt(void *library, const char *path, struct ct_plugin_file *file)
+{
+    *file = (struct ct_plugin_file){dlsym(library, "calltap_plugin_entry"), library};
+    if (file->descriptor == NULL)
+        dlerror();
+
+    int status = check_descriptor(file->descriptor, path);
+
+    if (status < 0)
+        ct_plugin_file_close(file);
+    return status;
+}
+
 static int load_path(const char *path, struct ct_plugin_file *file)
 {
     if (access(path, F_OK) != 0)
@@ -114,15 +127,12 @@ static int load_path(const char *path, struct ct_plugin_file *file)
 
     /* A missing symbol is then an error here, not the death of the program later. */
     void *earlier = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
+    void *library = earlier ?: dlopen(path, RTLD_NOW | RTLD_LOCAL);
 
-    file->library = earlier ?: dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (file->library == NULL)
+    if (library == NULL)
         return calltap_fail(-ENOEXEC, "cannot load the plug-in: %s", dlerror());
-    file->descriptor = dlsym(file->library, "calltap_plugin_entry");
-    if (file->descriptor == NULL)
-        dlerror();
 
-    int status = check_descriptor(file->descriptor, path);
+    int status = ct_plugin_file_adopt(library, path, file);
 
     if (status == 0 && earlier != NULL)
         status = check_is_current(path, file->descriptor);

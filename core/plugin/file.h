@@ -14,6 +14,9 @@ struct ct_plugin_file {
 
 int ct_plugin_file_open(const char *name, struct ct_plugin_file *file);
 
+/* The same for a file that is open. It is closed on failure. */
+int ct_plugin_file_adopt(void *library, const char *path, struct ct_plugin_file *file);
+
 /* With zeros for those that are newer than the plug-in. */
 struct calltap_plugin_features ct_plugin_file_features(const struct ct_plugin_file *file);
 

@@ -34,12 +34,14 @@ void ct_plugin_free(calltap_plugin *plugin)
     ct_free(plugin);
 }
 
-static int open_file(calltap_plugin *plugin)
+static int open_file(calltap_plugin *plugin, void *library)
 {
     const char *folder = ct_spec_value(&plugin->spec, CT_BASE_FOLDER_KEY);
     const char *name = plugin->spec.name;
     char path[PATH_MAX];
 
+    if (library != NULL)
+        return ct_plugin_file_adopt(library, name, &plugin->file);
     if (folder == NULL || *name == '/' || strchr(name, '/') == NULL)
         return ct_plugin_file_open(name, &plugin->file);
     if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX)
@@ -48,11 +50,11 @@ static int open_file(calltap_plugin *plugin)
 }
 
 /* Needs the registry lock, and drops it. */
-static int open_plugin(calltap_plugin *plugin, const char *spec)
+static int open_plugin(calltap_plugin *plugin, const char *spec, void *library)
 {
     ct_unlock();
 
-    int status = ct_spec_parse(spec, plugin->storage, &plugin->spec) ?: open_file(plugin);
+    int status = ct_spec_parse(spec, plugin->storage, &plugin->spec) ?: open_file(plugin, library);
 
     ct_lock();
     if (status < 0)
@@ -70,14 +72,15 @@ static int open_plugin(calltap_plugin *plugin, const char *spec)
 }
 
 /* Everything short of starting it. Needs the registry lock, and drops it. */
-static int prepare(const char *spec, const char *default_filter, const struct ct_guard *guard,
-                   calltap_plugin **out)
+static int prepare(const char *spec, const struct ct_plugin_origin *origin,
+                   const struct ct_guard *guard, calltap_plugin **out)
 {
     if (spec == NULL)
         return calltap_fail(-EINVAL, "the plug-in's name is NULL");
     if (ct_guard_is_in_callback(guard))
         return calltap_fail(-EDEADLK, "a callback cannot load a plug-in");
 
+    const char *default_filter = origin->default_filter;
     size_t spec_size = ct_spec_storage_size(spec);
     size_t filter_size = default_filter == NULL ? 0 : strlen(default_filter) + 1;
     calltap_plugin *plugin = ct_alloc(sizeof *plugin + spec_size + filter_size);
@@ -87,7 +90,7 @@ static int prepare(const char *spec, const char *default_filter, const struct ct
     if (default_filter != NULL)
         plugin->filter = memcpy(plugin->storage + spec_size, default_filter, filter_size);
 
-    int status = open_plugin(plugin, spec);
+    int status = open_plugin(plugin, spec, origin->library);
 
     if (status < 0) {
         ct_plugin_free(plugin);
@@ -105,7 +108,7 @@ int calltap_plugin_check(const char *spec)
 
     if (status < 0)
         return status;
-    status = prepare(spec, NULL, &guard, &plugin);
+    status = prepare(spec, &(struct ct_plugin_origin){0}, &guard, &plugin);
     if (plugin != NULL)
         ct_plugin_free(plugin);
     return ct_guard_end_with_unloads(&guard, status);
@@ -150,8 +153,7 @@ static int start(calltap_plugin *plugin, const struct ct_guard *guard)
     return ct_fail_unformatted(status, message);
 }
 
-int ct_plugin_load(const char *spec, const char *default_filter, enum ct_owner owner,
-                   calltap_plugin **out)
+int ct_plugin_load(const char *spec, const struct ct_plugin_origin *origin, calltap_plugin **out)
 {
     struct ct_guard guard;
     calltap_plugin *plugin = NULL;
@@ -159,9 +161,9 @@ int ct_plugin_load(const char *spec, const char *default_filter, enum ct_owner o
 
     if (status < 0)
         return status;
-    status = prepare(spec, default_filter, &guard, &plugin);
+    status = prepare(spec, origin, &guard, &plugin);
     if (plugin != NULL) {
-        plugin->owner = owner;
+        plugin->owner = origin->owner;
         status = start(plugin, &guard);
     }
     if (status == 0 && out != NULL)
@@ -171,5 +173,8 @@ int ct_plugin_load(const char *spec, const char *default_filter, enum ct_owner o
 
 int calltap_plugin_load(const char *spec, calltap_plugin **out)
 {
-    return ct_plugin_load(spec, NULL, out != NULL ? CT_OWNER_PROGRAM : CT_OWNER_NONE, out);
+    const struct ct_plugin_origin origin = {.owner =
+                                                out != NULL ? CT_OWNER_PROGRAM : CT_OWNER_NONE};
+
+    return ct_plugin_load(spec, &origin, out);
 }

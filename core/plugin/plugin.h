@@ -14,8 +14,10 @@
 /* Who may unload a plug-in. */
 enum ct_owner {
     CT_OWNER_NONE,    /* anyone, by its name */
+    CT_OWNER_COMMAND, /* the same, and "detach" */
     CT_OWNER_PROGRAM, /* whoever has its handle */
-    CT_OWNER_LEASE,   /* a connection of the control channel */
+    CT_OWNER_LEASE,   /* a connection of the resident channel */
+    CT_OWNER_SESSION, /* that of a command which has attached */
 };
 
 struct calltap_plugin {
@@ -26,6 +28,7 @@ struct calltap_plugin {
     struct ct_path_option *paths; /* absolute, since the program may change directory */
     atomic_bool has_output_failed;
     void *state;
+    void *instrumentation; /* that came with it, and goes with it; see core/control/client.c */
 
     /* Under the registry lock. */
     struct cds_list_head in_started;
@@ -44,9 +47,14 @@ extern struct cds_list_head ct_started_plugins;
 
 /* load.c */
 
-/* calltap_plugin_load(), with a filter for a @spec that gives none. */
-int ct_plugin_load(const char *spec, const char *default_filter, enum ct_owner owner,
-                   calltap_plugin **out);
+struct ct_plugin_origin {
+    enum ct_owner owner;
+    const char *default_filter; /* for a spec that gives none, or NULL */
+    void *library;              /* from dlopen(), for it to take over; or NULL */
+};
+
+/* calltap_plugin_load(). */
+int ct_plugin_load(const char *spec, const struct ct_plugin_origin *origin, calltap_plugin **out);
 
 /* Make @tracer the plug-in's. Needs the registry lock. */
 void ct_plugin_adopt(calltap_plugin *plugin, calltap_tracer *tracer);
@@ -71,12 +79,22 @@ int ct_plugin_check_options(const calltap_plugin *plugin);
 /* calltap_plugin_unload() under @guard. */
 int ct_plugin_unload(calltap_plugin *plugin, const struct ct_guard *guard, int timeout_ms);
 
-int ct_plugin_unload_named(const char *name);
+struct ct_plugin_remains {
+    enum ct_owner owner;
+    void *instrumentation;
+};
 
-/* The latest without an owner, or NULL with a message. Needs the registry lock. */
+/* For a @name of NULL, the latest that a command owns. @remains is set if the plug-in is going. */
+int ct_plugin_unload_named(const char *name, int timeout_ms, struct ct_plugin_remains *remains);
+
+/* Whether one that was unloaded by its name is still waiting for its calls to end. */
+bool ct_plugins_are_draining(void);
+
+/* The latest that can be unloaded by its name, or NULL with a message. Needs the registry lock. */
 calltap_plugin *ct_plugin_find(const char *name, bool must_take_commands);
 
-/* In a forked child, which has its parent's leases but not the connections that would end them. */
+/* In a forked child, which has the resident channel's leases but not the connections that would end
+ * them. */
 void ct_plugins_end_leases(void);
 
 /* At exit: stop the running plug-ins that have @descriptor, or all of them for NULL. */

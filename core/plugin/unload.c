@@ -181,12 +181,17 @@ int calltap_plugin_unload(calltap_plugin *plugin, int timeout_ms)
     return ct_guard_end_with_unloads(&guard, ct_plugin_unload(plugin, &guard, timeout_ms));
 }
 
+static bool goes_by_name(const calltap_plugin *plugin)
+{
+    return plugin->owner == CT_OWNER_NONE || plugin->owner == CT_OWNER_COMMAND;
+}
+
 calltap_plugin *ct_plugin_find(const char *name, bool must_take_commands)
 {
     calltap_plugin *plugin;
 
     cds_list_for_each_entry(plugin, &ct_started_plugins, in_started) {
-        if (plugin->owner == CT_OWNER_NONE && !plugin->is_unloading &&
+        if (goes_by_name(plugin) && !plugin->is_unloading &&
             (!must_take_commands || plugin->features.command != NULL) &&
             strcmp(ct_plugin_name(plugin), name) == 0)
             return plugin;
@@ -196,7 +201,18 @@ calltap_plugin *ct_plugin_find(const char *name, bool must_take_commands)
     return NULL;
 }
 
-int ct_plugin_unload_named(const char *name)
+static calltap_plugin *find_commands(void)
+{
+    calltap_plugin *plugin;
+
+    cds_list_for_each_entry(plugin, &ct_started_plugins, in_started) {
+        if (plugin->owner == CT_OWNER_COMMAND && !plugin->is_unloading)
+            return plugin;
+    }
+    return NULL;
+}
+
+int ct_plugin_unload_named(const char *name, int timeout_ms, struct ct_plugin_remains *remains)
 {
     struct ct_guard guard;
     int status = ct_guard_begin(&guard);
@@ -204,10 +220,31 @@ int ct_plugin_unload_named(const char *name)
     if (status < 0)
         return status;
 
-    calltap_plugin *plugin = ct_plugin_find(name, false);
+    calltap_plugin *plugin = name != NULL ? ct_plugin_find(name, false) : find_commands();
 
-    return ct_guard_end(&guard,
-                        plugin == NULL ? -ENOENT : ct_plugin_unload(plugin, &guard, CT_GRACE_MS));
+    if (plugin == NULL)
+        return ct_guard_end(&guard, -ENOENT);
+
+    const struct ct_plugin_remains its_remains = {plugin->owner, plugin->instrumentation};
+
+    status = ct_plugin_unload(plugin, &guard, timeout_ms);
+    if (status == 0 || status == -EINPROGRESS)
+        *remains = its_remains;
+    return ct_guard_end(&guard, status);
+}
+
+bool ct_plugins_are_draining(void)
+{
+    struct ct_guard guard;
+    calltap_plugin *plugin;
+    bool is_any_draining = false;
+
+    if (ct_guard_begin(&guard) < 0)
+        return false;
+    cds_list_for_each_entry(plugin, &ct_started_plugins, in_started)
+        is_any_draining |= plugin->is_unloading && goes_by_name(plugin);
+    ct_guard_end_without_jobs(&guard);
+    return is_any_draining;
 }
 
 /* By their tracers, so that one which another thread was still starting is found too. */
@@ -230,7 +267,7 @@ void ct_plugins_end_leases(void)
     if (ct_guard_begin(&guard) < 0)
         return;
     for (calltap_plugin *plugin; (plugin = find_leased()) != NULL;) {
-        plugin->owner = CT_OWNER_NONE;
+        plugin->owner = CT_OWNER_PROGRAM;
         ct_plugin_unload(plugin, &guard, CT_GRACE_MS);
     }
     ct_guard_end_with_unloads(&guard, 0);

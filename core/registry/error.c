@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 static struct stat first_stderr;
+static bool (*_Atomic take_warning)(const char *text);
 
 void ct_errors_init(void)
 {
@@ -91,10 +92,24 @@ static void write_without_signal(int fd, const char *line, size_t length)
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
 }
 
+static bool put_line(const char *path, const char *line, size_t length)
+{
+    int fd = path == NULL
+                 ? STDERR_FILENO
+                 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+
+    if (path == NULL ? stderr_is_unchanged() : fd >= 0)
+        write_without_signal(fd, line, length);
+    if (path != NULL && fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
 bool ct_write_line(const char *path, const char *prefix, const char *format, va_list arguments)
 {
     char line[PIPE_BUF]; /* so that a pipe takes it in one piece */
     size_t length = stpcpy(line, prefix) - line;
+    bool (*take)(const char *text) = *prefix != '\0' ? take_warning : NULL;
     struct ct_guard guard;
 
     ct_guard_begin_unlocked(&guard);
@@ -109,18 +124,18 @@ bool ct_write_line(const char *path, const char *prefix, const char *format, va_
         if ((unsigned char)line[length] < ' ' || line[length] == '\x7f')
             line[length] = '?';
     }
+
+    bool is_out = take != NULL && take(line + strlen(prefix));
+
     line[length++] = '\n';
-
-    int fd = path == NULL
-                 ? STDERR_FILENO
-                 : open(path, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
-
-    if (path == NULL ? stderr_is_unchanged() : fd >= 0)
-        write_without_signal(fd, line, length);
-    if (path != NULL && fd >= 0)
-        close(fd);
+    is_out = is_out || put_line(path, line, length);
     ct_guard_end_unlocked(&guard);
-    return fd >= 0;
+    return is_out;
+}
+
+void ct_warnings_divert(bool (*take)(const char *text))
+{
+    take_warning = take;
 }
 
 void calltap_warn(const char *format, ...)

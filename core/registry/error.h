@@ -8,10 +8,15 @@
 /* Remember which file standard error is. */
 void ct_errors_init(void);
 
-/* Append one line to @path, or for NULL to standard error. Return false if @path cannot be opened.
+/*
+ * Append one line to @path, or for NULL to standard error. With a @prefix it is a warning. Return
+ * false if @path cannot be opened.
  */
 bool ct_write_line(const char *path, const char *prefix, const char *format, va_list arguments)
     __attribute__((format(printf, 3, 0)));
+
+/* Offer each warning to @take first, which returns false to leave it to standard error. */
+void ct_warnings_divert(bool (*take)(const char *text));
 
 /* calltap_fail() without formatting, and so safe in a signal handler. */
 int ct_fail_unformatted(int error, const char *message);

@@ -4,8 +4,11 @@
 #include "base/kind.h"
 #include "format/rank.h"
 #include "tracers/builtin.h"
+#include "tracers/recorder/file.h"
 #include "tracers/recorder/process.h"
 #include "tracers/recorder/system.h"
+
+#include <calltap/detail/attach.h>
 
 #include <errno.h>
 #include <stdio.h>
@@ -28,7 +31,10 @@ static void continue_in_child(void *buffer, void *user)
     calltap_profiler *profiler = user;
 
     ct_recorder_forget(&profiler->recorder, buffer);
-    if (!profiler->recorder.is_finished && open_trace(profiler) < 0)
+
+    int status = profiler->recorder.is_finished ? 0 : open_trace(profiler);
+
+    if (status < 0 && status != -ECHILD)
         calltap_warn("%s; process %d is not recorded", calltap_last_error(), getpid());
 }
 
@@ -99,8 +105,18 @@ static int set_up(calltap_profiler *profiler)
     return status < 0 ? status : calltap_profiler_resume(profiler);
 }
 
+/* A command that has attached must leave no descriptor, thread or signal handler behind. */
+static void leave(calltap_profiler *profiler)
+{
+    if (profiler->recorder.session == 0)
+        return;
+    ct_recorder_leave(&profiler->recorder);
+    ct_sampler_leave(profiler->sampler);
+}
+
 static void retire(calltap_profiler *profiler)
 {
+    leave(profiler);
     ct_sampler_retire(profiler->sampler);
     ct_recorder_retire(&profiler->recorder, free_profiler);
 }
@@ -113,11 +129,12 @@ static int start(calltap_plugin *plugin, void **state,
     if (profiler == NULL)
         return calltap_fail(-ENOMEM, "out of memory for a profiler");
     profiler->plugin = plugin;
+    profiler->recorder.session = calltap_private_leasing_session();
 
     int status = parse(plugin, &profiler->settings) ?: set_up(profiler);
 
     if (status < 0 && profiler->recorder.store != NULL)
-        unlink(ct_store_path(profiler->recorder.store));
+        ct_file_remove(ct_store_file(profiler->recorder.store));
     if (status < 0)
         retire(profiler);
     return status;
@@ -144,13 +161,16 @@ static void complete(void *state)
     calltap_profiler *profiler = state;
 
     ct_recorder_complete(&profiler->recorder);
+    if (profiler->recorder.session != 0)
+        ct_recorder_seal(&profiler->recorder, true);
+    leave(profiler);
 }
 
 static void stop(void *state, bool drained)
 {
     calltap_profiler *profiler = state;
 
-    complete(profiler);
+    ct_recorder_complete(&profiler->recorder);
     ct_recorder_seal(&profiler->recorder, !drained);
     retire(profiler);
 }

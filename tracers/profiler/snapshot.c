@@ -150,7 +150,7 @@ static int create_beside(const calltap_profiler *profiler, char path[PATH_MAX])
 
     snprintf(stem, sizeof stem, "%.*ssnapshots/%.*s", (int)(name - trace), trace,
              (int)(strlen(name) - strlen(CT_TRACE_SUFFIX)), name);
-    return ct_create_numbered(stem, O_WRONLY, path);
+    return ct_create_trace(profiler->recorder.session, stem, O_WRONLY, path);
 }
 
 static int create_at(const char *path)
@@ -175,7 +175,7 @@ int ct_snapshot_take(calltap_profiler *profiler, const char *path)
     if (fd >= 0)
         close(fd);
     if (fd >= 0 && status < 0)
-        unlink(path ?: made_path);
+        ct_remove_trace(path != NULL ? 0 : profiler->recorder.session, path ?: made_path);
     if (status < 0)
         calltap_fail(status, "cannot write the snapshot %s: %s", path ?: made_path,
                      ct_error_text(-status));

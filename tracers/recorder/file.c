@@ -3,7 +3,8 @@
  *
  * Programs close and reuse descriptors, so none is kept: the file is opened by its path whenever it
  * must grow, and recognised by its inode. Only a program that is about to lose that path, by
- * changing its user or its root, gets a descriptor with a high number.
+ * changing its user or its root, gets a descriptor with a high number. So does one that a command
+ * has attached to, and has handed the file.
  *
  * Space is reserved before it is mapped, or a full disk would be a fault. Several threads may
  * reserve at once while others write, so no step here may overwrite or shorten anything.
@@ -17,7 +18,6 @@
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
@@ -26,8 +26,6 @@
 enum {
     ZEROS_SIZE = 65536,
     OVERSHOOT = 64 * ZEROS_SIZE, /* by threads that append at once */
-    USUAL_FD_LIMIT = 1024,
-    HIGH_FDS = 16,
 };
 
 /* Negative unless @fd is the file. */
@@ -41,27 +39,32 @@ static int64_t size_through(const struct ct_file *file, int fd)
     return found.st_size;
 }
 
-/* Return a descriptor for release(), or a negative errno. */
-static int acquire(struct ct_file *file)
-{
-    int fd = atomic_load(&file->held_fd);
+struct access {
+    int fd; /* or a negative errno */
+    bool is_held;
+};
 
-    if (size_through(file, fd) >= 0)
-        return fd;
-    atomic_store(&file->held_fd, -1);
+static struct access acquire(struct ct_file *file)
+{
+    int fd = ct_descriptor_get(&file->held);
+
+    if (fd >= 0)
+        return (struct access){fd, true};
     fd = ct_open_unseen(file->path, O_RDWR | O_APPEND | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0)
-        return -errno;
+        return (struct access){-errno, false};
     if (size_through(file, fd) >= 0)
-        return fd;
+        return (struct access){fd, false};
     ct_close_unseen(fd);
-    return -ESTALE;
+    return (struct access){-ESTALE, false};
 }
 
-static void release(struct ct_file *file, int fd)
+static void release(struct ct_file *file, struct access access)
 {
-    if (fd >= 0 && fd != atomic_load(&file->held_fd))
-        ct_close_unseen(fd);
+    if (access.is_held)
+        ct_descriptor_put(&file->held);
+    else if (access.fd >= 0)
+        ct_close_unseen(access.fd);
 }
 
 /* posix_fallocate() would read and rewrite bytes that another thread may be changing. */
@@ -123,10 +126,9 @@ static bool lock(int fd)
 
 int ct_file_create(struct ct_file *file, const char *stem, size_t size, char **pages)
 {
-    int fd = ct_create_numbered(stem, O_RDWR | O_APPEND, file->path);
+    int fd = ct_create_trace(file->session, stem, O_RDWR | O_APPEND, file->path);
     struct stat made = {0};
 
-    file->held_fd = -1;
     if (fd < 0)
         return fd;
     fstat(fd, &made);
@@ -134,59 +136,64 @@ int ct_file_create(struct ct_file *file, const char *stem, size_t size, char **p
     file->inode = made.st_ino;
     file->keeps_lock = lock(fd);
 
-    int status = map(file, fd, 0, size, pages);
+    bool can_grow = file->session == 0 || ct_descriptor_keep(&file->held, fd);
+    int status = can_grow ? map(file, fd, 0, size, pages) : -EMFILE;
 
     ct_close_unseen(fd);
     if (status < 0)
-        unlink(file->path);
+        ct_file_remove(file);
     return status;
+}
+
+void ct_file_remove(const struct ct_file *file)
+{
+    ct_remove_trace(file->session, file->path);
 }
 
 int ct_file_map(struct ct_file *file, uint64_t offset, size_t size, char **pages)
 {
-    int fd = acquire(file);
-    int status = fd < 0 ? fd : map(file, fd, offset, size, pages);
+    struct access access = acquire(file);
+    int status = access.fd < 0 ? access.fd : map(file, access.fd, offset, size, pages);
 
-    release(file, fd);
+    release(file, access);
     return status;
 }
 
 int64_t ct_file_truncated_size(struct ct_file *file)
 {
     int64_t reserved = (int64_t)atomic_load(&file->reserved);
-    int fd = acquire(file);
-    int64_t size = size_through(file, fd);
+    struct access access = acquire(file);
+    int64_t size = size_through(file, access.fd);
 
-    release(file, fd);
+    release(file, access);
     return size < reserved ? size : -1;
 }
 
 void ct_file_hold(struct ct_file *file)
 {
-    struct rlimit limit = {.rlim_cur = USUAL_FD_LIMIT};
-    int fd = acquire(file);
+    struct access access = acquire(file);
 
-    if (fd < 0 || fd == atomic_load(&file->held_fd))
-        return;
-    getrlimit(RLIMIT_NOFILE, &limit);
-
-    long top = limit.rlim_cur < USUAL_FD_LIMIT ? (long)limit.rlim_cur : USUAL_FD_LIMIT;
-
-    atomic_store(&file->held_fd, (int)syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, top - HIGH_FDS));
-    ct_close_unseen(fd);
+    if (access.fd >= 0 && !access.is_held)
+        ct_descriptor_keep(&file->held, access.fd);
+    release(file, access);
 }
 
 void ct_file_trim(struct ct_file *file, uint64_t size)
 {
-    int fd = acquire(file);
+    struct access access = acquire(file);
 
-    if (size_through(file, fd) > (int64_t)size && syscall(SYS_ftruncate, fd, size) == 0)
+    if (size_through(file, access.fd) > (int64_t)size &&
+        syscall(SYS_ftruncate, access.fd, size) == 0)
         atomic_store(&file->reserved, size);
-    release(file, fd);
+    release(file, access);
+}
+
+void ct_file_let_go(struct ct_file *file)
+{
+    ct_descriptor_drop(&file->held);
 }
 
 void ct_file_close(struct ct_file *file)
 {
-    if (size_through(file, file->held_fd) >= 0)
-        ct_close_unseen(file->held_fd);
+    ct_descriptor_close(&file->held);
 }

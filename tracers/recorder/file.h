@@ -2,6 +2,8 @@
 #ifndef CT_FILE_H
 #define CT_FILE_H
 
+#include "base/descriptor.h"
+
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -15,7 +17,8 @@ struct ct_file {
     dev_t device;
     ino_t inode;
     bool keeps_lock;
-    atomic_int held_fd; /* or -1; the program may close it, so it is tested before each use */
+    uint64_t session; /* of the command that makes and removes it, or 0 */
+    struct ct_descriptor held;
     _Atomic uint64_t reserved;
     char path[PATH_MAX];
 };
@@ -24,6 +27,8 @@ struct ct_file {
 
 /* Create @stem.calltap or a numbered twin, and map its first @size bytes. */
 int ct_file_create(struct ct_file *file, const char *stem, size_t size, char **pages);
+
+void ct_file_remove(const struct ct_file *file);
 
 /* Reserve disk space for a further part, and map it. */
 int ct_file_map(struct ct_file *file, uint64_t offset, size_t size, char **pages);
@@ -35,6 +40,9 @@ int64_t ct_file_truncated_size(struct ct_file *file);
 void ct_file_hold(struct ct_file *file);
 
 void ct_file_trim(struct ct_file *file, uint64_t size);
+
+/* Give up its descriptor: while other threads may use it, and when none can. */
+void ct_file_let_go(struct ct_file *file);
 void ct_file_close(struct ct_file *file);
 
 #endif

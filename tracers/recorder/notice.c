@@ -7,11 +7,14 @@
 #include "base/hash.h"
 #include "tracers/recorder/open_traces.h"
 
+#include <calltap/detail/attach.h>
+
 #include <string.h>
 
 static struct {
     _Atomic uint64_t hash;
     atomic_bool has_text;
+    atomic_bool came_attached;
     char text[CT_NOTICE_SIZE];
 } notices[CT_MAX_NOTICES];
 
@@ -28,7 +31,8 @@ static struct notice find_place(const char *text)
         uint64_t found = 0;
 
         if (atomic_compare_exchange_strong(&notices[place].hash, &found, hash)) {
-            memcpy(notices[place].text, text, strnlen(text, CT_NOTICE_SIZE - 1));
+            strncpy(notices[place].text, text, CT_NOTICE_SIZE - 1);
+            atomic_store(&notices[place].came_attached, calltap_private_is_attached());
             atomic_store(&notices[place].has_text, true);
             return (struct notice){place, true};
         }
@@ -48,6 +52,16 @@ void ct_notices_copy(struct ct_trace_header *header)
 {
     for (unsigned place = 0; place < CT_MAX_NOTICES; place++)
         copy_text(header, place);
+}
+
+void ct_notices_forget_attached(void)
+{
+    for (unsigned place = 0; place < CT_MAX_NOTICES; place++) {
+        if (atomic_exchange(&notices[place].came_attached, false)) {
+            atomic_store(&notices[place].has_text, false);
+            atomic_store(&notices[place].hash, 0);
+        }
+    }
 }
 
 static bool add_to_trace(struct ct_recorder *recorder, void *data)

@@ -26,7 +26,13 @@ void ct_open_traces_after_fork(void);
 /* notice.c: copy the notices so far into a new header. */
 void ct_notices_copy(struct ct_trace_header *header);
 
-/* truncation.c: catch the faults that a truncated trace causes. */
-void ct_truncation_watch(void);
+/* Those that came while a command was attached are not about what a later one records. */
+void ct_notices_forget_attached(void);
+
+/* truncation.c: catch the faults that a truncated trace causes. A child of fork() says so again. */
+void ct_truncation_watch(bool is_new);
+
+/* For one that has no file any more. Return whether that was the last. */
+bool ct_truncation_unwatch(void);
 
 #endif

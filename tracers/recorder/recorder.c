@@ -96,7 +96,7 @@ static void restart(void *recorder);
 
 static int open_store(struct ct_recorder *recorder, uint32_t flags)
 {
-    const struct ct_store_owner owner = {restart, recorder};
+    const struct ct_store_owner owner = {restart, recorder, recorder->session};
     struct ct_anchor start = ct_clock_anchor();
     struct ct_store *store;
     int status = ct_store_create(*recorder->stem != '\0' ? recorder->stem : NULL,
@@ -138,7 +138,7 @@ static void restart(void *context)
         return;
     }
     if (size == 0)
-        unlink(ct_store_path(old));
+        ct_file_remove(ct_store_file(old));
     recorder->earlier_stores[recorder->restarts++] = old;
     if (open_store(recorder, CT_TRACE_RESTARTED) < 0) {
         recorder->earlier_stores[--recorder->restarts] = NULL;
@@ -159,7 +159,8 @@ int ct_recorder_open(struct ct_recorder *recorder, const char *stem)
     if (stem != NULL && !ct_open_traces_add(recorder))
         return calltap_fail(-ENOSPC, "a process can have at most %d traces", CT_MAX_OPEN_TRACES);
     if (stem != NULL)
-        ct_truncation_watch();
+        ct_truncation_watch(!recorder->watches_truncation);
+    recorder->watches_truncation = stem != NULL;
     return open_store(recorder, 0);
 }
 
@@ -242,6 +243,18 @@ void ct_recorder_seal(struct ct_recorder *recorder, bool has_writers)
     ct_open_traces_wait();
     if (recorder->store != NULL && ct_file_truncated_size(ct_store_file(recorder->store)) < 0)
         ct_store_seal(recorder->store, has_writers);
+}
+
+void ct_recorder_leave(struct ct_recorder *recorder)
+{
+    if (recorder->store != NULL)
+        ct_store_leave_file(recorder->store);
+    for (unsigned i = 0; i < recorder->restarts; i++)
+        ct_store_leave_file(recorder->earlier_stores[i]);
+    ct_open_traces_remove(recorder);
+    if (recorder->watches_truncation && ct_truncation_unwatch())
+        ct_notices_forget_attached();
+    recorder->watches_truncation = false;
 }
 
 void ct_recorder_retire(struct ct_recorder *recorder, void (*release)(void *recorder))

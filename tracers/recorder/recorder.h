@@ -33,6 +33,8 @@ struct ct_recorder {
     struct ct_recording recording;
     struct ct_ring_limits limits;
     uint64_t max_size;
+    uint64_t session; /* of the command that makes its files, or 0 */
+    bool watches_truncation;
 
     calltap_tracer *tracer;
     struct ct_buffer_pool *pool;
@@ -84,6 +86,10 @@ void ct_recorder_complete(struct ct_recorder *recorder);
 
 /* After that, see ct_store_seal(). */
 void ct_recorder_seal(struct ct_recorder *recorder, bool has_writers);
+
+/* After that, for a command's: leave nothing in the process but memory, which open calls may use.
+ */
+void ct_recorder_leave(struct ct_recorder *recorder);
 
 /* Once the tracer has drained, run @release, which must call ct_recorder_close(). */
 void ct_recorder_retire(struct ct_recorder *recorder, void (*release)(void *recorder));

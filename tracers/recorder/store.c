@@ -93,6 +93,8 @@ static void unmap_extent(const struct ct_store *store, unsigned extent, char *pa
         munmap(pages, extent_size(store, extent));
 }
 
+static bool detach(struct ct_store *store);
+
 static int map_extent(struct ct_store *store, unsigned extent)
 {
     size_t size = extent_size(store, extent);
@@ -103,6 +105,10 @@ static int map_extent(struct ct_store *store, unsigned extent)
 
     if (status == 0 && !atomic_compare_exchange_strong(&store->extents[extent], &none, pages))
         unmap_extent(store, extent, pages);
+
+    /* Either detach() has seen the extent, or this sees that it has run. */
+    if (status == 0 && atomic_load(&store->is_detached))
+        detach(store);
     return status;
 }
 
@@ -289,6 +295,7 @@ int ct_store_create(const char *stem, uint64_t max_size, struct ct_store_owner o
     store->max_size = max_size;
     store->owner = owner;
     store->is_file = stem != NULL;
+    store->file.session = owner.session;
     stpcpy(store->file.path, "a trace in memory");
 
     int status = store->is_file ? ct_file_create(&store->file, stem, extent_size(store, 0), &pages)
@@ -427,6 +434,12 @@ static void add_checksums(const extent_table extents)
     __atomic_store_n(&header->checksum, ct_header_checksum(header), __ATOMIC_RELEASE);
 }
 
+static void unmap_second_view(struct ct_store *store)
+{
+    for (unsigned extent = 0, count = extent_count(store); extent < count; extent++)
+        unmap_extent(store, extent, atomic_exchange(&store->second_view[extent], NULL));
+}
+
 void ct_store_seal(struct ct_store *store, bool has_writers)
 {
     if (atomic_load(&store->is_detached))
@@ -436,17 +449,23 @@ void ct_store_seal(struct ct_store *store, bool has_writers)
         ct_file_trim(&store->file, size_of(store));
     } else if (map_second_view(store) && detach(store)) {
         add_checksums(store->second_view);
+        ct_file_trim(&store->file, size_of(store));
     }
+    unmap_second_view(store);
+}
+
+void ct_store_leave_file(struct ct_store *store)
+{
+    detach(store);
+    ct_file_let_go(&store->file);
 }
 
 void ct_store_close(struct ct_store *store)
 {
     if (store == NULL)
         return;
-    for (unsigned extent = 0, count = extent_count(store); extent < count; extent++) {
+    for (unsigned extent = 0, count = extent_count(store); extent < count; extent++)
         unmap_extent(store, extent, store->extents[extent]);
-        unmap_extent(store, extent, store->second_view[extent]);
-    }
     if (store->is_file)
         ct_file_close(&store->file);
     ct_pages_unmap(store, sizeof *store);

@@ -14,6 +14,7 @@ struct ct_store;
 struct ct_store_owner {
     void (*on_given_up)(void *context); /* once, and perhaps in a signal handler */
     void *context;
+    uint64_t session; /* see struct ct_file */
 };
 
 /*
@@ -75,10 +76,13 @@ void ct_store_probe(struct ct_store *store);
 void ct_store_give_up(struct ct_store *store);
 
 /*
- * Add the checksums. If threads may still write, they are detached from the file first; if none
- * can, the disk space past the last chunk is given back.
+ * Add the checksums, and give back the disk space past the last chunk. If threads may still write,
+ * they are detached from the file first.
  */
 void ct_store_seal(struct ct_store *store, bool has_writers);
+
+/* Keep neither a mapping nor a descriptor of the file, though threads may still write. */
+void ct_store_leave_file(struct ct_store *store);
 
 /* Unmap everything, and leave the file as it is. */
 void ct_store_close(struct ct_store *store);

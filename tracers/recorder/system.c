@@ -2,53 +2,47 @@
 #include "tracers/recorder/system.h"
 
 #include "format/layout.h"
+#include "format/numbered.h"
+
+#include <calltap/detail/attach.h>
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
-    NAME_TRIES = 100000,
+    COMMAND_PATIENCE_MS = 2000,
 };
 
-static void make_folders(char *path)
+int ct_create_trace(uint64_t session, const char *stem, int flags, char path[PATH_MAX])
 {
-    for (char *slash = strchr(path + 1, '/'); slash != NULL; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
+    struct calltap_private_question question = {
+        {"file", stem}, COMMAND_PATIENCE_MS, path, PATH_MAX, -1};
+
+    if (session == 0)
+        return ct_create_numbered(stem, flags, path);
+    snprintf(path, PATH_MAX, "%s" CT_TRACE_SUFFIX, stem);
+
+    int status = calltap_private_ask(session, &question);
+
+    if (status < 0 || question.fd < 0)
+        return status < 0 ? status : -EMFILE;
+    syscall(SYS_fcntl, question.fd, F_SETFL, flags);
+    return question.fd;
 }
 
-int ct_create_numbered(const char *stem, int flags, char path[PATH_MAX])
+void ct_remove_trace(uint64_t session, const char *path)
 {
-    int length = snprintf(path, PATH_MAX, "%s" CT_TRACE_SUFFIX, stem);
+    struct calltap_private_question question = {.words = {"remove", path}, COMMAND_PATIENCE_MS};
 
-    make_folders(path);
-    for (int number = 2; length < PATH_MAX && number < NAME_TRIES; number++) {
-        int fd = open(path, flags | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-
-        if (fd >= 0 || errno != EEXIST)
-            return fd >= 0 ? fd : -errno;
-        length = snprintf(path, PATH_MAX, "%s-%d" CT_TRACE_SUFFIX, stem, number);
-    }
-    return length < PATH_MAX ? -EEXIST : -ENAMETOOLONG;
-}
-
-int ct_open_unseen(const char *path, int flags)
-{
-    return (int)syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC);
-}
-
-void ct_close_unseen(int fd)
-{
-    syscall(SYS_close, fd);
+    if (session == 0)
+        syscall(SYS_unlinkat, AT_FDCWD, path, 0);
+    else
+        calltap_private_ask(session, &question);
 }
 
 uint64_t ct_file_size_limit(void)

@@ -2,6 +2,7 @@
 #ifndef CT_SYSTEM_H
 #define CT_SYSTEM_H
 
+#include "base/descriptor.h"
 #include "base/hash.h"
 #include "base/pages.h"
 #include "base/safe_read.h"
@@ -11,15 +12,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/*
- * Create @stem.calltap, or @stem-2.calltap and so on if that exists, for this user alone; and the
- * folders above it. Return a descriptor, or a negative errno.
- */
-int ct_create_numbered(const char *stem, int flags, char path[PATH_MAX]);
-
-/* As open() with O_CLOEXEC and close(), but no wrapper sees them and they do not cancel. */
-int ct_open_unseen(const char *path, int flags);
-void ct_close_unseen(int fd);
+/* ct_create_numbered() and unlink(). For a @session that is not 0, its command does them. */
+int ct_create_trace(uint64_t session, const char *stem, int flags, char path[PATH_MAX]);
+void ct_remove_trace(uint64_t session, const char *path);
 
 /* The size past which growing a file raises SIGXFSZ. */
 uint64_t ct_file_size_limit(void);

@@ -22,6 +22,8 @@ int __sigaction(int number, const struct sigaction *action, struct sigaction *ol
 
 static struct sigaction programs;
 static _Atomic pid_t installer; /* a child of vfork() has its own handlers, and our memory */
+static atomic_uint watchers;
+static atomic_bool is_relied_on; /* by the preloaded part, for masks that threads still have */
 
 static bool give_up_if_its(struct ct_recorder *recorder, void *address)
 {
@@ -101,17 +103,37 @@ static void handle(int number, siginfo_t *signal, void *context)
 }
 
 /* Once only: a program that has since replaced the handler may well chain to it. */
-void ct_truncation_watch(void)
+void ct_truncation_watch(bool is_new)
 {
     struct sigaction current;
 
+    watchers += is_new;
     if (atomic_exchange(&installer, getpid()) == 0 && __sigaction(SIGBUS, NULL, &current) == 0)
         install(&current);
 }
 
+bool ct_truncation_unwatch(void)
+{
+    struct sigaction current;
+
+    if (--watchers > 0)
+        return false;
+    if (is_relied_on || __sigaction(SIGBUS, NULL, &current) != 0)
+        return true;
+    if (current.sa_sigaction == handle)
+        __sigaction(SIGBUS, &programs, NULL);
+    if (current.sa_sigaction == handle || current.sa_handler == SIG_IGN)
+        atomic_store(&installer, 0);
+    return true;
+}
+
 bool calltap_private_guards_bus(void)
 {
-    return atomic_load(&installer) != 0 && programs.sa_handler != SIG_IGN;
+    bool guards = atomic_load(&installer) != 0 && programs.sa_handler != SIG_IGN;
+
+    if (guards && !is_relied_on)
+        is_relied_on = true;
+    return guards;
 }
 
 bool calltap_private_bus_action(const struct sigaction *action, struct sigaction *old)

@@ -1,9 +1,9 @@
 /* The sampler as a tracer: what its enable, its disable, a fork and a new thread do. */
 #include "tracers/sampler/state.h"
 
+#include "base/tasks.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/system.h"
-#include "tracers/sampler/tasks.h"
 #include "tracers/unwind/valgrind.h"
 
 #include <dlfcn.h>
@@ -134,11 +134,19 @@ static void free_sampler(void *sampler)
     ct_pages_unmap(sampler, sizeof(struct ct_sampler));
 }
 
+void ct_sampler_leave(struct ct_sampler *sampler)
+{
+    if (sampler != NULL && !sampler->has_left)
+        ct_watcher_release();
+    if (sampler != NULL)
+        sampler->has_left = true;
+}
+
 void ct_sampler_retire(struct ct_sampler *sampler)
 {
     if (sampler == NULL)
         return;
-    ct_watcher_release();
+    ct_sampler_leave(sampler);
     if (sampler->tracer == NULL)
         free_sampler(sampler);
     else

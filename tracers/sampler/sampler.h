@@ -18,7 +18,8 @@ int ct_sampler_create(struct ct_recorder *recorder, unsigned rate, enum ct_sampl
 int ct_sampler_enable(struct ct_sampler *sampler);
 int ct_sampler_disable(struct ct_sampler *sampler);
 
-/* For a disabled sampler, or NULL. */
+/* For a disabled sampler, or NULL. The first only ends its thread, while calls still drain. */
+void ct_sampler_leave(struct ct_sampler *sampler);
 void ct_sampler_retire(struct ct_sampler *sampler);
 
 #endif

@@ -55,6 +55,7 @@ struct ct_sampler {
     uint64_t period_ns;
     uint64_t tick_ns; /* the kernel's */
     uint64_t enabled_cpu_ns;
+    bool has_left;
 
     /* Apart from the targets, since a handler searches them for its own. 0 is a free place. */
     _Atomic pid_t tids[CT_MAX_TARGETS];

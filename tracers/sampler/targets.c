@@ -1,8 +1,8 @@
 /* The set of sampled threads. */
 #include "tracers/sampler/state.h"
 
+#include "base/tasks.h"
 #include "tracers/recorder/system.h"
-#include "tracers/sampler/tasks.h"
 
 #include <errno.h>
 #include <string.h>

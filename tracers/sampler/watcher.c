@@ -4,8 +4,8 @@
  */
 #include "tracers/sampler/state.h"
 
+#include "base/tasks.h"
 #include "tracers/recorder/clock.h"
-#include "tracers/sampler/tasks.h"
 #include "tracers/unwind/valgrind.h"
 
 #include <pthread.h>

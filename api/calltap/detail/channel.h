@@ -5,7 +5,7 @@
  * argument. The reply is lines of fields with tabs between them, in messages of any length; the
  * last line starts with "ok" or "error". After "lease" the connection stays, and the plug-in is
  * unloaded when the client ends it or dies. The argument of "send" is a plug-in's name and words,
- * each followed by a tab; a backslash escapes the next character.
+ * each followed by a tab; a backslash escapes the next character. attach.h has the other way in.
  */
 #ifndef CALLTAP_DETAIL_CHANNEL_H
 #define CALLTAP_DETAIL_CHANNEL_H

@@ -16,6 +16,12 @@ bool ct_task_is_own(pid_t tid);
 /* Whether it blocks @number or is in sigwait(), so that it might take a sample for a message. */
 bool ct_task_refuses(pid_t tid, int number);
 
+/* Whether it waits in a system call. */
+bool ct_task_is_asleep(pid_t tid);
+
+/* Whether the calling thread is one that a command has started. A constructor can ask this. */
+bool ct_task_is_attaching(void);
+
 /* Whether main has called pthread_exit(), and only calltap's threads are left. */
 bool ct_tasks_have_ended(void);
 

@@ -1,7 +1,9 @@
 /* What /proc says about the threads of this process. */
-#include "tracers/sampler/tasks.h"
+#include "base/tasks.h"
 
-#include "tracers/recorder/system.h"
+#include "base/descriptor.h"
+
+#include <calltap/detail/attach.h>
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -79,6 +82,21 @@ bool ct_task_refuses(pid_t tid, int number)
     if (blocked != NULL && strtoull(blocked + strlen(BLOCKED_LABEL), NULL, 16) >> (number - 1) & 1)
         return true;
     return strtol(read_file(tid, "syscall", text), NULL, 10) == SYS_rt_sigtimedwait;
+}
+
+bool ct_task_is_asleep(pid_t tid)
+{
+    char text[BUFFER_SIZE];
+    const char *name_end = strrchr(read_file(tid, "stat", text), ')');
+
+    return name_end != NULL && strncmp(name_end, ") S", strlen(") S")) == 0;
+}
+
+bool ct_task_is_attaching(void)
+{
+    char name[sizeof CALLTAP_ATTACH_THREAD_ + 1] = "";
+
+    return prctl(PR_GET_NAME, name) == 0 && strcmp(name, CALLTAP_ATTACH_THREAD_) == 0;
 }
 
 static void note_if_alive(pid_t tid, void *is_any_alive)
