@@ -48,6 +48,7 @@ detail_HEADERS = \
 	api/calltap/detail/lookup.h \
 	api/calltap/detail/module.h \
 	api/calltap/detail/preload.h \
+	api/calltap/detail/reals.h \
 	api/calltap/detail/types.h \
 	api/calltap/detail/wrapper.h
 

@@ -77,6 +77,7 @@ struct ct_patch {
      */
     int16_t padding;
     uint8_t bytes[CT_MAX_DISPLACED]; /* those instructions */
+    uint8_t padding_bytes[8];        /* what the long jump covers there, and then zeros */
 };
 
 enum ct_function_flag {

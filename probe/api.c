@@ -3,6 +3,7 @@
 
 #include "base/pages.h"
 #include "probe/call.h"
+#include "probe/guards.h"
 #include "probe/live.h"
 #include "probe/setup.h"
 #include "probe/special.h"
@@ -41,6 +42,7 @@ static void init(void)
     calltap_collect();
     pthread_atfork(lock, unlock, unlock);
     ct_probe_set_up();
+    ct_guards_hold();
 }
 
 struct guard {

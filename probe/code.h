@@ -27,12 +27,13 @@ struct ct_code {
 
 /*
  * Append what the @length bytes of @displaced did at @from, and then a jump to what follows them.
- * That takes at most CT_MAX_RELOCATED bytes.
+ * That takes at most CT_MAX_RELOCATED bytes. Unless @moved_to is NULL, it gets each instruction's
+ * new address, at the index of its old offset, which is less than a long jump.
  *
  * Return: NULL, or why it cannot be done.
  */
 const char *ct_relocate(struct ct_code *code, const uint8_t *displaced, unsigned length,
-                        uintptr_t from);
+                        uintptr_t from, uint64_t *moved_to);
 
 /* Append a long or a short jump. False if it does not reach. */
 bool ct_put_jump(struct ct_code *code, uintptr_t target);
@@ -55,6 +56,13 @@ uintptr_t ct_put_stub(struct ct_code *code, const struct ct_stub_data *data,
 
 /* Append a jump to the address in @word, which is near. */
 void ct_put_jump_through(struct ct_code *code, const uintptr_t *word);
+
+/*
+ * Change the @size writable bytes at @address, which threads may be running. None of them may stand
+ * within those bytes but at the first. On x86-64, that must not be the last of its cache line,
+ * unless the bytes that differ lie in one aligned word.
+ */
+void ct_rewrite_live(uintptr_t address, const uint8_t *bytes, size_t size);
 
 /* Make each call or jump through a word in @code go through the one that @replace gives, if any. */
 void ct_redirect_calls(uint8_t *code, size_t size,

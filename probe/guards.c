@@ -13,22 +13,53 @@
 #include <calltap/detail/lookup.h>
 
 #include <gnu/libc-version.h>
+#include <pthread.h>
 
-void ct_guards_install(void)
+static struct guard {
+    const char *name;
+    struct ct_probe probe;
+    struct ct_live_patch patch;
+} guards[] = {{.name = "dlopen"}, {.name = "dlmopen"}, {.name = "dlsym"}, {.name = "dlvsym"}};
+
+#define for_each_guard(guard) \
+    for (struct guard *guard = guards; guard < guards + sizeof guards / sizeof *guards; guard++)
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static unsigned holders;
+
+static void install(struct guard *guard)
 {
-    static const char *const names[] = {"dlopen", "dlmopen", "dlsym", "dlvsym"};
-    static struct ct_probe guards[sizeof names / sizeof *names];
     struct calltap_object_ c_library = calltap_object_of_(calltap_map_of_(gnu_get_libc_version()));
+    uintptr_t function = (uintptr_t)calltap_find_function_(&c_library, guard->name, NULL);
 
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
-        uintptr_t function = (uintptr_t)calltap_find_function_(&c_library, names[i], NULL);
-        struct ct_live_patch patch;
+    if (guard->patch.data != NULL)
+        ct_live_switch(&guard->patch, true);
+    else if (ct_live_patch(function, guard->name, &guard->probe, &guard->patch) == 0)
+        __atomic_store_n(guard->probe.is_armed, true, __ATOMIC_RELEASE);
+    else
+        calltap_notice("a probed function that ends in a jump to dlopen() or dlsym() may make it "
+                       "fail, since they could not be patched");
+}
 
-        if (ct_live_patch(function, names[i], &guards[i], &patch) == 0)
-            __atomic_store_n(guards[i].is_armed, true, __ATOMIC_RELEASE);
-        else
-            calltap_notice(
-                "a probed function that ends in a jump to dlopen() or dlsym() may make it "
-                "fail, since they could not be patched");
+void ct_guards_hold(void)
+{
+    pthread_mutex_lock(&mutex);
+    if (holders++ == 0) {
+        for_each_guard(guard)
+            install(guard);
     }
+    pthread_mutex_unlock(&mutex);
+}
+
+/* Only one who holds them for ever can have the mutex now; in a child of fork(), for ever too. */
+void ct_guards_release(void)
+{
+    if (pthread_mutex_trylock(&mutex) != 0)
+        return;
+    holders--;
+    for_each_guard(guard) {
+        if (holders == 0 && guard->patch.data != NULL)
+            ct_live_switch(&guard->patch, false);
+    }
+    pthread_mutex_unlock(&mutex);
 }

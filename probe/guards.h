@@ -2,7 +2,8 @@
 #ifndef CT_GUARDS_H
 #define CT_GUARDS_H
 
-/* Once, before the first probe. What goes wrong becomes a notice. */
-void ct_guards_install(void);
+/* They are in while anybody holds them. What goes wrong becomes a notice. */
+void ct_guards_hold(void);
+void ct_guards_release(void);
 
 #endif

@@ -2,7 +2,9 @@
 #ifndef CT_IMPORTS_H
 #define CT_IMPORTS_H
 
-/* Before any of the program's code has run. What goes wrong becomes a notice. */
-void ct_imports_install(void);
+/* They are sites while anybody holds them. Under the loader's lock. What goes wrong becomes a
+ * notice. */
+void ct_imports_hold(void);
+void ct_imports_release(void);
 
 #endif

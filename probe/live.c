@@ -91,7 +91,7 @@ static const char *make_stub(const struct target *target, size_t room, unsigned 
     if (!ct_stub_area_map(area, &target->module, 1))
         return "there is no free memory near enough to its code";
     ct_stub_area_add(area, probe);
-    return ct_relocate(&area->code, code, *length, target->patch)
+    return ct_relocate(&area->code, code, *length, target->patch, NULL)
                ?: ct_stub_area_seal(area) < 0 ? "the system does not let this process write code"
                                               : NULL;
 }
@@ -146,16 +146,29 @@ int ct_live_patch(uintptr_t function, const char *name, struct ct_probe *probe,
 
     const char *cause = "the system does not let this process write code";
 
-    if (ct_module_unprotect(&target.module, false) == 0) {
+    memcpy(patch->original, (const void *)target.patch, sizeof patch->original);
+    if (ct_module_unprotect(&target.module, CT_PART_CODE) == 0) {
         cause = patch_target(&target, probe, &area);
-        ct_module_protect(&target.module, false);
+        ct_module_protect(&target.module, CT_PART_CODE);
     }
     if (cause != NULL) {
         ct_stub_area_unmap(&area);
         return calltap_fail(-ENOTSUP, "cannot probe %s: %s", name, cause);
     }
     patch->data = &area.next_data[-1];
+    patch->module = target.module;
     patch->address = target.patch;
     memcpy(patch->jump, (const void *)target.patch, sizeof patch->jump);
     return 0;
+}
+
+void ct_live_switch(const struct ct_live_patch *patch, bool is_on)
+{
+    const uint8_t *from = is_on ? patch->original : patch->jump;
+
+    if (memcmp((const void *)patch->address, from, sizeof patch->jump) != 0 ||
+        ct_module_unprotect(&patch->module, CT_PART_CODE) < 0)
+        return;
+    ct_rewrite_live(patch->address, is_on ? patch->jump : patch->original, sizeof patch->jump);
+    ct_module_protect(&patch->module, CT_PART_CODE);
 }

@@ -1,107 +1,92 @@
 /*
  * Following the loader, so that each module is patched before any of its code has run.
  *
- * This library is initialised first of all, while the process has one thread. For later modules it
- * takes the place that debuggers use: the loader calls an empty function, r_brk, whenever its list
- * has changed, and before it runs constructors. Wrapping dlopen() instead would change whose run
- * path is searched, and would miss what the C library loads by itself.
+ * This takes the place that debuggers use: the loader calls an empty function, r_brk, whenever its
+ * list has changed, and before it runs constructors. Wrapping dlopen() instead would change whose
+ * run path is searched, and would miss what the C library loads by itself.
+ *
+ * The loader holds its lock during that call, so that lock serves for all that is kept about
+ * modules: one of our own would be taken in both orders.
  */
+#include "probe/loader.h"
+
 #include "base/pages.h"
 #include "probe/call.h"
-#include "probe/imports.h"
-#include "probe/planned.h"
-#include "probe/request.h"
-#include "probe/setup.h"
 #include "probe/stub_area.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
-#include <stdlib.h>
-#include <unistd.h>
 
-struct known_module {
-    uintptr_t bias;
-    const void *segments;
-    struct ct_planned *planned;
-    bool is_loaded;
-};
+struct ct_loaded *ct_loaded;
+size_t ct_loaded_count;
+static size_t capacity;
 
-/* In the loader's order, and under its lock. */
-static struct known_module *known;
-static size_t known_count;
-static size_t known_capacity;
+static struct ct_loader_watcher *watchers;
 
-static struct known_module *find_known(const struct dl_phdr_info *info, size_t *first)
+#define for_each_watcher(watcher)                                             \
+    for (const struct ct_loader_watcher *watcher = watchers; watcher != NULL; \
+         watcher = watcher->next)
+
+static void add(const struct dl_phdr_info *info)
 {
-    for (size_t i = *first; i < known_count; i++) {
-        if (known[i].bias == info->dlpi_addr && known[i].segments == info->dlpi_phdr) {
-            *first = i + 1;
-            return &known[i];
-        }
+    if (ct_loaded_count == capacity) {
+        size_t more = 2 * capacity + 1;
+        void *grown =
+            ct_pages_grow(ct_loaded, capacity * sizeof *ct_loaded, more * sizeof *ct_loaded);
+
+        if (grown == NULL)
+            return;
+        ct_loaded = grown;
+        capacity = more;
     }
-    return NULL;
+    ct_loaded[ct_loaded_count++] =
+        (struct ct_loaded){.module = ct_module_of(info), .is_new = true, .is_seen = true};
 }
 
-struct survey {
-    size_t next_known;
-    struct ct_module first_new;
-    size_t new_count;
-};
-
-static int survey_module(struct dl_phdr_info *info, size_t size, void *data)
+/* *@data is where the search starts, since both lists have the same order. */
+static int survey(struct dl_phdr_info *info, size_t size, void *data)
 {
-    struct survey *survey = data;
-    struct known_module *module = find_known(info, &survey->next_known);
+    size_t *first = data;
 
     (void)size;
-    if (module != NULL)
-        module->is_loaded = true;
-    else if (survey->new_count++ == 0)
-        survey->first_new = ct_module_of(info);
+    for (size_t i = *first; i < ct_loaded_count; i++) {
+        if (ct_loaded[i].module.bias == info->dlpi_addr &&
+            ct_loaded[i].module.segments == info->dlpi_phdr) {
+            ct_loaded[i].is_seen = true;
+            *first = i + 1;
+            return 0;
+        }
+    }
+    add(info);
     return 0;
 }
 
-static void forget_unloaded(void)
+/* The watchers come after the walk, during which other threads cannot unwind. */
+static void catch_up(bool is_fresh)
 {
     size_t kept = 0;
 
-    for (size_t i = 0; i < known_count; i++) {
-        if (known[i].is_loaded)
-            known[kept++] =
-                (struct known_module){known[i].bias, known[i].segments, known[i].planned, false};
-        else
-            ct_planned_forget(known[i].planned);
+    dl_iterate_phdr(survey, &(size_t){0});
+    ct_for_each_loaded(loaded) {
+        loaded->is_fresh = loaded->is_new && is_fresh;
+        if (loaded->is_seen) {
+            ct_loaded[kept++] = *loaded;
+            continue;
+        }
+        for_each_watcher(watcher)
+            watcher->on_gone(loaded);
     }
-    known_count = kept;
+    ct_loaded_count = kept;
+    for_each_watcher(watcher)
+        watcher->on_change();
+    ct_for_each_loaded(loaded)
+        loaded->is_seen = loaded->is_new = loaded->is_fresh = false;
 }
 
-static bool add_known(const struct ct_module *module)
+void ct_loader_catch_up(void)
 {
-    if (known_count == known_capacity) {
-        size_t capacity = 2 * known_capacity + 1;
-        void *grown =
-            ct_pages_grow(known, known_capacity * sizeof *known, capacity * sizeof *known);
-
-        if (grown == NULL)
-            return false;
-        known = grown;
-        known_capacity = capacity;
-    }
-    known[known_count++] =
-        (struct known_module){module->bias, module->segments, ct_planned_install(module), false};
-    return true;
-}
-
-/* One at a time, since other threads cannot unwind while the list is being walked. */
-static void catch_up(void)
-{
-    struct survey survey;
-
-    do {
-        survey = (struct survey){0};
-        dl_iterate_phdr(survey_module, &survey);
-        forget_unloaded();
-    } while (survey.new_count > 0 && add_known(&survey.first_new) && survey.new_count > 1);
+    catch_up(false);
 }
 
 /* The loader's own, of which a program that names it has only a copy. */
@@ -115,7 +100,7 @@ static void on_loader_event(void)
     ct_probe_calls_pause();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     if (debug_state->r_state == RT_CONSISTENT)
-        catch_up();
+        catch_up(true);
     pthread_setcancelstate(cancel_state, NULL);
     ct_probe_calls_resume();
     errno = saved_errno;
@@ -138,11 +123,30 @@ static uintptr_t find_room(uintptr_t address)
     return address;
 }
 
-static bool hook_loader(void)
+static struct {
+    struct ct_module loader;
+    uintptr_t stub;
+    uintptr_t address; /* 0 while it is out */
+    uint8_t original[CALLTAP_PRIVATE_LONG_JUMP];
+} hook;
+
+static bool make_hook(uintptr_t address)
 {
     struct ct_stub_area area;
-    struct ct_module loader;
 
+    if (!ct_module_holding(address, &hook.loader) || !ct_stub_area_map(&area, &hook.loader, 1))
+        return false;
+    *area.entry = (uintptr_t)on_loader_event;
+    ct_put_jump_through(&area.code, area.entry);
+    if (ct_stub_area_seal(&area) < 0)
+        ct_stub_area_unmap(&area);
+    else
+        hook.stub = area.code.address;
+    return hook.stub != 0;
+}
+
+static bool hook_loader(void)
+{
     debug_state = &_r_debug;
     for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr != 0)
@@ -151,43 +155,69 @@ static bool hook_loader(void)
 
     uintptr_t address = find_room(debug_state->r_brk);
 
-    if (address == 0 || !ct_module_holding(address, &loader) ||
-        !ct_stub_area_map(&area, &loader, 1))
+    if (address == 0 || (hook.stub == 0 && !make_hook(address)) ||
+        ct_module_unprotect(&hook.loader, CT_PART_CODE) < 0)
         return false;
-    *area.entry = (uintptr_t)on_loader_event;
-    ct_put_jump_through(&area.code, area.entry);
-    if (ct_stub_area_seal(&area) < 0 || ct_module_unprotect(&loader, false) < 0)
-        return false;
-
-    bool is_written = ct_patch_write(&(struct ct_patch){0}, address, area.code.address);
-
-    ct_module_protect(&loader, false);
-    return is_written;
+    memcpy(hook.original, (const void *)address, sizeof hook.original);
+    if (ct_patch_write(&(struct ct_patch){0}, address, hook.stub))
+        hook.address = address;
+    ct_module_protect(&hook.loader, CT_PART_CODE);
+    return hook.address != 0;
 }
 
-__attribute__((constructor)) static void start_up(int argc, char **argv, char **envp)
+/* The oldest comes first, so that a launch has patched a module before a command does. */
+void ct_loader_watch(struct ct_loader_watcher *watcher, bool has_program_started)
 {
-    int saved_errno = errno;
+    struct ct_loader_watcher **link = &watchers;
 
-    /* It links this library and is given the request, so it would run itself without end. */
-    if (argc > 0 && strcmp(basename(argv[0]), CT_PLANNER) == 0)
-        return;
-
-    /* The C library has not been told of it yet, and an allocator may ask. */
-    if (environ == NULL)
-        environ = envp;
-
-    bool wants_imports = strcmp(secure_getenv(CT_IMPORTS_VARIABLE) ?: "", "1") == 0;
-    bool wants_probes = ct_request_read();
-
-    if (wants_imports || wants_probes)
-        ct_probe_set_up();
-    if (wants_probes)
-        catch_up();
-    if (wants_probes && !hook_loader())
+    while (*link != NULL)
+        link = &(*link)->next;
+    watcher->next = NULL;
+    *link = watcher;
+    catch_up(!has_program_started);
+    if (hook.address == 0 && !hook_loader())
         calltap_notice("libraries that are loaded later are not probed: a debugger watches the "
                        "loader, or its code cannot be changed");
-    if (wants_imports)
-        ct_imports_install();
-    errno = saved_errno;
+}
+
+void ct_loader_unwatch(struct ct_loader_watcher *watcher)
+{
+    struct ct_loader_watcher **link = &watchers;
+
+    while (*link != watcher)
+        link = &(*link)->next;
+    *link = watcher->next;
+    if (watchers != NULL)
+        return;
+    ct_loaded_count = 0;
+    if (hook.address == 0 || ct_module_unprotect(&hook.loader, CT_PART_CODE) < 0)
+        return;
+    memcpy((void *)hook.address, hook.original, sizeof hook.original);
+    ct_module_protect(&hook.loader, CT_PART_CODE);
+    hook.address = 0;
+}
+
+/*
+ * No interface takes the loader's lock, but dlsym() holds it while it asks an indirect function
+ * where it leads. Requests come one at a time, so one job will do.
+ */
+static struct {
+    void (*function)(void *data);
+    void *data;
+} locked_job;
+
+static void (*run_locked_job(void))(void)
+{
+    locked_job.function(locked_job.data);
+    return ct_loader_catch_up;
+}
+
+__attribute__((visibility("default"), ifunc("run_locked_job"))) void calltap_private_locked(void);
+
+void ct_loader_lock_for(void (*function)(void *data), void *data)
+{
+    locked_job.function = function;
+    locked_job.data = data;
+    if (dlsym(RTLD_DEFAULT, "calltap_private_locked") == NULL)
+        dlerror();
 }

@@ -6,24 +6,11 @@
  */
 #include "probe/planned.h"
 
-#include "base/notes.h"
 #include "base/pages.h"
-#include "probe/request.h"
+#include "probe/module_plan.h"
 #include "probe/stub_area.h"
-#include "probe/thunks.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-#define OWN_PREFIX "libcalltap"
-
-enum {
-    NOTICE_SIZE = 256,
-};
 
 /* Never freed, since open calls point at its probes. The same file gets it again. */
 struct ct_planned {
@@ -34,23 +21,12 @@ struct ct_planned {
     calltap_provider *provider; /* NULL while no module has it */
     struct ct_stub_area area;
     const char *notice;
-    char notice_text[NOTICE_SIZE];
+    char notice_text[CT_PLAN_NOTICE_SIZE];
     struct ct_probe probes[]; /* then their moves */
 };
 
 /* Under the loader's lock. */
 static struct ct_planned *all_planned;
-
-/* One module, while it is being patched. */
-struct job {
-    const struct ct_module *module;
-    char domain[NAME_MAX + 1];
-    struct ct_plan plan;
-    struct ct_planned *planned;
-    unsigned failures;
-    const char *first_failed;
-    const char *first_cause;
-};
 
 static size_t count_moves(const struct ct_plan *plan)
 {
@@ -90,99 +66,72 @@ static struct ct_planned *find_or_make(const struct ct_plan *plan)
     return planned;
 }
 
-static void note_failure(struct job *job, const struct ct_plan_function *function,
-                         const char *cause)
-{
-    if (job->failures++ == 0) {
-        job->first_failed = job->plan.texts + function->name;
-        job->first_cause = cause;
-    }
-}
-
-static uintptr_t patch_address(const struct job *job, const struct ct_plan_function *function)
-{
-    return job->module->bias + function->address + function->patch.offset;
-}
-
 /* Return NULL, with where the patch is to jump in *@stub; or why it cannot be probed. */
-static const char *make_stub(struct job *job, const struct ct_plan_function *function,
+static const char *make_stub(const struct ct_module_plan *job,
+                             const struct ct_plan_function *function, struct ct_stub_area *area,
                              struct ct_probe *probe, uintptr_t *stub)
 {
-    const struct ct_patch *patch = &function->patch;
-    uintptr_t address = patch_address(job, function);
-    struct ct_stub_area *area = &job->planned->area;
+    const char *cause = ct_module_plan_check_code(job, function);
 
-    if (ct_module_segment(job->module, address, patch->length, PF_X) == NULL ||
-        (patch->padding != 0 && ct_module_segment(job->module, address + patch->padding,
-                                                  CALLTAP_PRIVATE_LONG_JUMP, PF_X) == NULL))
-        return "it is not in the module's code";
-    if (memcmp((const void *)address, patch->bytes, patch->length) != 0)
-        return "its code is not that of the file, as with a breakpoint in it";
+    if (cause != NULL)
+        return cause;
     probe->vectors = job->plan.header->vectors;
     probe->loops_to_entry = function->flags & CT_FUNCTION_LOOPS_TO_ENTRY;
     *stub = ct_stub_area_add(area, probe)->start;
-    return ct_relocate(&area->code, patch->bytes, patch->length, address);
+    return ct_relocate(&area->code, function->patch.bytes, function->patch.length,
+                       ct_module_plan_address(job, function), NULL);
 }
 
-static void activate(struct job *job, const uintptr_t *stubs)
+static void activate(struct ct_module_plan *job, struct ct_planned *planned, const uintptr_t *stubs)
 {
-    struct ct_planned *planned = job->planned;
     struct ct_move *moves = (struct ct_move *)&planned->probes[planned->probe_count];
     struct ct_signature signature;
 
     for (uint32_t i = 0; i < planned->probe_count; i++) {
         const struct ct_plan_function *function = &job->plan.functions[i];
-        const struct ct_probe_description description = {
-            job->domain,
-            job->plan.texts + function->name,
-            job->plan.texts + function->file,
-            function->line,
-            job->module->bias + function->address,
-            &signature,
-            function->flags & CT_FUNCTION_DOES_NOT_RETURN,
-        };
 
         if (stubs[i] == 0)
             continue;
-        ct_plan_get_signature(&job->plan, function, &signature);
 
+        const struct ct_probe_description description =
+            ct_module_plan_describe(job, function, &signature);
         int move_count = ct_probe_count_moves(&signature);
 
         planned->probes[i].moves = moves;
         if (move_count < 0)
-            note_failure(job, function, "the plan has its values in impossible places");
-        else if (!ct_patch_write(&function->patch, patch_address(job, function), stubs[i]))
-            note_failure(job, function, "its stub is out of reach");
+            ct_module_plan_fail(job, function, "the plan has its values in impossible places");
+        else if (!ct_patch_write(&function->patch, ct_module_plan_address(job, function), stubs[i]))
+            ct_module_plan_fail(job, function, "its stub is out of reach");
         else if (ct_probe_define(&planned->probes[i], planned->provider, &description) < 0)
-            note_failure(job, function, calltap_last_error());
+            ct_module_plan_fail(job, function, calltap_last_error());
         moves += move_count > 0 ? move_count : 0;
     }
 }
 
 /* No patch is written until every stub can run: this very code may call the functions. */
-static const char *patch_all(struct job *job, uintptr_t *stubs)
+static const char *patch_all(struct ct_module_plan *job, struct ct_planned *planned,
+                             uintptr_t *stubs)
 {
-    struct ct_planned *planned = job->planned;
-
     if (!ct_stub_area_map(&planned->area, job->module, planned->probe_count))
         return "there is no free memory near enough to its code";
     for (uint32_t i = 0; i < planned->probe_count; i++) {
-        const char *cause = make_stub(job, &job->plan.functions[i], &planned->probes[i], &stubs[i]);
+        const char *cause =
+            make_stub(job, &job->plan.functions[i], &planned->area, &planned->probes[i], &stubs[i]);
 
         if (cause != NULL) {
-            note_failure(job, &job->plan.functions[i], cause);
+            ct_module_plan_fail(job, &job->plan.functions[i], cause);
             stubs[i] = 0;
         }
     }
-    if (ct_stub_area_seal(&planned->area) < 0 || ct_module_unprotect(job->module, false) < 0)
+    if (ct_stub_area_seal(&planned->area) < 0 || ct_module_unprotect(job->module, CT_PART_CODE) < 0)
         return "the system does not let this process write code";
-    activate(job, stubs);
-    ct_module_protect(job->module, false);
+    activate(job, planned, stubs);
+    ct_module_protect(job->module, CT_PART_CODE);
     return NULL;
 }
 
 /* Return NULL, or why nothing is probed. */
-static const char *carry_out(struct job *job)
+static const char *carry_out(struct ct_module_plan *job, struct ct_planned **out)
 {
     const char *notice = job->plan.texts + job->plan.header->notice;
     size_t stubs_size = job->plan.header->function_count * sizeof(uintptr_t);
@@ -198,62 +147,42 @@ static const char *carry_out(struct job *job)
         return "there is not enough memory";
     snprintf(planned->notice_text, sizeof planned->notice_text, "%s", notice);
     planned->notice = planned->notice_text;
-    job->planned = planned;
-    ct_thunks_avoid(job->module->bias + job->plan.header->runtime_start,
-                    job->plan.header->runtime_size);
+    *out = planned;
 
     uintptr_t *stubs = ct_pages_map(stubs_size);
-    const char *cause = stubs == NULL ? "there is not enough memory" : patch_all(job, stubs);
+    const char *cause =
+        stubs == NULL ? "there is not enough memory" : patch_all(job, planned, stubs);
 
     ct_pages_unmap(stubs, stubs_size);
     return cause;
 }
 
-static void tell_of(const struct job *job, const char *cause)
+struct ct_planned *ct_planned_install(const struct ct_module *module,
+                                      const struct ct_request *request)
 {
-    char text[NOTICE_SIZE] = "";
+    struct ct_planned *planned = NULL;
+    struct ct_module_plan job;
 
-    if (cause != NULL)
-        snprintf(text, sizeof text, "%.64s is not probed: %s", job->domain, cause);
-    else if (job->failures > 0)
-        snprintf(text, sizeof text,
-                 "planned functions of %.48s that are not probed: %u; %.64s, since %s", job->domain,
-                 job->failures, job->first_failed, job->first_cause);
-    calltap_notice(text);
+    if (ct_module_plan_open(&job, module, request))
+        ct_module_plan_close(&job, carry_out(&job, &planned));
+    return planned;
 }
 
-struct ct_planned *ct_planned_install(const struct ct_module *module)
+bool ct_planned_has_patch(const struct ct_planned *planned, uintptr_t address)
 {
-    struct ct_notes notes = ct_notes_read(module->bias, module->segments, module->segment_count);
-    struct job job = {.module = module};
-    char program[PATH_MAX] = "";
-    struct stat file = {0};
+    struct calltap_private_instruction jump;
 
-    if (*module->name == '\0')
-        syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", program, sizeof program - 1);
-
-    const char *path = *module->name == '\0' ? program : module->name;
-    const char *file_name = basename(path);
-
-    if (*path == '\0' || module->start == getauxval(AT_SYSINFO_EHDR) || notes.is_layer ||
-        strncmp(file_name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0)
-        return NULL;
-    snprintf(job.domain, sizeof job.domain, "%.*s", (int)ct_domain_length(file_name), file_name);
-    if (!ct_request_names(job.domain))
-        return NULL;
-    syscall(SYS_newfstatat, AT_FDCWD, path, &file, 0);
-
-    const char *cause = ct_request_get_plan(
-        path, job.domain, ct_plan_key(job.domain, notes.build_id, notes.build_id_size, &file),
-        &job.plan);
-
-    if (cause != NULL) {
-        tell_of(&job, cause);
-        return NULL;
+    for (int jumps = 0; planned != NULL && jumps < 2; jumps++, address = jump.target) {
+        if (!calltap_private_decode((const uint8_t *)address, CALLTAP_PRIVATE_LONG_JUMP, address,
+                                    &jump) ||
+            jump.flow != CALLTAP_PRIVATE_JUMPS || jump.target == 0)
+            return false;
+        if (jump.target - (uintptr_t)planned->area.entry < planned->area.size)
+            return true;
+        if (jump.length != CALLTAP_PRIVATE_SHORT_JUMP)
+            return false;
     }
-    tell_of(&job, carry_out(&job));
-    munmap((void *)job.plan.header, job.plan.size);
-    return job.planned;
+    return false;
 }
 
 void ct_planned_forget(struct ct_planned *planned)

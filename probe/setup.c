@@ -1,7 +1,6 @@
 /* What the path of a probed call needs before the first probe. */
 #include "probe/setup.h"
 
-#include "probe/guards.h"
 #include "probe/machine.h"
 
 #include <calltap/provider.h>
@@ -34,7 +33,6 @@ static void init(void)
 
     /* A program may throw with an unwinder of its own. Ours must have run before it is asked. */
     _Unwind_Backtrace(stop_at_once, NULL);
-    ct_guards_install();
 }
 
 void ct_probe_set_up(void)

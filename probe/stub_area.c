@@ -62,8 +62,10 @@ static bool is_near(const struct ct_module *module, uintptr_t start, size_t size
 }
 
 /* Above a program its heap grows, so that side comes last, and from its far end. */
-static void *map_near(const struct ct_module *module, size_t size)
+void *ct_map_near(const struct ct_module *module, size_t size)
 {
+    size = in_pages(size);
+
     const uintptr_t step = in_pages(CT_JUMP_REACH / PLACES_TRIED);
     uintptr_t base = in_pages(module->start + 1) - in_pages(1);
     void *pages = map(0, size, 0);
@@ -90,7 +92,7 @@ bool ct_stub_area_map(struct ct_stub_area *area, const struct ct_module *module,
     size_t data_size = in_pages(sizeof *area->entry + count * sizeof *area->next_data);
 
     area->size = data_size + in_pages(count * (CT_MAX_STUB + CT_MAX_RELOCATED));
-    area->entry = map_near(module, area->size);
+    area->entry = ct_map_near(module, area->size);
     if (area->entry == NULL)
         return false;
     *area->entry = (uintptr_t)ct_entry_stub;

@@ -26,6 +26,9 @@ int ct_stub_area_seal(struct ct_stub_area *area);
 
 void ct_stub_area_unmap(struct ct_stub_area *area);
 
+/* @size zeroed bytes within a jump of all of @module, or NULL. */
+void *ct_map_near(const struct ct_module *module, size_t size);
+
 /* @size bytes at exactly @address, or NULL if that is taken or in the way of the main stack. */
 void *ct_map_at(uintptr_t address, size_t size);
 

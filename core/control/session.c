@@ -113,6 +113,16 @@ static bool serve_once(struct ct_session *session)
     return goes_on;
 }
 
+static void shut_down(struct ct_session *session, int how)
+{
+    int fd = ct_descriptor_get(&session->connection);
+
+    if (fd >= 0) {
+        shutdown(fd, how);
+        ct_descriptor_put(&session->connection);
+    }
+}
+
 /* The connection closes last, which tells the command that the process is as it was. */
 static void serve(struct ct_session *session)
 {
@@ -125,6 +135,7 @@ static void serve(struct ct_session *session)
 
     ct_client_end(&session->client, false);
     session->serial = 0;
+    shut_down(session, SHUT_RDWR);
     ct_descriptor_drop(&session->connection);
     ct_work_end();
 
@@ -155,7 +166,8 @@ static void before_fork(void)
     ct_guard_begin_unlocked(&guard);
     if (ct_work_begin_soon()) {
         forker = pthread_self();
-        for_each_session(session) session->is_forking = session->client.follows_forks;
+        for_each_session(session)
+            session->is_forking = session->client.follows_forks;
     }
     ct_guard_end_unlocked(&guard);
 }
@@ -167,7 +179,8 @@ static void in_parent(void)
     if (!pthread_equal(forker, pthread_self()))
         return;
     ct_guard_begin_unlocked(&guard);
-    for_each_session(session) session->is_forking = false;
+    for_each_session(session)
+        session->is_forking = false;
     forker = 0;
     ct_work_end();
     ct_guard_end_unlocked(&guard);
@@ -197,8 +210,7 @@ static void in_child(void)
     forker = 0;
     ct_work_after_fork();
     ct_work_begin();
-    for_each_session(session)
-    {
+    for_each_session(session) {
         if (session->serial == 0 || follow(session))
             continue;
         session->serial = 0;
@@ -218,8 +230,7 @@ static const char *begin(int fd, struct ct_session **out)
     if (last_serial == 0 && pthread_atfork(before_fork, in_parent, in_child) != 0)
         return "the process is out of memory";
     last_serial++;
-    for_each_session(session)
-    {
+    for_each_session(session) {
         if (session->serial != 0 || session->connection.users != 0)
             continue;
         if (!ct_descriptor_keep(&session->connection, fd))
@@ -258,21 +269,15 @@ void calltap_private_serve(int fd, bool is_new, void (*on_begun)(void))
 
 void ct_sessions_end_others(uint64_t serial)
 {
-    for_each_session(session)
-    {
-        int fd = session->serial != serial ? ct_descriptor_get(&session->connection) : -1;
-
-        if (fd >= 0) {
-            shutdown(fd, SHUT_RD);
-            ct_descriptor_put(&session->connection);
-        }
+    for_each_session(session) {
+        if (session->serial != serial)
+            shut_down(session, SHUT_RD);
     }
 }
 
 bool calltap_private_is_attached(void)
 {
-    for_each_session(session)
-    {
+    for_each_session(session) {
         if (session->serial != 0)
             return true;
     }
@@ -281,8 +286,7 @@ bool calltap_private_is_attached(void)
 
 uint64_t calltap_private_leasing_session(void)
 {
-    for_each_session(session)
-    {
+    for_each_session(session) {
         if (session->serial != 0 && pthread_equal(session->thread, pthread_self()) &&
             session->client.is_leasing)
             return session->serial;

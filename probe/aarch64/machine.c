@@ -80,6 +80,15 @@ void ct_redirect_calls(uint8_t *code, size_t size,
     (void)data;
 }
 
+void ct_rewrite_live(uintptr_t address, const uint8_t *bytes, size_t size)
+{
+    uint32_t word;
+
+    (void)size;
+    memcpy(&word, bytes, sizeof word);
+    __atomic_store_n((uint32_t *)address, word, __ATOMIC_RELEASE);
+}
+
 bool ct_replace_instruction(uintptr_t address, unsigned length, uintptr_t stub)
 {
     uint32_t word;

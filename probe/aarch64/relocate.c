@@ -76,7 +76,7 @@ const char *calltap_private_displace(const uint8_t *code, size_t size, unsigned 
 }
 
 const char *ct_relocate(struct ct_code *code, const uint8_t *displaced, unsigned length,
-                        uintptr_t from)
+                        uintptr_t from, uint64_t *moved_to)
 {
     static const char too_far[] = "there is no free memory near enough to its code";
     uintptr_t next = from + CT_INSTRUCTION_SIZE;
@@ -86,6 +86,8 @@ const char *ct_relocate(struct ct_code *code, const uint8_t *displaced, unsigned
     if (length != sizeof word)
         return "its first instruction cannot be decoded";
     memcpy(&word, displaced, sizeof word);
+    if (moved_to != NULL)
+        moved_to[0] = code->address + code->size;
 
     enum ct_form form = ct_form_of(word, from, &named);
 

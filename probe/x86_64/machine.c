@@ -163,31 +163,3 @@ uintptr_t ct_put_stub(struct ct_code *code, const struct ct_stub_data *data, con
     ct_put_bytes(code, &(uint8_t){armed_path - (code->address + code->size + 1)}, 1);
     return start;
 }
-
-/* Without decoding: other bytes hardly ever hold both the opcode and the very distance of a word.
- */
-void ct_redirect_calls(uint8_t *code, size_t size,
-                       const uintptr_t *(*replace)(uintptr_t word, void *data), void *data)
-{
-    enum {
-        OPCODE = 0xff,
-        CALL_THROUGH = 0x15,
-        JUMP_THROUGH = 0x25,
-        LENGTH = 6
-    };
-    const uint8_t *end = code + size;
-
-    for (uint8_t *at = code; (at = memchr(at, OPCODE, end - at)) != NULL && end - at >= LENGTH;
-         at++) {
-        int32_t distance;
-
-        if (at[1] != CALL_THROUGH && at[1] != JUMP_THROUGH)
-            continue;
-        memcpy(&distance, at + 2, sizeof distance);
-
-        const uintptr_t *word = replace((uintptr_t)at + LENGTH + distance, data);
-
-        if (word != NULL)
-            put_distance_to(&(struct ct_code){at, (uintptr_t)at, 2}, word, 0);
-    }
-}

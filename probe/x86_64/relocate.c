@@ -192,7 +192,7 @@ const char *calltap_private_displace(const uint8_t *code, size_t size, unsigned 
 }
 
 const char *ct_relocate(struct ct_code *code, const uint8_t *displaced, unsigned length,
-                        uintptr_t from)
+                        uintptr_t from, uint64_t *moved_to)
 {
     ZydisDecodedInstruction decoded;
 
@@ -205,6 +205,8 @@ const char *ct_relocate(struct ct_code *code, const uint8_t *displaced, unsigned
 
         if (obstacle != NULL)
             return obstacle;
+        if (moved_to != NULL)
+            moved_to[at] = code->address + code->size;
         if (!put_instruction(code, displaced + at, &decoded, from + at + decoded.length))
             return too_far;
         if (flow != CALLTAP_PRIVATE_GOES_ON && flow != CALLTAP_PRIVATE_BRANCHES)

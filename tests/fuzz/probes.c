@@ -22,7 +22,7 @@ static bool relocate(const uint8_t *displaced, unsigned length, uintptr_t from, 
     struct ct_code code = {bytes, to, 0};
     struct calltap_private_instruction instruction;
 
-    if (ct_relocate(&code, displaced, length, from) != NULL)
+    if (ct_relocate(&code, displaced, length, from, NULL) != NULL)
         return false;
     require(code.size > 0 && code.size <= sizeof bytes);
     for (size_t at = 0; at < code.size; at += instruction.length)

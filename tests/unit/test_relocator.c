@@ -88,7 +88,7 @@ static bool check_entry(const uint8_t *entry, unsigned least)
 
     if (calltap_private_displace(entry, CT_MAX_DISPLACED, least, &length) != NULL)
         return false;
-    assert_null(ct_relocate(&code, entry, length, (uintptr_t)entry));
+    assert_null(ct_relocate(&code, entry, length, (uintptr_t)entry, NULL));
     assert_in_range(code.size, 1, CT_MAX_RELOCATED);
     check_moved(&(struct stream){.bytes = entry, .address = (uintptr_t)entry},
                 &(struct stream){.bytes = bytes, .address = code.address},

@@ -68,7 +68,8 @@ static const char *displace(const struct binary *binary, struct scan *scan,
 }
 
 /* *@first is the first padding that is not yet out of reach, since functions come in order. */
-static bool take_padding(struct scan *scan, struct function *function, unsigned *first)
+static bool take_padding(const struct binary *binary, struct scan *scan, struct function *function,
+                         unsigned *first)
 {
     int64_t origin = (int64_t)patch_start(function) + CALLTAP_PRIVATE_SHORT_JUMP;
 
@@ -84,6 +85,8 @@ static bool take_padding(struct scan *scan, struct function *function, unsigned 
             place + CALLTAP_PRIVATE_LONG_JUMP <= (int64_t)padding->end) {
             padding->value = place + CALLTAP_PRIVATE_LONG_JUMP - padding->start;
             function->patch.padding = (int16_t)(place - (int64_t)patch_start(function));
+            memcpy(function->patch.padding_bytes, binary_bytes(binary, place, &(size_t){0}),
+                   CALLTAP_PRIVATE_LONG_JUMP);
             return true;
         }
     }
@@ -101,7 +104,7 @@ static void try_short_jumps(const struct binary *binary, struct scan *scan)
         if (function->obstacle == NULL ||
             displace(binary, scan, function, CALLTAP_PRIVATE_SHORT_JUMP) != NULL)
             continue;
-        if (take_padding(scan, function, &first))
+        if (take_padding(binary, scan, function, &first))
             function->obstacle = NULL;
         else
             function->obstacle =

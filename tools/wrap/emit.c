@@ -318,6 +318,11 @@ char *emit_wrapper(const struct job *job)
                            "    .reals = calltap_reals,\n    .real_count = %u,\n};\n%s",
                            g_strescape(job->library.soname, NULL), job->traces_nested,
                            wrapper.has_allocator, wrapper.count, wrapper.entries->str);
+    g_string_append_printf(
+        text,
+        "\n__attribute__((visibility(\"default\"))) const struct calltap_wrapper_entry_\n"
+        "    calltap_wrapper_entry = {calltap_reals, %u, %d};\n",
+        wrapper.count, job->traces_nested);
     return g_string_free(text, FALSE);
 }
 

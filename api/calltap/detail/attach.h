@@ -11,7 +11,7 @@
  *
  *   file STEM               a new trace, and its path
  *   remove PATH             of such a trace
- *   plan KEY DOMAIN START   the plan of the module at that address
+ *   plan DOMAIN START       the plan of the module at that address
  *   patch ADDRESS COUNT     write these patches while no thread runs
  *   child                   no answer: the socket is the connection of a child of fork()
  *   warning TEXT            no answer
@@ -22,10 +22,9 @@
 #ifndef CALLTAP_DETAIL_ATTACH_H
 #define CALLTAP_DETAIL_ATTACH_H
 
-#include <calltap/base.h>
+#include <calltap/detail/reals.h>
 
 #define CALLTAP_ATTACH_VERSION_ 1
-#define CALLTAP_ATTACH_THREAD_ "calltap-attach"
 
 enum {
     CALLTAP_QUESTION_WORDS_ = 4,

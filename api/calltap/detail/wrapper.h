@@ -15,18 +15,13 @@
 #include <calltap/api.h>
 #include <calltap/detail/layer.h>
 #include <calltap/detail/lookup.h>
+#include <calltap/detail/reals.h>
 
 #include <dlfcn.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
-
-/* One exported symbol of the library. */
-struct calltap_real_ {
-    const char *name;
-    const char *version; /* NULL for the default */
-    void *address;
-};
 
 /* What NAME_impl() gets as the real function, if a twin of it takes one more parameter. */
 struct calltap_twin_ {
@@ -295,9 +290,20 @@ static void calltap_explain_allocator_(void *allocate)
     calltap_notice(text);
 }
 
-/* Now, if the library is there: a first call may come in a signal handler. */
+static bool calltap_is_attaching_(void)
+{
+    char name[sizeof CALLTAP_ATTACH_THREAD_ + 1] = "";
+
+    return prctl(PR_GET_NAME, name) == 0 && calltap_is_same_text_(name, CALLTAP_ATTACH_THREAD_);
+}
+
+/* Now, if the library is there: a first call may come in a signal handler. Attaching does its own.
+ */
 __attribute__((constructor(CALLTAP_PRIORITY_))) static void calltap_resolve_all_(void)
 {
+    if (calltap_libc_behind_() == NULL && calltap_is_attaching_())
+        return;
+
     int saved_errno = errno;
     const char *nested = secure_getenv("CALLTAP_NESTED");
     struct calltap_dlerror_ saved = calltap_save_dlerror_();
