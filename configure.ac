@@ -115,8 +115,11 @@ AM_CONDITIONAL([NATIVE], [test "$cross_compiling" != yes])
 AM_CONDITIONAL([TOOLS], [test "$enable_tools" = yes])
 AM_CONDITIONAL([TESTS_ENABLED], [test "$enable_tests" = yes])
 
-BUILD_FLAGS="-Wall -Wextra"
-AS_IF([test "$enable_werror" = yes], [BUILD_FLAGS="$BUILD_FLAGS -Werror"])
+WARNING_FLAGS="-Wall -Wextra"
+AS_IF([test "$enable_werror" = yes], [WARNING_FLAGS="$WARNING_FLAGS -Werror"])
+AC_SUBST([WARNING_FLAGS])
+AC_CHECK_TOOL([OBJCOPY], [objcopy])
+BUILD_FLAGS=$WARNING_FLAGS
 AS_IF([test "$with_sanitizer" != no], [
     BUILD_FLAGS="$BUILD_FLAGS -fsanitize=$with_sanitizer -fno-sanitize-recover=all"
     BUILD_FLAGS="$BUILD_FLAGS -fno-omit-frame-pointer -DCT_SYSTEM_MALLOC"

@@ -39,6 +39,9 @@
  */
 #define CT_PLANNER "calltap-plan"
 
+/* What it gives the command, as a GVariant: the folder of plans, the filter, and plans. */
+#define CT_PLANNER_ANSWER "(ayayaay)"
+
 enum {
     CT_MAX_DISPLACED = 24,
     CT_MAX_PLANNED = 200000,

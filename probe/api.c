@@ -42,7 +42,7 @@ static void init(void)
     calltap_collect();
     pthread_atfork(lock, unlock, unlock);
     ct_probe_set_up();
-    ct_guards_hold();
+    ct_guards_hold(0);
 }
 
 struct guard {

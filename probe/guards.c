@@ -9,45 +9,73 @@
 #include "probe/guards.h"
 
 #include "probe/live.h"
+#include "probe/threads.h"
 
 #include <calltap/detail/lookup.h>
 
 #include <gnu/libc-version.h>
 #include <pthread.h>
 
-static struct guard {
-    const char *name;
-    struct ct_probe probe;
-    struct ct_live_patch patch;
-} guards[] = {{.name = "dlopen"}, {.name = "dlmopen"}, {.name = "dlsym"}, {.name = "dlvsym"}};
+enum {
+    GUARDS = 4,
+};
 
-#define for_each_guard(guard) \
-    for (struct guard *guard = guards; guard < guards + sizeof guards / sizeof *guards; guard++)
+static const char *const names[GUARDS] = {"dlopen", "dlmopen", "dlsym", "dlvsym"};
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static unsigned holders;
 
-static void install(struct guard *guard)
+/* Those that can be taken out again. */
+static struct calltap_private_patch patches[GUARDS];
+static uint8_t originals[GUARDS][CALLTAP_PATCH_SIZE_];
+static struct ct_module guarded; /* the C library, once its code is known to be writable */
+
+static uintptr_t function_of(unsigned guard)
 {
     struct calltap_object_ c_library = calltap_object_of_(calltap_map_of_(gnu_get_libc_version()));
-    uintptr_t function = (uintptr_t)calltap_find_function_(&c_library, guard->name, NULL);
 
-    if (guard->patch.data != NULL)
-        ct_live_switch(&guard->patch, true);
-    else if (ct_live_patch(function, guard->name, &guard->probe, &guard->patch) == 0)
-        __atomic_store_n(guard->probe.is_armed, true, __ATOMIC_RELEASE);
-    else
-        calltap_notice("a probed function that ends in a jump to dlopen() or dlsym() may make it "
-                       "fail, since they could not be patched");
+    return (uintptr_t)calltap_find_function_(&c_library, names[guard], NULL);
 }
 
-void ct_guards_hold(void)
+static bool install_for_ever(void)
+{
+    static struct ct_probe probes[GUARDS];
+    bool has_all = true;
+
+    for (unsigned i = 0; i < GUARDS; i++) {
+        if (ct_live_patch(function_of(i), names[i], &probes[i], &(struct ct_live_patch){0}) == 0)
+            __atomic_store_n(probes[i].is_armed, true, __ATOMIC_RELEASE);
+        else
+            has_all = false;
+    }
+    return has_all;
+}
+
+static bool install_through(uint64_t session)
+{
+    static struct ct_probe probes[GUARDS];
+    struct ct_module c_library;
+
+    for (unsigned i = 0; i < GUARDS; i++) {
+        if (patches[i].size == 0 && !ct_live_prepare(function_of(i), &probes[i], &patches[i]))
+            return false;
+        memcpy(originals[i], (const void *)patches[i].address, patches[i].size);
+        __atomic_store_n(probes[i].is_armed, true, __ATOMIC_RELEASE);
+    }
+    if (!ct_module_holding(patches[0].address, &c_library) ||
+        ct_module_unprotect(&c_library, CT_PART_CODE) < 0)
+        return false;
+    ct_module_protect(&c_library, CT_PART_CODE);
+    guarded = c_library;
+    return ct_threads_patch(session, patches, GUARDS) == NULL;
+}
+
+void ct_guards_hold(uint64_t session)
 {
     pthread_mutex_lock(&mutex);
-    if (holders++ == 0) {
-        for_each_guard(guard)
-            install(guard);
-    }
+    if (holders++ == 0 && !(session == 0 ? install_for_ever() : install_through(session)))
+        calltap_notice("a probed function that ends in a jump to dlopen() or dlsym() may make it "
+                       "fail, since they could not be patched");
     pthread_mutex_unlock(&mutex);
 }
 
@@ -56,10 +84,13 @@ void ct_guards_release(void)
 {
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
-    holders--;
-    for_each_guard(guard) {
-        if (holders == 0 && guard->patch.data != NULL)
-            ct_live_switch(&guard->patch, false);
+    if (--holders == 0 && guarded.segments != NULL &&
+        ct_module_unprotect(&guarded, CT_PART_CODE) == 0) {
+        for (unsigned i = 0; i < GUARDS; i++) {
+            if (memcmp((const void *)patches[i].address, patches[i].bytes, patches[i].size) == 0)
+                ct_rewrite_live(patches[i].address, originals[i], patches[i].size);
+        }
+        ct_module_protect(&guarded, CT_PART_CODE);
     }
     pthread_mutex_unlock(&mutex);
 }

@@ -86,7 +86,7 @@ static void put_in(void *data)
     instrumentations = instrumentation;
     if (needs_thunks(instrumentation)) {
         ct_probe_set_up();
-        ct_guards_hold();
+        ct_guards_hold(instrumentation->request.session);
     }
     install_probes(instrumentation, false);
     if (instrumentation->wrapper_count > 0)

@@ -51,7 +51,7 @@ __attribute__((constructor)) static void start_up(int argc, char **argv, char **
 
     if (wants_imports || wants_probes) {
         ct_probe_set_up();
-        ct_guards_hold();
+        ct_guards_hold(0);
     }
     if (wants_probes)
         ct_loader_watch(&watcher, false);

@@ -23,6 +23,7 @@ struct target {
     uintptr_t start;
     uintptr_t end;
     uintptr_t patch;
+    uint64_t *moved_to; /* see ct_relocate() */
 };
 
 static bool decode_at(uintptr_t address, uintptr_t end,
@@ -48,6 +49,18 @@ static bool find_end(struct target *target)
     target->end = target->start + (uint32_t)entry[SIZE_WORD];
     return ct_module_segment(&target->module, target->start, target->end - target->start, PF_X) !=
            NULL;
+}
+
+static bool find_target(uintptr_t function, struct target *target)
+{
+    struct calltap_private_instruction first;
+
+    *target = (struct target){.start = function, .patch = function};
+    if (!ct_module_holding(function, &target->module) || !find_end(target))
+        return false;
+    if (decode_at(function, target->end, &first) && first.is_landing_mark)
+        target->patch += first.length;
+    return true;
 }
 
 /* Whether an instruction between @start and @end goes to the @size bytes at @address. */
@@ -91,7 +104,7 @@ static const char *make_stub(const struct target *target, size_t room, unsigned 
     if (!ct_stub_area_map(area, &target->module, 1))
         return "there is no free memory near enough to its code";
     ct_stub_area_add(area, probe);
-    return ct_relocate(&area->code, code, *length, target->patch, NULL)
+    return ct_relocate(&area->code, code, *length, target->patch, target->moved_to)
                ?: ct_stub_area_seal(area) < 0 ? "the system does not let this process write code"
                                               : NULL;
 }
@@ -129,24 +142,20 @@ static const char *patch_target(const struct target *target, struct ct_probe *pr
 int ct_live_patch(uintptr_t function, const char *name, struct ct_probe *probe,
                   struct ct_live_patch *patch)
 {
-    struct target target = {.start = function, .patch = function};
-    struct calltap_private_instruction first;
+    struct target target;
     struct ct_stub_area area = {0};
 
-    if (!ct_module_holding(function, &target.module) || !find_end(&target))
+    if (!find_target(function, &target))
         return calltap_fail(
             -EINVAL,
             "cannot probe %s: no function with call frame information starts at %p; a "
             "program that is not position-independent must ask dlsym() for a library's",
             name, (void *)function);
-    if (decode_at(function, target.end, &first) && first.is_landing_mark)
-        target.patch += first.length;
     probe->loops_to_entry =
         has_branch_to(function, target.end, function, target.patch - function + 1, false);
 
     const char *cause = "the system does not let this process write code";
 
-    memcpy(patch->original, (const void *)target.patch, sizeof patch->original);
     if (ct_module_unprotect(&target.module, CT_PART_CODE) == 0) {
         cause = patch_target(&target, probe, &area);
         ct_module_protect(&target.module, CT_PART_CODE);
@@ -156,19 +165,31 @@ int ct_live_patch(uintptr_t function, const char *name, struct ct_probe *probe,
         return calltap_fail(-ENOTSUP, "cannot probe %s: %s", name, cause);
     }
     patch->data = &area.next_data[-1];
-    patch->module = target.module;
     patch->address = target.patch;
     memcpy(patch->jump, (const void *)target.patch, sizeof patch->jump);
     return 0;
 }
 
-void ct_live_switch(const struct ct_live_patch *patch, bool is_on)
+/* Only the function's own branches are looked for, which will do for those of the C library. */
+bool ct_live_prepare(uintptr_t function, struct ct_probe *probe,
+                     struct calltap_private_patch *patch)
 {
-    const uint8_t *from = is_on ? patch->original : patch->jump;
+    struct target target;
+    struct ct_stub_area area = {0};
+    unsigned length;
 
-    if (memcmp((const void *)patch->address, from, sizeof patch->jump) != 0 ||
-        ct_module_unprotect(&patch->module, CT_PART_CODE) < 0)
-        return;
-    ct_rewrite_live(patch->address, is_on ? patch->jump : patch->original, sizeof patch->jump);
-    ct_module_protect(&patch->module, CT_PART_CODE);
+    if (!find_target(function, &target) ||
+        has_branch_to(function, target.end, target.patch + 1, CALLTAP_PRIVATE_LONG_JUMP - 1, true))
+        return false;
+    target.moved_to = patch->moved_to;
+    if (make_stub(&target, target.end - target.patch, CALLTAP_PRIVATE_LONG_JUMP, probe, &area,
+                  &length) != NULL ||
+        !ct_put_jump(&(struct ct_code){patch->bytes, target.patch, 0}, area.next_data[-1].start)) {
+        ct_stub_area_unmap(&area);
+        return false;
+    }
+    patch->address = target.patch;
+    patch->moved_to[0] = 0;
+    patch->size = CALLTAP_PRIVATE_LONG_JUMP;
+    return true;
 }

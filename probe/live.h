@@ -4,12 +4,12 @@
 
 #include "probe/stub_area.h"
 
+#include <calltap/detail/attach.h>
+
 struct ct_live_patch {
     struct ct_stub_data *data;
-    struct ct_module module;
     uintptr_t address; /* of its jump */
     uint8_t jump[CALLTAP_PRIVATE_LONG_JUMP];
-    uint8_t original[CALLTAP_PRIVATE_LONG_JUMP];
 };
 
 /* Lead @function to the stub of @probe, which is not armed. Return 0, or an error with a message.
@@ -17,9 +17,10 @@ struct ct_live_patch {
 int ct_live_patch(uintptr_t function, const char *name, struct ct_probe *probe,
                   struct ct_live_patch *patch);
 
-/* Take out, or put in again, one that was made while threads ran. Other code there is left alone.
- */
-void ct_live_switch(const struct ct_live_patch *patch, bool is_on);
+/* The same, but only fill in @patch, for a command to write while it holds the threads. False if it
+ * cannot. */
+bool ct_live_prepare(uintptr_t function, struct ct_probe *probe,
+                     struct calltap_private_patch *patch);
 
 /*
  * For each processor: make the instruction of @length bytes at @address, which is writable, jump to

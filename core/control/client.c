@@ -7,12 +7,15 @@
 #include "core/control/client.h"
 
 #include "core/control/library.h"
+#include "core/plugin/explain.h"
 #include "core/plugin/plugin.h"
 
 #include <calltap/detail/attach.h>
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -69,6 +72,15 @@ int ct_client_instrument(struct ct_client *client, const char *const *words)
     return instrumenter->instrument(&wish, &client->instrumentation);
 }
 
+int ct_client_take_output(struct ct_client *client, int fd)
+{
+    client->pipe->lost = 0;
+    if (fd < 0 || !ct_descriptor_keep(&client->pipe->end, fd))
+        return calltap_fail(-EMFILE,
+                            "the process has no descriptor to spare for the plug-ins' output");
+    return 0;
+}
+
 static void restore(void *instrumentation, bool is_in_child)
 {
     if (instrumentation != NULL)
@@ -78,7 +90,10 @@ static void restore(void *instrumentation, bool is_in_child)
 static int load(struct ct_client *client, const char *spec, enum ct_owner owner,
                 calltap_plugin **out)
 {
-    const struct ct_plugin_origin origin = {.owner = owner, .library = client->plugin_file};
+    const struct ct_plugin_origin origin = {.owner = owner,
+                                            .library = client->plugin_file,
+                                            .pipe =
+                                                owner == CT_OWNER_SESSION ? client->pipe : NULL};
 
     client->plugin_file = NULL;
     return ct_plugin_load(spec, &origin, out);
@@ -147,10 +162,48 @@ int ct_client_unload_all(void)
         "off, and stops when the process ends, or at the first 'ctl' after that call");
 }
 
+/* One that knows about draining has said all that it has to. */
+static void end_lease(calltap_plugin *plugin)
+{
+    bool needs_stop = plugin->features.draining == NULL;
+    char name[NAME_MAX];
+
+    snprintf(name, sizeof name, "%s", ct_plugin_name(plugin));
+    ct_explain_filters_of(plugin);
+    if (calltap_plugin_unload(plugin, needs_stop ? DETACH_GRACE_MS : CT_GRACE_MS) == -EINPROGRESS &&
+        needs_stop)
+        calltap_warn("plug-in '%s' is off, but cannot stop while a thread is blocked in a call "
+                     "that it saw begin, so what it prints then is lost; "
+                     "leave that call out with -f",
+                     name);
+}
+
+static void end_leases(struct ct_client *client)
+{
+    for (unsigned i = 0; i < client->lease_count; i++)
+        end_lease(client->leases[i]);
+
+    unsigned long lost = atomic_exchange(&client->pipe->lost, 0);
+
+    if (lost > 0)
+        calltap_warn("%lu lines of plug-ins came too fast, and are lost; the option output=FILE "
+                     "keeps them all",
+                     lost);
+    ct_descriptor_drop(&client->pipe->end);
+}
+
+/* What they would print is the parent's. */
+static void end_leases_in_child(struct ct_client *client)
+{
+    ct_descriptor_close(&client->pipe->end);
+    for (unsigned i = 0; i < client->lease_count; i++)
+        calltap_plugin_unload(client->leases[i], 0);
+}
+
 void ct_client_end(struct ct_client *client, bool is_in_child)
 {
-    while (client->lease_count > 0)
-        calltap_plugin_unload(client->leases[--client->lease_count], is_in_child ? 0 : CT_GRACE_MS);
+    (is_in_child ? end_leases_in_child : end_leases)(client);
+    client->lease_count = 0;
     restore(client->instrumentation, is_in_child);
     client->instrumentation = NULL;
     if (client->plugin_file != NULL && !is_in_child)

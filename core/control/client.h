@@ -10,7 +10,8 @@ enum {
 };
 
 struct ct_client {
-    uint64_t session; /* 0 on the resident channel */
+    uint64_t session;          /* 0 on the resident channel */
+    struct ct_line_pipe *pipe; /* for the lines of its leases; NULL on the resident channel */
     unsigned lease_count;
     calltap_plugin *leases[CT_MAX_LEASES];
     bool is_leasing;
@@ -27,6 +28,9 @@ int ct_client_open_library(struct ct_client *client, const char *const *words, i
 
 /* @words are the probes, the prototypes, and "1" or "0" for imports and for nested calls. */
 int ct_client_instrument(struct ct_client *client, const char *const *words);
+
+/* @fd is the end of a pipe that does not block. */
+int ct_client_take_output(struct ct_client *client, int fd);
 
 /* A plug-in that stays, and one that ends with the client. */
 int ct_client_load(struct ct_client *client, const char *spec);

@@ -19,8 +19,8 @@
 #include <string.h>
 
 static const char *const verbs[CT_VERBS] = {
-    "status", "sites", "load",   "lease",   "enable",     "disable",
-    "unload", "send",  "detach", "library", "instrument", "follow",
+    "status", "sites",  "load",    "lease",      "enable", "disable", "unload",
+    "send",   "detach", "library", "instrument", "follow", "output",
 };
 
 const char *ct_request_parse(const char *message, size_t size, struct ct_request *request)
@@ -137,6 +137,8 @@ static int carry_out(const struct ct_request *request, FILE *reply, struct ct_cl
     case CT_VERB_DETACH:
         ct_sessions_end_others(client->session);
         return ct_client_unload_all();
+    case CT_VERB_OUTPUT:
+        return ct_client_take_output(client, request->fd);
     case CT_VERB_FOLLOW:
         client->follows_forks = true;
         return 0;

@@ -19,6 +19,7 @@ enum ct_verb {
     CT_VERB_LIBRARY, /* from here on, only in a session */
     CT_VERB_INSTRUMENT,
     CT_VERB_FOLLOW,
+    CT_VERB_OUTPUT,
     CT_VERBS,
 };
 

@@ -235,7 +235,7 @@ static const char *begin(int fd, struct ct_session **out)
             continue;
         if (!ct_descriptor_keep(&session->connection, fd))
             return "the process has no descriptor to spare; raise its limit with prlimit --nofile";
-        session->client = (struct ct_client){.session = last_serial};
+        session->client = (struct ct_client){.session = last_serial, .pipe = &session->pipe};
         session->pid = getpid();
         session->serial = last_serial;
         *out = session;
@@ -244,7 +244,7 @@ static const char *begin(int fd, struct ct_session **out)
     return "8 commands are attached to it already";
 }
 
-void calltap_private_serve(int fd, bool is_new, void (*on_begun)(void))
+void calltap_private_serve(int fd, bool is_new)
 {
     struct ct_session *session = NULL;
     struct ct_guard guard;
@@ -262,7 +262,6 @@ void calltap_private_serve(int fd, bool is_new, void (*on_begun)(void))
     ct_close_unseen(fd);
     ct_jobs_collect();
     ct_work_end();
-    on_begun();
     if (session != NULL)
         serve(session);
 }

@@ -4,6 +4,7 @@
 
 #include "base/descriptor.h"
 #include "core/control/client.h"
+#include "core/registry/error.h"
 
 #include <pthread.h>
 
@@ -17,6 +18,7 @@ struct ct_session {
     _Atomic pid_t pid;
     atomic_bool is_forking; /* and its command wants the child */
     struct ct_descriptor connection;
+    struct ct_line_pipe pipe;
     pthread_t thread;
     struct ct_client client;
 };

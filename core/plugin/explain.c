@@ -141,6 +141,11 @@ static bool explain_plugin(const calltap_plugin *plugin, const char *shared)
            explain_filter(plugin->filter);
 }
 
+void ct_explain_filters_of(const calltap_plugin *plugin)
+{
+    explain_plugin(plugin, NULL);
+}
+
 static bool has_earlier_tracer(const calltap_tracer *tracer)
 {
     const struct cds_list_head *earlier = tracer->in_registry.prev;

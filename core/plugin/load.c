@@ -164,6 +164,7 @@ int ct_plugin_load(const char *spec, const struct ct_plugin_origin *origin, call
     status = prepare(spec, origin, &guard, &plugin);
     if (plugin != NULL) {
         plugin->owner = origin->owner;
+        plugin->pipe = origin->pipe;
         status = start(plugin, &guard);
     }
     if (status == 0 && out != NULL)

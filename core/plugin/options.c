@@ -187,8 +187,8 @@ void calltap_plugin_print(const calltap_plugin *plugin, const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    if (!ct_write_line(path, "", format, arguments) && path != NULL &&
-        !atomic_exchange(&((calltap_plugin *)plugin)->has_output_failed, true))
+    if (!ct_write_line(path, plugin == NULL ? NULL : plugin->pipe, "", format, arguments) &&
+        path != NULL && !atomic_exchange(&((calltap_plugin *)plugin)->has_output_failed, true))
         calltap_warn("plug-in '%s' cannot open %s, so its lines are lost", ct_plugin_name(plugin),
                      path);
     va_end(arguments);

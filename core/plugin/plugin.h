@@ -4,6 +4,7 @@
 
 #include "base/spec.h"
 #include "core/plugin/file.h"
+#include "core/registry/error.h"
 #include "core/registry/lock.h"
 
 #include <stdatomic.h>
@@ -27,6 +28,7 @@ struct calltap_plugin {
     const char *filter;
     struct ct_path_option *paths; /* absolute, since the program may change directory */
     atomic_bool has_output_failed;
+    struct ct_line_pipe *pipe; /* that takes the place of standard error, or NULL */
     void *state;
     void *instrumentation; /* that came with it, and goes with it; see core/control/client.c */
 
@@ -51,6 +53,7 @@ struct ct_plugin_origin {
     enum ct_owner owner;
     const char *default_filter; /* for a spec that gives none, or NULL */
     void *library;              /* from dlopen(), for it to take over; or NULL */
+    struct ct_line_pipe *pipe;
 };
 
 /* calltap_plugin_load(). */

@@ -69,7 +69,7 @@ static bool stderr_is_unchanged(void)
 }
 
 /* A closed pipe or a file size limit would otherwise kill the program. */
-static void write_without_signal(int fd, const char *line, size_t length)
+static bool write_without_signal(int fd, const char *line, size_t length)
 {
     const struct timespec no_wait = {0};
     sigset_t signals;
@@ -81,7 +81,10 @@ static void write_without_signal(int fd, const char *line, size_t length)
     sigaddset(&signals, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &signals, &old_mask);
     sigpending(&pending);
-    if (write(fd, line, length) < 0 && (errno == EPIPE || errno == EFBIG)) {
+
+    bool is_written = write(fd, line, length) >= 0;
+
+    if (!is_written && (errno == EPIPE || errno == EFBIG)) {
         int raised = errno == EPIPE ? SIGPIPE : SIGXFSZ;
 
         sigemptyset(&signals);
@@ -90,6 +93,18 @@ static void write_without_signal(int fd, const char *line, size_t length)
             sigtimedwait(&signals, NULL, &no_wait);
     }
     pthread_sigmask(SIG_SETMASK, &old_mask, NULL);
+    return is_written;
+}
+
+static void put_in_pipe(struct ct_line_pipe *pipe, const char *line, size_t length)
+{
+    int fd = ct_descriptor_get(&pipe->end);
+
+    if (fd < 0)
+        return;
+    if (!write_without_signal(fd, line, length))
+        pipe->lost++;
+    ct_descriptor_put(&pipe->end);
 }
 
 static bool put_line(const char *path, const char *line, size_t length)
@@ -105,7 +120,8 @@ static bool put_line(const char *path, const char *line, size_t length)
     return fd >= 0;
 }
 
-bool ct_write_line(const char *path, const char *prefix, const char *format, va_list arguments)
+bool ct_write_line(const char *path, struct ct_line_pipe *pipe, const char *prefix,
+                   const char *format, va_list arguments)
 {
     char line[PIPE_BUF]; /* so that a pipe takes it in one piece */
     size_t length = stpcpy(line, prefix) - line;
@@ -128,7 +144,10 @@ bool ct_write_line(const char *path, const char *prefix, const char *format, va_
     bool is_out = take != NULL && take(line + strlen(prefix));
 
     line[length++] = '\n';
-    is_out = is_out || put_line(path, line, length);
+    if (path == NULL && pipe != NULL)
+        put_in_pipe(pipe, line, length);
+    else if (!is_out)
+        is_out = put_line(path, line, length);
     ct_guard_end_unlocked(&guard);
     return is_out;
 }
@@ -143,6 +162,6 @@ void calltap_warn(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    ct_write_line(NULL, "calltap: ", format, arguments);
+    ct_write_line(NULL, NULL, "calltap: ", format, arguments);
     va_end(arguments);
 }

@@ -2,18 +2,26 @@
 #ifndef CT_ERROR_H
 #define CT_ERROR_H
 
+#include "base/descriptor.h"
+
 #include <stdarg.h>
 #include <stdbool.h>
 
 /* Remember which file standard error is. */
 void ct_errors_init(void);
 
+/* A pipe to a command that has attached. It never blocks, so a line that does not fit is lost. */
+struct ct_line_pipe {
+    struct ct_descriptor end;
+    atomic_ulong lost;
+};
+
 /*
- * Append one line to @path, or for NULL to standard error. With a @prefix it is a warning. Return
- * false if @path cannot be opened.
+ * Append one line to @path, or else to @pipe, or else to standard error. With a @prefix it is a
+ * warning. Return false if @path cannot be opened.
  */
-bool ct_write_line(const char *path, const char *prefix, const char *format, va_list arguments)
-    __attribute__((format(printf, 3, 0)));
+bool ct_write_line(const char *path, struct ct_line_pipe *pipe, const char *prefix,
+                   const char *format, va_list arguments) __attribute__((format(printf, 4, 0)));
 
 /* Offer each warning to @take first, which returns false to leave it to standard error. */
 void ct_warnings_divert(bool (*take)(const char *text));

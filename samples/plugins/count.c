@@ -83,17 +83,25 @@ static int start(calltap_plugin *plugin, void **state)
     return status;
 }
 
-static void stop(void *state, bool drained)
+/* Also as soon as it is unloaded, since a blocked call may put off its stop for ever. */
+static void print_counts(void *state)
 {
     struct count *count = state;
 
     for (struct counter *at = count->counters; at != NULL; at = at->next) {
-        if (at->calls > 0)
-            calltap_plugin_print(count->plugin, "%12lu  %s:%s", at->calls,
+        unsigned long calls = atomic_exchange(&at->calls, 0);
+
+        if (calls > 0)
+            calltap_plugin_print(count->plugin, "%12lu  %s:%s", calls,
                                  calltap_site_domain(at->site), calltap_site_name(at->site));
     }
+}
+
+static void stop(void *state, bool drained)
+{
+    print_counts(state);
     if (drained)
-        free(count);
+        free(state);
 }
 
 /* calltap ctl PID send count show */
@@ -122,6 +130,7 @@ static const struct calltap_option options[] = {
 static const struct calltap_plugin_features features = {
     .size = sizeof features,
     .command = take_command,
+    .draining = print_counts,
     .stops_last = true,
 };
 

@@ -1,102 +1,66 @@
 /* The command's end of a process's control channel. */
 #include "tools/cli/channel.h"
 
+#include "base/descriptor.h"
 #include "tools/cli/cli.h"
+#include "tools/cli/specs.h"
 #include "tools/render/text.h"
 
+#include <calltap/detail/attach.h>
 #include <calltap/detail/channel.h>
 
 #include <errno.h>
-#include <glob.h>
-#include <signal.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 enum {
-    REPLY_SECONDS = 30,
-    CONNECT_TRIES = 20, /* a process that has just started needs a moment */
-    CONNECT_PAUSE_US = 25000,
+    THREAD_PATIENCE_US = 250000,
+    THREAD_PAUSE_US = 200,
 };
 
-/* Root looks in every user's folder, since a server may have changed its user. */
-static GStrv find_endpoints(const char *name)
+struct channel *channel_new(int fd, const struct target *process, struct image *image,
+                            struct services *services)
 {
-    const char *base = g_getenv(CALLTAP_CHANNEL_VARIABLE_) ?: "/tmp";
-    g_autofree char *own = g_strdup_printf(CALLTAP_CHANNEL_FOLDER_ "/%s", base, geteuid(), name);
-    g_autofree char *any = g_strdup_printf("%s/calltap-[0-9]*/%s", base, name);
-    glob_t found;
+    struct channel *channel = g_new(struct channel, 1);
 
-    if (glob(geteuid() == 0 ? any : own, 0, NULL, &found) != 0)
-        return g_new0(char *, 1);
-
-    GStrv paths = g_strdupv(found.gl_pathv);
-
-    globfree(&found);
-    return paths;
+    *channel = (struct channel){.fd = fd,
+                                .pid = process->pid,
+                                .user = image != NULL ? geteuid() : process->user,
+                                .image = image,
+                                .services = services};
+    return channel;
 }
 
-/* The kernel says who listens, so nobody can stand in for the process. */
-static int connect_to(const char *path, pid_t pid)
+/* Return the size of a piece of a reply, -EAGAIN after a question, or 0 at the end. */
+static ssize_t take_message(struct channel *channel, char piece[CALLTAP_CHANNEL_MESSAGE_SIZE_])
 {
-    const struct timeval patience = {.tv_sec = REPLY_SECONDS};
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
-    struct ucred peer;
-    socklen_t size = sizeof peer;
+    int socket;
+    ssize_t size = ct_receive_with(
+        channel->fd, &(struct iovec){piece, CALLTAP_CHANNEL_MESSAGE_SIZE_}, 1, &socket);
 
-    g_strlcpy(address.sun_path, path, sizeof address.sun_path);
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
-    if (connect(fd, (const struct sockaddr *)&address, sizeof address) == 0 &&
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid == pid)
-        return fd;
+    size = MIN(size, CALLTAP_CHANNEL_MESSAGE_SIZE_);
+    if (socket >= 0 && channel->image != NULL)
+        question_answer(channel->services, channel->image, piece, size, socket);
+    else if (socket >= 0)
+        close(socket);
 
-    int error = errno;
-
-    close(fd);
-    errno = error;
-    return -1;
+    /* A process that refuses us closes with our request unread, and the reset precedes its reply.
+     */
+    return socket >= 0 || size == -ECONNRESET || size == -EAGAIN ? -EAGAIN : MAX(size, 0);
 }
 
-bool channel_open(struct channel *channel, const char *pid_text)
+static bool await_message(const struct channel *channel)
 {
-    uint64_t pid;
-    struct stat process;
+    return poll(&(struct pollfd){channel->fd, POLLIN, 0}, 1, CHANNEL_PATIENCE_MS) > 0;
+}
 
-    if (!cli_parse_count("the pid", pid_text, G_MAXINT, &pid))
-        return false;
-    *channel = (struct channel){.fd = -1, .pid = (pid_t)pid};
+bool channel_serve(struct channel *channel)
+{
+    char piece[CALLTAP_CHANNEL_MESSAGE_SIZE_];
 
-    g_autofree char *name = g_strdup_printf("%d", channel->pid);
-    g_autofree char *folder = g_build_filename("/proc", name, NULL);
-
-    for (int i = 0; channel->fd < 0 && i < CONNECT_TRIES; i++) {
-        g_auto(GStrv) paths = find_endpoints(name);
-
-        if (stat(folder, &process) != 0)
-            return cli_say(
-                false, "there is no process %s; 'calltap ctl' lists those that can be controlled",
-                name);
-        if (kill(channel->pid, 0) != 0 && errno == EPERM)
-            return cli_say(false,
-                           "process %s is another user's; only that user and root may control it",
-                           name);
-        channel->user = process.st_uid;
-        for (char **path = paths; channel->fd < 0 && *path != NULL; path++)
-            channel->fd = connect_to(*path, channel->pid);
-        if (channel->fd < 0)
-            g_usleep(CONNECT_PAUSE_US);
-    }
-    return channel->fd >= 0 ||
-           cli_say(false,
-                   "process %s has not opted in; start it with 'calltap run', 'calltap record "
-                   "--control' "
-                   "or CALLTAP_CONTROL=1, and with the same /tmp or " CALLTAP_CHANNEL_VARIABLE_
-                   " as this command",
-                   name);
+    return take_message(channel, piece) != 0;
 }
 
 char **line_of_kind(char **line, const char *kind, unsigned count)
@@ -124,21 +88,15 @@ static char **take_lines(GString *text, GPtrArray *lines)
     return last;
 }
 
-GPtrArray *channel_ask(struct channel *channel, const char *verb, const char *argument)
+GPtrArray *channel_await_reply(struct channel *channel)
 {
     g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     g_autoptr(GString) text = g_string_new(NULL);
     g_auto(GStrv) last = NULL;
     char piece[CALLTAP_CHANNEL_MESSAGE_SIZE_];
 
-    g_string_printf(text, "%s%c%s%c%s%c", CALLTAP_CHANNEL_VERSION_, 0, verb, 0, argument, 0);
-    send(channel->fd, text->str, text->len, MSG_NOSIGNAL);
-    g_string_truncate(text, 0);
-
-    /* A process that refuses us closes with our request unread, and the reset precedes its reply.
-     */
-    for (ssize_t size; last == NULL && ((size = recv(channel->fd, piece, sizeof piece, 0)) > 0 ||
-                                        (size < 0 && errno == ECONNRESET));)
+    for (ssize_t size;
+         last == NULL && await_message(channel) && (size = take_message(channel, piece)) != 0;)
         last = take_lines(g_string_append_len(text, piece, MAX(size, 0)), lines);
     if (last == NULL)
         cli_say(STATUS_FAILED, "process %d did not answer; it may be stopped, or have ended",
@@ -148,34 +106,74 @@ GPtrArray *channel_ask(struct channel *channel, const char *verb, const char *ar
     return last != NULL && strcmp(last[0], "ok") == 0 ? g_steal_pointer(&lines) : NULL;
 }
 
-void channel_close(struct channel *channel)
+static GPtrArray *ask(struct channel *channel, const char *verb, const char *argument, int fd)
 {
-    char unused;
+    const struct iovec parts[] = {{CALLTAP_CHANNEL_VERSION_, sizeof CALLTAP_CHANNEL_VERSION_},
+                                  {(char *)verb, strlen(verb) + 1},
+                                  {(char *)argument, strlen(argument) + 1}};
 
-    shutdown(channel->fd, SHUT_WR);
-    recv(channel->fd, &unused, sizeof unused, 0);
-    close(channel->fd);
+    ct_send_with(channel->fd, parts, G_N_ELEMENTS(parts), fd);
+    return channel_await_reply(channel);
 }
 
-GArray *channel_find_all(void)
+GPtrArray *channel_ask(struct channel *channel, const char *verb, const char *argument)
 {
-    g_auto(GStrv) paths = find_endpoints("[1-9]*");
-    GArray *pids = g_array_new(FALSE, FALSE, sizeof(pid_t));
+    return ask(channel, verb, argument, -1);
+}
 
-    for (char **path = paths; *path != NULL; path++) {
-        pid_t pid = (pid_t)strtol(strrchr(*path, '/') + 1, NULL, 10);
-        int fd = connect_to(*path, pid);
-        struct stat file;
+bool channel_tell(struct channel *channel, const char *verb, const char *argument, int fd)
+{
+    g_autoptr(GPtrArray) reply = ask(channel, verb, argument, fd);
 
-        if (fd >= 0) {
-            g_array_append_val(pids, pid);
-            close(fd);
-        } else if (errno == ECONNREFUSED && kill(pid, 0) != 0 && errno == ESRCH &&
-                   lstat(*path, &file) == 0 && S_ISSOCK(file.st_mode) && file.st_uid == geteuid()) {
-            unlink(*path);
-        }
+    return reply != NULL;
+}
+
+char *channel_join(const char *const *words)
+{
+    GString *argument = g_string_new(NULL);
+
+    for (; *words != NULL; words++) {
+        g_autofree char *escaped = spec_escape(*words);
+
+        g_string_append_printf(argument, "%s\t", escaped);
     }
-    return pids;
+    return g_string_free(argument, FALSE);
+}
+
+static unsigned count_sessions(const struct channel *channel)
+{
+    return channel->image == NULL
+               ? 0
+               : process_count_threads_named(&channel->image->process, CALLTAP_ATTACH_THREAD_);
+}
+
+void channel_hang_up(struct channel *channel)
+{
+    if (channel->has_hung_up)
+        return;
+    channel->other_sessions = MAX(count_sessions(channel), 1) - 1;
+    channel->has_hung_up = true;
+    shutdown(channel->fd, SHUT_WR);
+}
+
+void channel_free(struct channel *channel)
+{
+    int64_t deadline = g_get_monotonic_time() + THREAD_PATIENCE_US;
+
+    close(channel->fd);
+    while (channel->has_hung_up && count_sessions(channel) > channel->other_sessions &&
+           g_get_monotonic_time() < deadline)
+        g_usleep(THREAD_PAUSE_US);
+    image_free(channel->image);
+    g_free(channel);
+}
+
+void channel_close(struct channel *channel)
+{
+    channel_hang_up(channel);
+    while (await_message(channel) && channel_serve(channel))
+        ;
+    channel_free(channel);
 }
 
 char *command_of(pid_t pid)

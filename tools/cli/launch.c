@@ -1,9 +1,11 @@
 /* Running a program with libcalltap, wrappers and plug-ins, by way of its environment. */
 #include "tools/cli/launch.h"
 
-#include "base/spec.h"
 #include "base/text.h"
+#include "tools/attach/tracing.h"
+#include "tools/cli/choices.h"
 #include "tools/cli/probing.h"
+#include "tools/cli/specs.h"
 #include "tools/cli/wrappers.h"
 
 #include <calltap/plugin.h>
@@ -16,68 +18,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static char **wrappers;
-static char **plugins;
-static char *filter;
-static gboolean traces_nested;
-
-/* File names, because GLib hands those over as bytes, whatever the locale. */
-const GOptionEntry launch_options[] = {
-    {"wrap", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, &wrappers,
-     "Trace a library through its wrapper: a name such as zlib, or a folder; or every library "
-     "call, with imports",
-     "LIB"},
-    {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter,
-     "Trace only these sites, such as 'zlib:*,!crc32*'", "FILTER"},
-    {"plugin", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &plugins, "Load a plug-in",
-     "NAME[:KEY=VALUE,...]"},
-    {"nested", 0, 0, G_OPTION_ARG_NONE, &traces_nested,
-     "Trace a wrapped library's calls to itself too", NULL},
-    G_OPTION_ENTRY_NULL,
-};
-
-char *launch_escape(const char *text)
-{
-    GString *escaped = g_string_new(NULL);
-
-    for (; *text != '\0'; text++) {
-        if (strchr("\\,;:= \t\r\n", *text) != NULL)
-            g_string_append_c(escaped, '\\');
-        g_string_append_c(escaped, *text);
-    }
-    return g_string_free(escaped, FALSE);
-}
-
-/* For the caller to free, and @spec points into it. NULL if @text is malformed. */
-static char *parse_spec(const char *text, struct ct_spec *spec)
-{
-    g_autofree char *storage = g_malloc(ct_spec_storage_size(text));
-
-    return ct_spec_parse(text, storage, spec) == 0 ? g_steal_pointer(&storage) : NULL;
-}
-
 static bool has_sampler(const char *plugin_list)
 {
     struct ct_span rest = ct_span_of(plugin_list);
     struct ct_span item;
-    struct ct_spec spec;
 
     while (ct_span_next(&rest, ";\n", &item)) {
         g_autofree char *text = g_strndup(item.start, ct_span_length(item));
-        g_autofree char *storage = parse_spec(text, &spec);
 
-        if (storage != NULL &&
-            (strcmp(spec.name, "sampler") == 0 ||
-             (strcmp(spec.name, "profiler") == 0 && ct_spec_value(&spec, "sample") != NULL)))
-            return true;
-    }
-    return false;
-}
-
-static bool has_imports(void)
-{
-    for (char **name = wrappers; name != NULL && *name != NULL; name++) {
-        if (probing_means_imports(*name))
+        if (spec_samples(text))
             return true;
     }
     return false;
@@ -108,16 +57,14 @@ static char *build_preload(bool is_sampled)
 
     if (is_sampled)
         g_ptr_array_add(paths, find_installed("libcalltap-threads.so"));
-    for (char **name = wrappers; name != NULL && *name != NULL; name++) {
-        if (!probing_means_imports(*name) && !find_wrapper(*name, paths))
-            return NULL;
-    }
+    if (!choices_find_wrappers(paths))
+        return NULL;
 
     unsigned ahead_of_users = paths->len;
 
     append_users_preloads(list, true);
     g_ptr_array_add(paths, find_installed("libcalltap-process.so"));
-    if (probing_is_asked_for() || has_imports()) {
+    if (probing_is_asked_for() || choices_have_imports()) {
         char *library = probing_find_library();
 
         if (library == NULL) {
@@ -129,14 +76,6 @@ static char *build_preload(bool is_sampled)
     g_ptr_array_add(paths, find_library());
     for (unsigned i = 0; i < paths->len; i++) {
         const char *path = paths->pdata[i];
-
-        for (unsigned j = 0; j < i; j++) {
-            if (strcmp(strrchr(paths->pdata[j], '/'), strrchr(path, '/')) == 0) {
-                cli_say(STATUS_FAILED, "%s and %s would each trace every call; name one",
-                        (char *)paths->pdata[j], path);
-                return NULL;
-            }
-        }
 
         if (strpbrk(path, " :") != NULL) {
             cli_say(STATUS_FAILED,
@@ -182,42 +121,10 @@ static void explain_if_untraceable(const char *program)
                 program);
 }
 
-static void append_setting(GString *spec, const char *key, const char *value)
-{
-    struct ct_span all = ct_span_of(spec->str);
-    g_autofree char *escaped = launch_escape(value);
-
-    g_string_append_printf(spec, "%c%s=%s", ct_span_find(all, ":") < all.end ? ',' : ':', key,
-                           escaped);
-}
-
-char *launch_anchor(const char *text)
-{
-    g_autofree char *here = g_get_current_dir();
-    GString *anchored = g_string_new(text);
-    struct ct_spec spec;
-    g_autofree char *storage = parse_spec(text, &spec);
-
-    if (storage == NULL)
-        return g_string_free(anchored, FALSE);
-    if (ct_spec_value(&spec, CT_BASE_FOLDER_KEY) == NULL)
-        append_setting(anchored, CT_BASE_FOLDER_KEY, here);
-
-    /* Or else each process would choose a folder of its own. */
-    if (g_strv_contains((const char *[]){"profiler", "sampler", NULL}, spec.name) &&
-        ct_spec_value(&spec, "output") == NULL) {
-        g_autoptr(GDateTime) now = g_date_time_new_now_local();
-        g_autofree char *folder = g_date_time_format(now, DATED_FOLDER);
-
-        append_setting(anchored, "output", folder);
-    }
-    return g_string_free(anchored, FALSE);
-}
-
 /* As an item of CALLTAP_PLUGINS. */
 static void append_plugin(GString *list, const char *given)
 {
-    g_autofree char *anchored = launch_anchor(given);
+    g_autofree char *anchored = spec_anchor(given);
     const char *spec = anchored;
 
     for (; *spec != '\0'; spec++) {
@@ -238,23 +145,9 @@ static char *build_plugins(const char *first_plugin)
         g_string_append_c(list, ';');
     if (first_plugin != NULL)
         append_plugin(list, first_plugin);
-    for (char **spec = plugins; spec != NULL && *spec != NULL; spec++)
+    for (char **spec = choices.plugins; spec != NULL && *spec != NULL; spec++)
         append_plugin(list, *spec);
     return g_string_free(list, FALSE);
-}
-
-/* As the program will load it: a plug-in's check may ask for a filter. */
-static char *with_shared_filter(const char *text)
-{
-    const char *shared = filter ?: g_getenv("CALLTAP_FILTER") ?: "";
-    GString *filtered = g_string_new(text);
-    struct ct_spec spec;
-    g_autofree char *storage = parse_spec(text, &spec);
-
-    if (storage != NULL && ct_spec_value(&spec, "filter") == NULL &&
-        calltap_filter_match(shared, "", "") >= 0)
-        append_setting(filtered, "filter", shared);
-    return g_string_free(filtered, FALSE);
 }
 
 int launch_check(char **command)
@@ -262,16 +155,11 @@ int launch_check(char **command)
     if (command[0] == NULL)
         return cli_say(STATUS_USAGE, "name the program to run, as in '%s -- ./app'",
                        g_get_prgname());
-    if (calltap_filter_match(filter, "", "") < 0)
-        return cli_say(STATUS_USAGE, "%s", calltap_last_error());
-    for (char **spec = plugins; spec != NULL && *spec != NULL; spec++) {
-        g_autofree char *filtered = with_shared_filter(*spec);
-        int status = calltap_plugin_check(filtered);
 
-        if (status < 0)
-            return cli_say(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s",
-                           calltap_last_error());
-    }
+    int status = choices_check();
+
+    if (status != STATUS_OK)
+        return status;
 
     g_autofree char *preload = build_preload(false);
     g_autofree char *program = g_find_program_in_path(command[0]);
@@ -282,8 +170,7 @@ int launch_check(char **command)
         return cli_say(STATUS_FAILED, "cannot run %s: there is no such executable file",
                        command[0]);
 
-    int status = probing_plan(program, command[0]);
-
+    status = probing_plan(program, command[0]);
     if (status == STATUS_OK)
         explain_if_untraceable(program);
     return status;
@@ -302,27 +189,35 @@ static void allow_address_sanitizer(void)
     g_setenv("ASAN_OPTIONS", options, TRUE);
 }
 
-int launch(char **command, const char *first_plugin, bool is_controlled)
+/* What the user has set holds. "attach" comes from an outer calltap. */
+static void export_control(enum control control)
+{
+    if (control == CONTROL_NONE || strcmp(g_getenv("CALLTAP_CONTROL") ?: "attach", "attach") != 0)
+        return;
+    g_setenv("CALLTAP_CONTROL",
+             control == CONTROL_BY_ATTACHING && tracing_will_be_allowed() ? "attach" : "1", TRUE);
+}
+
+int launch(char **command, const char *first_plugin, enum control control)
 {
     g_autofree char *plugin_list = build_plugins(first_plugin);
     bool is_sampled = has_sampler(plugin_list);
     g_autofree char *preload = build_preload(is_sampled);
     g_autofree char *pid = g_strdup_printf("%d", getpid());
 
-    if (is_controlled)
-        g_setenv("CALLTAP_CONTROL", "1", FALSE);
-    if (traces_nested)
+    export_control(control);
+    if (choices.traces_nested)
         g_setenv("CALLTAP_NESTED", "1", TRUE);
-    if (first_plugin != NULL || plugins != NULL)
+    if (first_plugin != NULL || choices.plugins != NULL)
         g_setenv("CALLTAP_LAUNCHED_PID", pid, TRUE);
-    if (is_sampled && wrappers == NULL && filter == NULL && !probing_is_asked_for())
+    if (is_sampled && choices.wrappers == NULL && choices.filter == NULL && !probing_is_asked_for())
         g_setenv("CALLTAP_NEEDS_NO_SITE", "1", TRUE);
-    probing_export(has_imports());
+    probing_export(choices_have_imports());
     allow_address_sanitizer();
     g_setenv("LD_PRELOAD", preload, TRUE);
     g_setenv("CALLTAP_PLUGINS", plugin_list, TRUE);
-    if (filter != NULL)
-        g_setenv("CALLTAP_FILTER", filter, TRUE);
+    if (choices.filter != NULL)
+        g_setenv("CALLTAP_FILTER", choices.filter, TRUE);
 
     /* No process of ours stays: the pid, the signals and the status are the program's own. */
     execvp(command[0], command);

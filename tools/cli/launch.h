@@ -4,21 +4,17 @@
 
 #include "tools/cli/cli.h"
 
-#define DATED_FOLDER "calltap-%Y%m%d-%H%M%S"
+/* How ctl and top get in. */
+enum control {
+    CONTROL_NONE,
+    CONTROL_BY_ATTACHING, /* or by the resident channel, if that will be denied */
+    CONTROL_RESIDENT,
+};
 
-/* -w, -f and -p. */
-extern const GOptionEntry launch_options[];
-
-/* Check those options, the probes and @command. Return a status, after saying what is wrong. */
+/* Check the choices, the probes and @command. Return a status, after saying what is wrong. */
 int launch_check(char **command);
 
 /* Become @command, with @first_plugin, if not NULL, before the others. Returns only on failure. */
-int launch(char **command, const char *first_plugin, bool is_controlled);
-
-/* @spec for a process in another folder, with its paths still starting from this one. */
-char *launch_anchor(const char *spec);
-
-/* @text as one value in a plug-in's options. */
-char *launch_escape(const char *text);
+int launch(char **command, const char *first_plugin, enum control control);
 
 #endif

@@ -1,5 +1,5 @@
 /* calltap list */
-#include "tools/cli/channel.h"
+#include "tools/cli/attaching.h"
 #include "tools/cli/cli.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/terminal.h"
@@ -125,10 +125,18 @@ static int print_sites(void)
 
 static int print_sites_of_process(const char *pid)
 {
-    struct channel channel;
-    g_autoptr(GPtrArray) lines =
-        channel_open(&channel, pid) ? channel_ask(&channel, "sites", "") : NULL;
+    struct visit visit = {
+        .without_calltap =
+            "and so no sites yet; 'calltap list --functions PID' shows what --probe can trace"};
+    pid_t found = attaching_await_start(pid, &visit.status);
+    struct channel *channel = found != 0 ? attaching_open(found, &visit) : NULL;
 
+    if (channel == NULL)
+        return STATUS_FAILED;
+
+    g_autoptr(GPtrArray) lines = channel_ask(channel, "sites", "");
+
+    channel_close(channel);
     for (unsigned i = 0; lines != NULL && i < lines->len; i++) {
         char **site = lines->pdata[i];
         g_autoptr(GString) parameters = g_string_new(NULL);

@@ -9,7 +9,7 @@ static const struct {
     int (*run)(char **argv);
     const char *summary;
 } commands[] = {
-    {"record", command_record, "Run a program and profile its traced calls"},
+    {"record", command_record, "Profile the traced calls of a new program or a running process"},
     {"run", command_run, "Run a program with plug-ins, and no profiler"},
     {"report", command_report, "Show where the time of a recording went"},
     {"log", command_log, "List the recorded events"},

@@ -3,20 +3,25 @@
 
 #include "base/seccomp.h"
 #include "format/plan.h"
+#include "tools/attach/files.h"
 #include "tools/cli/wrappers.h"
 
 #include <calltap/site.h>
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static char **filters;
 static char **prototypes;
 
-/* The planner's answer: the folder of plans, and the filter with its domains. */
-static char **planned;
+/* The planner's answer. */
+static char *plan_folder;
+static char *resolved_filter;
+static GHashTable *plans; /* descriptors, by a module's file and domain */
 
 const GOptionEntry probing_options[] = {
     {"probe", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &filters,
@@ -66,7 +71,7 @@ static GStrv planner_environment(void)
     return environment;
 }
 
-static char *join_prototypes(void)
+char *probing_prototypes(void)
 {
     GString *joined = g_string_new(NULL);
 
@@ -75,47 +80,182 @@ static char *join_prototypes(void)
     return g_string_free(joined, FALSE);
 }
 
-static int run_planner(const char *const *command)
+/* Return a status. Its output is in *@output, from the start. */
+static int run_planner(GPtrArray *words, char **environment, int *output)
 {
-    g_auto(GStrv) environment = planner_environment();
-    g_autofree char *output = NULL;
+    g_autofree char *planner = find_installed(CT_PLANNER);
     g_autoptr(GError) error = NULL;
-    int status;
+    int status = 0;
+    GPid child;
+
+    g_ptr_array_insert(words, 0, g_strdup(planner));
+    g_ptr_array_add(words, NULL);
+    *output = memfd_create(CT_PLANNER, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
     /* The program inherits an ignored SIGCHLD, under which no status could be had. */
     sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
-    bool has_run = g_spawn_sync(NULL, (char **)command, environment, G_SPAWN_DEFAULT, NULL, NULL,
-                                &output, NULL, &status, &error);
 
+    if (g_spawn_async_with_fds(NULL, (char **)words->pdata, environment,
+                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
+                               NULL, &child, -1, *output, -1, &error))
+        waitpid(child, &status, 0);
     signal(SIGCHLD, inherited);
-    if (!has_run)
+    if (error != NULL)
         return cli_say(STATUS_FAILED, "cannot run the planner: %s", error->message);
     if (WIFSIGNALED(status))
-        return cli_say(STATUS_FAILED, "%s failed: %s", command[0], g_strsignal(WTERMSIG(status)));
+        return cli_say(STATUS_FAILED, "%s failed: %s", planner, g_strsignal(WTERMSIG(status)));
     if (WEXITSTATUS(status) != STATUS_OK)
         return WEXITSTATUS(status) == STATUS_USAGE ? STATUS_USAGE : STATUS_FAILED;
-    planned = g_strsplit(output, "\n", 2);
-    if (g_strv_length(planned) != 2)
-        return cli_say(STATUS_FAILED, "%s gave no answer; install calltap again", command[0]);
+    return STATUS_OK;
+}
+
+static GPtrArray *first_words(const char *mode, const char *typed)
+{
+    GPtrArray *words = g_ptr_array_new_with_free_func(g_free);
+
+    g_ptr_array_add(words, g_strdup(mode));
+    g_ptr_array_add(words, g_strdup(typed));
+    g_ptr_array_add(words, g_strjoinv(",", filters));
+    g_ptr_array_add(words, probing_prototypes());
+    return words;
+}
+
+/* Return a status, and in *@module_plans a plan for each module that @words name. */
+static int resolve(GPtrArray *words, GVariant **module_plans)
+{
+    g_auto(GStrv) environment = planner_environment();
+    int output;
+    int status = run_planner(words, environment, &output);
+    g_autoptr(GMappedFile) file =
+        status == STATUS_OK ? g_mapped_file_new_from_fd(output, FALSE, NULL) : NULL;
+
+    close(output);
+    if (file == NULL)
+        return status ?: STATUS_FAILED;
+
+    g_autoptr(GBytes) bytes = g_mapped_file_get_bytes(file);
+    g_autoptr(GVariant) answer = g_variant_ref_sink(
+        g_variant_new_from_bytes(G_VARIANT_TYPE(CT_PLANNER_ANSWER), bytes, FALSE));
+
+    g_variant_get(answer, "(^ay^ay@aay)", &plan_folder, &resolved_filter, module_plans);
+    if (*resolved_filter == '\0')
+        return cli_say(STATUS_FAILED, CT_PLANNER " gave no answer; install calltap again");
+    return STATUS_OK;
+}
+
+int probing_check(void)
+{
+    if (filters == NULL && prototypes != NULL)
+        return cli_say(STATUS_USAGE, "--prototype describes a probed function; add --probe NAME");
+    for (char **filter = filters; filter != NULL && *filter != NULL; filter++) {
+        if (calltap_filter_match(*filter, "", "") < 0)
+            return cli_say(STATUS_USAGE, "--probe: %s", calltap_last_error());
+    }
     return STATUS_OK;
 }
 
 int probing_plan(const char *program, const char *typed)
 {
-    if (filters == NULL && prototypes != NULL)
-        return cli_say(STATUS_USAGE, "--prototype describes a probed function; add --probe NAME");
     if (filters == NULL)
         return STATUS_OK;
-    for (char **filter = filters; *filter != NULL; filter++) {
-        if (calltap_filter_match(*filter, "", "") < 0)
-            return cli_say(STATUS_USAGE, "--probe: %s", calltap_last_error());
+
+    g_autoptr(GPtrArray) words = first_words("launch", typed);
+
+    g_ptr_array_add(words, g_strdup(program));
+    return resolve(words, NULL);
+}
+
+/* The processes of one window reach the same file by different paths. */
+static char *key_of(const char *path, const char *domain)
+{
+    struct stat file = {0};
+
+    stat(path, &file);
+    return g_strdup_printf("%ju %ju %jd %s", (uintmax_t)file.st_dev, (uintmax_t)file.st_ino,
+                           (intmax_t)file.st_mtime, domain);
+}
+
+/* Sealed, since each process maps it. */
+static int keep_plan(const char *path, const char *domain, int fd)
+{
+    plans = plans ?: g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    fcntl(fd, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_SHRINK | F_SEAL_GROW);
+    g_hash_table_insert(plans, key_of(path, domain), GINT_TO_POINTER(fd));
+    return fd;
+}
+
+static void keep_plans(GVariant *module_plans, char *const *modules)
+{
+    for (size_t i = 0; i < g_variant_n_children(module_plans) && *modules != NULL;
+         i++, modules += 2) {
+        g_autoptr(GVariant) plan = g_variant_get_child_value(module_plans, i);
+        ssize_t size = (ssize_t)g_variant_get_size(plan);
+        int fd = size > 0 ? memfd_create("plan", MFD_CLOEXEC | MFD_ALLOW_SEALING) : -1;
+
+        if (fd >= 0 && write(fd, g_variant_get_data(plan), size) == size)
+            keep_plan(modules[0], modules[1], fd);
+        else if (fd >= 0)
+            close(fd);
+    }
+}
+
+int probing_plan_process(const struct image *image)
+{
+    if (filters == NULL || resolved_filter != NULL)
+        return STATUS_OK;
+
+    g_autofree char *name = g_strchomp(proc_read(image->process.pid, "comm", NULL));
+    g_autoptr(GPtrArray) words = first_words("attach", name);
+    g_autoptr(GVariant) module_plans = NULL;
+    unsigned first_module = words->len + 1;
+
+    for (unsigned i = 0; i < image->modules->len; i++) {
+        const struct loaded_module *module = image->modules->pdata[i];
+        char *domain = module_file_name(module);
+
+        domain[ct_domain_length(domain)] = '\0';
+        if (*module->path != '/' || (i > 0 && image_is_layer(image, module))) {
+            g_free(domain);
+            continue;
+        }
+        g_ptr_array_add(words, module_reach(image, module)
+                                   ?: g_strconcat(module->path, " (out of reach)", NULL));
+        g_ptr_array_add(words, domain);
     }
 
-    g_autofree char *planner = find_installed(CT_PLANNER);
-    g_autofree char *filter = g_strjoinv(",", filters);
-    g_autofree char *declared = join_prototypes();
+    int status = resolve(words, &module_plans);
 
-    return run_planner((const char *[]){planner, "launch", program, typed, filter, declared, NULL});
+    if (status == STATUS_OK)
+        keep_plans(module_plans, (char **)words->pdata + first_module);
+    return status;
+}
+
+const char *probing_resolved_filter(void)
+{
+    return resolved_filter ?: "";
+}
+
+int probing_plan_module(const char *path, const char *domain)
+{
+    g_autofree char *key = key_of(path, domain);
+    g_autofree char *declared = probing_prototypes();
+    g_auto(GStrv) environment =
+        g_environ_setenv(planner_environment(), CT_PROBE_VARIABLE, probing_resolved_filter(), TRUE);
+    g_autoptr(GPtrArray) words = g_ptr_array_new_with_free_func(g_free);
+    void *kept;
+    int output;
+
+    if (plans != NULL && g_hash_table_lookup_extended(plans, key, NULL, &kept))
+        return GPOINTER_TO_INT(kept);
+    environment = g_environ_unsetenv(
+        g_environ_setenv(environment, CT_PROTOTYPES_VARIABLE, declared, TRUE), CT_PLANS_VARIABLE);
+    g_ptr_array_add(words, g_strdup("module"));
+    g_ptr_array_add(words, g_strdup(path));
+    g_ptr_array_add(words, g_strdup(domain));
+    if (run_planner(words, environment, &output) == STATUS_OK)
+        return keep_plan(path, domain, output);
+    close(output);
+    return -1;
 }
 
 static void set_or_unset(const char *variable, const char *value)
@@ -135,13 +275,13 @@ void probing_export(bool has_imports)
         g_setenv(CT_SECCOMP_VARIABLE, filters, TRUE);
     if (has_imports)
         g_setenv(CT_IMPORTS_VARIABLE, "1", TRUE);
-    if (planned == NULL)
+    if (resolved_filter == NULL)
         return;
 
-    g_autofree char *declared = join_prototypes();
+    g_autofree char *declared = probing_prototypes();
 
-    set_or_unset(CT_PLANS_VARIABLE, planned[0]);
-    set_or_unset(CT_PROBE_VARIABLE, planned[1]);
+    set_or_unset(CT_PLANS_VARIABLE, plan_folder);
+    set_or_unset(CT_PROBE_VARIABLE, resolved_filter);
     set_or_unset(CT_PROTOTYPES_VARIABLE, declared);
 }
 

@@ -3,7 +3,7 @@
 
 #include "format/layout.h"
 #include "format/rank.h"
-#include "tools/cli/launch.h"
+#include "tools/cli/specs.h"
 
 #include <calltap/plugin.h>
 
@@ -66,7 +66,7 @@ static char *make_spec(void)
 
     for (const GOptionEntry *entry = profiling_options; entry->long_name != NULL; entry++) {
         g_autofree char *value =
-            given_value(entry) != NULL ? launch_escape(given_value(entry)) : NULL;
+            given_value(entry) != NULL ? spec_escape(given_value(entry)) : NULL;
 
         if (value != NULL)
             g_string_append_printf(spec, "%s=%s,", entry->long_name, value);
@@ -104,6 +104,11 @@ static char *make_dated_folder(void)
 const char *profiling_output(void)
 {
     return output;
+}
+
+bool profiling_samples(void)
+{
+    return sample_rate != NULL;
 }
 
 char *profiling_prepare(uid_t user)

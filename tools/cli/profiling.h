@@ -11,6 +11,8 @@ extern const GOptionEntry profiling_options[];
 /* The value of -o, or NULL. */
 const char *profiling_output(void);
 
+bool profiling_samples(void);
+
 /* Return a status, after saying what is wrong. */
 int profiling_check(void);
 

@@ -1,33 +1,71 @@
 /* calltap record */
+#include "tools/cli/choices.h"
 #include "tools/cli/launch.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/profiling.h"
+#include "tools/cli/window.h"
 
 #include <unistd.h>
 
 static gboolean is_controlled;
+static char *pid;
+static char *duration;
 
 static const GOptionEntry options[] = {
-    {"control", 0, 0, G_OPTION_ARG_NONE, &is_controlled, "Let ctl and top in, as run does", NULL},
+    {"control", 0, 0, G_OPTION_ARG_NONE, &is_controlled,
+     "Give the program a resident channel for ctl and top", NULL},
+    {"pid", 0, 0, G_OPTION_ARG_FILENAME, &pid, "Attach to this running process instead", "PID"},
+    {"for", 0, 0, G_OPTION_ARG_FILENAME, &duration,
+     "With --pid: how long; by default until an interrupt", "TIME"},
     G_OPTION_ENTRY_NULL,
 };
 
-int command_record(char **argv)
+static int record_process(char **command)
 {
-    static const struct usage usage = {
-        .operands = "-- PROGRAM [ARGUMENT...]",
-        .summary = "Run a program and profile its traced calls. Ends with the program's status.",
-        .examples = "Example:\n  calltap record -w zlib -- pigz -k big.tar\n  calltap report\n",
-        .stops_at_operand = true,
-    };
-    g_auto(GStrv) command =
-        cli_parse(argv, &usage, launch_options, probing_options, profiling_options, options, NULL);
-    int status = command == NULL ? STATUS_USAGE : profiling_check() ?: launch_check(command);
+    if (command[0] != NULL)
+        return cli_say(STATUS_USAGE,
+                       "name either a program or a --pid, not both; '%s' was taken for a program",
+                       command[0]);
+    if (is_controlled)
+        return cli_say(
+            STATUS_USAGE,
+            "--control is for a program that is started; ctl and top attach by themselves");
+    return window_record(pid, duration);
+}
+
+static int record_program(char **command)
+{
+    if (duration != NULL || window_takes_children())
+        return cli_say(STATUS_USAGE, "--for and --children go with --pid; a program that is "
+                                     "started is recorded whole, with its children");
+
+    int status = profiling_check() ?: launch_check(command);
 
     if (status != STATUS_OK)
         return status;
 
     g_autofree char *profiler = profiling_prepare(geteuid());
 
-    return profiler == NULL ? STATUS_FAILED : launch(command, profiler, is_controlled);
+    return profiler == NULL
+               ? STATUS_FAILED
+               : launch(command, profiler, is_controlled ? CONTROL_RESIDENT : CONTROL_NONE);
+}
+
+int command_record(char **argv)
+{
+    static const struct usage usage = {
+        .operands = "-- PROGRAM [ARGUMENT...] | --pid PID",
+        .summary = "Run a program and profile its traced calls; this ends with the program's "
+                   "status.\nOr do so for a while in a running process, and leave that as it was.",
+        .examples =
+            "Examples:\n  calltap record -w zlib -- pigz -k big.tar && calltap report\n"
+            "  calltap record --pid 4242 --for 10s -w posix --probe 'parse_*' && calltap report\n",
+        .stops_at_operand = true,
+    };
+    g_auto(GStrv) command = cli_parse(argv, &usage, site_options, plugin_options, probing_options,
+                                      profiling_options, options, children_options, NULL);
+
+    if (command == NULL)
+        return STATUS_USAGE;
+    return pid != NULL ? record_process(command) : record_program(command);
 }

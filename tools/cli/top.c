@@ -1,8 +1,10 @@
-/* calltap top: a leased profiler in accum mode, whose trace is read again and again. */
+/* calltap top: a leased profiler in accum mode, whose traces are read again and again. */
 #include "tools/analysis/notes.h"
-#include "tools/cli/launch.h"
-#include "tools/cli/lease.h"
+#include "tools/cli/choices.h"
+#include "tools/cli/probing.h"
+#include "tools/cli/specs.h"
 #include "tools/cli/terminal.h"
+#include "tools/cli/window.h"
 #include "tools/read/native.h"
 #include "tools/read/open.h"
 #include "tools/render/heading.h"
@@ -24,13 +26,11 @@ enum {
     OTHER_LINES = 5,
 };
 
-static char *filter;
 static char *interval;
 static char *sort_name;
 static char *frame_limit;
 
 static const GOptionEntry options[] = {
-    {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites", "FILTER"},
     {"interval", 'd', 0, G_OPTION_ARG_FILENAME, &interval, "The time between updates (1s)", "TIME"},
     {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
      "count, total (the default), p50, p99, max or name", "KEY"},
@@ -39,8 +39,8 @@ static const GOptionEntry options[] = {
 };
 
 struct watch {
-    struct channel channel;
-    char *trace_path;
+    struct window *window;
+    char *folder;
     bool is_interactive;
     int key;
     double interval_ns;
@@ -52,23 +52,43 @@ struct watch {
     double seconds;
 };
 
+/* On a resident channel the process has made its trace itself, and its children have others there.
+ */
+static GPtrArray *list_traces(const struct watch *watch)
+{
+    GPtrArray *paths =
+        g_ptr_array_copy(attaching_services()->traces, (GCopyFunc)(void (*)(void))g_strdup, NULL);
+
+    if (paths->len == 0)
+        g_ptr_array_add(paths,
+                        g_strdup_printf("%s/%d.calltap", watch->folder, window_pid(watch->window)));
+    return paths;
+}
+
+/* A child may not have begun to write its own yet. */
 static bool read_again(struct watch *watch)
 {
-    GError *error = NULL;
-    struct trace *trace = trace_open(watch->trace_path, &error);
+    g_autoptr(GPtrArray) paths = list_traces(watch);
     gint64 now = g_get_monotonic_time();
 
-    if (trace == NULL)
-        return cli_fail(error) == STATUS_OK;
     if (watch->earlier != NULL)
         summary_free(watch->earlier);
     watch->earlier = watch->later;
     watch->later = summary_new(&(struct summary_options){0});
     watch->seconds = (double)(now - watch->later_time) / G_USEC_PER_SEC;
     watch->later_time = now;
-    native_fix_clock(trace, &watch->ns_per_tick);
-    summary_add(watch->later, trace);
-    trace_close(trace);
+    for (unsigned i = 0; i < paths->len; i++) {
+        GError *error = NULL;
+        struct trace *trace = trace_open(paths->pdata[i], i == 0 ? &error : NULL);
+
+        if (error != NULL)
+            return cli_fail(error) == STATUS_OK;
+        if (trace == NULL)
+            continue;
+        native_fix_clock(trace, &watch->ns_per_tick);
+        summary_add(watch->later, trace);
+        trace_close(trace);
+    }
     return true;
 }
 
@@ -85,8 +105,12 @@ static unsigned room_for_rows(const struct watch *watch, unsigned height)
 
 static void draw(const struct watch *watch)
 {
-    g_autofree char *command = command_of(watch->channel.pid);
-    g_autofree char *title = g_strdup_printf("pid %d: %s", watch->channel.pid, command);
+    pid_t pid = window_pid(watch->window);
+    g_autofree char *command = command_of(pid);
+    g_autofree char *title = window_takes_children()
+                                 ? g_strdup_printf("pid %d and children, %u in all: %s", pid,
+                                                   window_size(watch->window), command)
+                                 : g_strdup_printf("pid %d: %s", pid, command);
     struct winsize size = {0};
     struct screen screen;
 
@@ -130,8 +154,8 @@ static int show(struct watch *watch)
         draw(watch);
     while (watch->frames_left > 0) {
         double passed_ns = 1000 * (double)(g_get_monotonic_time() - watch->later_time);
-        enum wakening cause = lease_wait(&watch->channel, watch->interval_ns - passed_ns,
-                                         watch->is_interactive ? STDIN_FILENO : -1);
+        enum wakening cause = window_wait(watch->window, watch->interval_ns - passed_ns,
+                                          watch->is_interactive ? STDIN_FILENO : -1);
 
         if (cause == WAKE_END || (cause == WAKE_INPUT && !take_key(watch)))
             break;
@@ -178,26 +202,38 @@ static void remove_folder(const char *folder)
     g_rmdir(folder);
 }
 
-static int watch_process(struct watch *watch)
+static char *make_profiler(uid_t user, void *data)
 {
+    struct watch *watch = data;
     GError *error = NULL;
-    g_autofree char *folder = g_dir_make_tmp("calltap-top-XXXXXX", &error);
 
-    if (folder == NULL)
-        return cli_fail(error);
+    watch->folder = g_dir_make_tmp("calltap-top-XXXXXX", &error);
+    if (watch->folder == NULL) {
+        cli_fail(error);
+        return NULL;
+    }
+    if (user != geteuid() && lchown(watch->folder, user, -1) != 0) {
+        cli_say(STATUS_FAILED, "cannot give %s to the process's user", watch->folder);
+        return NULL;
+    }
 
-    g_autofree char *escaped = launch_escape(folder);
-    g_autofree char *profiler = g_strdup_printf("profiler:output=%s,name=%%p,mode=accum,", escaped);
-    g_autofree char *path = watch->trace_path =
-        g_strdup_printf("%s/%d.calltap", folder, watch->channel.pid);
-    int status = STATUS_FAILED;
+    g_autofree char *escaped = spec_escape(watch->folder);
 
-    if (watch->channel.user != geteuid() && lchown(folder, watch->channel.user, -1) != 0)
-        cli_say(status, "cannot give %s to the process's user", folder);
-    else if (lease_take(&watch->channel, profiler, filter))
+    return g_strdup_printf("profiler:output=%s,name=%%p,mode=accum", escaped);
+}
+
+static int watch_process(struct watch *watch, const char *pid)
+{
+    int status;
+
+    watch->window = window_open(pid, false, make_profiler, watch, &status);
+    if (watch->window != NULL) {
         status = show_on_terminal(watch);
-    channel_close(&watch->channel);
-    remove_folder(folder);
+        status = window_close(watch->window) ?: status;
+    }
+    if (watch->folder != NULL)
+        remove_folder(watch->folder);
+    g_free(watch->folder);
     return status;
 }
 
@@ -205,24 +241,22 @@ int command_top(char **argv)
 {
     static const struct usage usage = {
         .operands = "PID",
-        .summary = "Watch the traced calls of a process that has opted in; see 'calltap ctl'.",
-        .examples = "Example:\n  calltap run -w posix -- ./server &\n  calltap top $!\n",
+        .summary = "Watch the calls of a running process, and leave it as it was.",
+        .examples = "Example:\n  calltap top 4242 -w posix --probe 'libsqlite3:*'\n",
     };
-    g_auto(GStrv) words = cli_parse(argv, &usage, options, NULL);
+    g_auto(GStrv) words =
+        cli_parse(argv, &usage, site_options, probing_options, children_options, options, NULL);
     struct watch watch = {.interval_ns = 1e9, .frames_left = UINT64_MAX};
 
     if (words == NULL)
         return STATUS_USAGE;
     if (g_strv_length(words) != 1)
-        return cli_say(STATUS_USAGE,
-                       "top takes one pid; 'calltap ctl' lists those that can be controlled");
+        return cli_say(STATUS_USAGE, "top takes one pid, as in 'calltap top 4242 -w posix'");
     watch.key = cli_choose("--sort", sort_name ?: "total", rate_keys);
     if (watch.key < 0 || !cli_parse_duration("--interval", interval, &watch.interval_ns) ||
         !cli_parse_count("--iterations", frame_limit, G_MAXINT64, &watch.frames_left))
         return STATUS_USAGE;
     if (watch.interval_ns < 1e7)
         return cli_say(STATUS_USAGE, "--interval must be at least 10ms");
-    if (calltap_filter_match(filter, "", "") < 0)
-        return cli_say(STATUS_USAGE, "%s", calltap_last_error());
-    return channel_open(&watch.channel, words[0]) ? watch_process(&watch) : STATUS_FAILED;
+    return choices_check() ?: watch_process(&watch, words[0]);
 }

@@ -1,4 +1,4 @@
-/* Planning for a program that the command is about to start. */
+/* Planning for a program that the command is about to start, or to attach to. */
 #include "tools/cli/cli.h"
 #include "tools/plan/cache.h"
 #include "tools/plan/facts.h"
@@ -32,19 +32,33 @@ static void say_if_unused(void *name, void *prototype, void *unused)
                 (char *)name);
 }
 
-int plan_launch(const char *path, const char *typed, const char *filter, const char *prototypes)
+static bool is_named(const struct binary *binary, const GArray *terms)
+{
+    for (unsigned i = 0; i < terms->len; i++) {
+        if (!g_array_index(terms, struct term, i).excludes &&
+            term_has_domain(&g_array_index(terms, struct term, i), binary->domain))
+            return true;
+    }
+    return false;
+}
+
+static void print_answer(const char *folder, const char *filter, GVariantBuilder *plans)
+{
+    g_autoptr(GVariant) answer =
+        g_variant_ref_sink(g_variant_new("(^ay^ayaay)", folder ?: "", filter, plans));
+
+    fwrite(g_variant_get_data(answer), 1, g_variant_get_size(answer), stdout);
+}
+
+static int plan(struct resolution *resolution, const char *filter, const char *prototypes)
 {
     g_autofree char *problem = NULL;
     g_autoptr(GHashTable) declared = prototypes_parse(prototypes, &problem);
+    g_autoptr(GArray) terms = resolution->terms = g_array_new(FALSE, FALSE, sizeof(struct term));
 
     if (problem != NULL)
         return cli_say(STATUS_USAGE, "%s", problem);
-
-    g_autoptr(GPtrArray) modules = modules_of_program(path);
-    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(struct term));
-    struct resolution resolution = {.typed = typed, .modules = modules, .terms = terms};
-
-    if (!resolve_all(&resolution, filter))
+    if (!resolve_all(resolution, filter))
         return STATUS_USAGE;
 
     g_autofree char *resolved = terms_format(terms);
@@ -52,19 +66,40 @@ int plan_launch(const char *path, const char *typed, const char *filter, const c
     if (calltap_filter_match(resolved, "", "") < 0)
         return cli_say(STATUS_USAGE, "with a domain in each term, %s", calltap_last_error());
 
-    g_autofree char *folder = cache_make_folder();
+    g_autofree char *folder = resolution->is_running ? NULL : cache_make_folder();
+    g_autoptr(GVariantBuilder) plans = g_variant_builder_new(G_VARIANT_TYPE("aay"));
 
-    for (unsigned i = 0; i < modules->len; i++) {
-        struct binary *binary = modules->pdata[i];
+    for (unsigned i = 0; i < resolution->modules->len; i++) {
+        struct binary *binary = resolution->modules->pdata[i];
+        bool has_plan = binary->elf != NULL && is_named(binary, terms);
+        g_autoptr(GBytes) bytes =
+            has_plan ? plan_make(binary, terms, declared, NULL) : g_bytes_new("", 0);
 
-        if (binary->elf != NULL) {
-            g_autoptr(GBytes) plan = plan_make(binary, terms, declared, NULL);
-
-            cache_store(folder, binary->key, plan);
-        }
+        if (resolution->is_running)
+            g_variant_builder_add_value(
+                plans, g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, bytes, TRUE));
+        else if (has_plan)
+            cache_store(folder, binary->key, bytes);
     }
-    if (!resolution.awaits_modules)
+    if (!resolution->awaits_modules)
         g_hash_table_foreach(declared, say_if_unused, NULL);
-    printf("%s\n%s", folder ?: "", resolved);
+    print_answer(folder, resolved, plans);
     return STATUS_OK;
+}
+
+int plan_launch(const char *typed, const char *filter, const char *prototypes, const char *path)
+{
+    g_autoptr(GPtrArray) modules = modules_of_program(path);
+
+    return plan(&(struct resolution){.typed = typed, .modules = modules}, filter, prototypes);
+}
+
+int plan_attach(const char *typed, const char *filter, const char *prototypes, char **modules)
+{
+    g_autoptr(GPtrArray) binaries = g_ptr_array_new();
+
+    for (; *modules != NULL; modules += 2)
+        g_ptr_array_add(binaries, binary_open(modules[0], modules[1]));
+    return plan(&(struct resolution){.typed = typed, .modules = binaries, .is_running = true},
+                filter, prototypes);
 }

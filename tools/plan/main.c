@@ -23,8 +23,12 @@ static int run(const char *mode, char **operands)
     if (strcmp(mode, "list") == 0 && count == 2)
         return is_filter(operands[1]) ? plan_listing(operands[0], operands[1]) : STATUS_USAGE;
     if (strcmp(mode, "launch") == 0 && count == 4)
-        return is_filter(operands[2])
+        return is_filter(operands[1])
                    ? plan_launch(operands[0], operands[1], operands[2], operands[3])
+                   : STATUS_USAGE;
+    if (strcmp(mode, "attach") == 0 && count > 3 && count % 2 == 1)
+        return is_filter(operands[1])
+                   ? plan_attach(operands[0], operands[1], operands[2], operands + 3)
                    : STATUS_USAGE;
     return cli_say(STATUS_USAGE,
                    CT_PLANNER " is run by calltap; see --probe and 'calltap list --functions'");

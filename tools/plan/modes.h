@@ -3,10 +3,14 @@
 #define PLAN_MODES_H
 
 /*
- * Plan for the program at @path, which the user called @typed. Print a line with the folder of the
- * plans, which may be empty, and then the filter with a domain in every term.
+ * Plan for the program at @path, which the user called @typed. Print a CT_PLANNER_ANSWER: the
+ * folder of the plans, which may be empty, and the filter with a domain in every term.
  */
-int plan_launch(const char *path, const char *typed, const char *filter, const char *prototypes);
+int plan_launch(const char *typed, const char *filter, const char *prototypes, const char *path);
+
+/* The same for a process's @modules, each a path and a domain. Their plans are in the answer, but
+ * empty if no term names them. */
+int plan_attach(const char *typed, const char *filter, const char *prototypes, char **modules);
 
 /* Print the plan of one module, for the request in the environment. */
 int plan_module(const char *path, const char *domain);

@@ -178,8 +178,8 @@ static void await_domain(struct resolution *resolution, struct term term, const 
     if (!term.excludes && !has_term_in(resolution, glob_escape(domain))) {
         g_autofree char *hint = nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : NULL;
 
-        cli_say(STATUS_OK, "%s is not loaded at the start, and is probed if it gets loaded%s",
-                domain, hint ?: "");
+        cli_say(STATUS_OK, "%s is not loaded %s, and is probed if it gets loaded%s", domain,
+                resolution->is_running ? "now" : "at the start", hint ?: "");
     }
     add_term(resolution, term, domain);
     if (g_strcmp0(on_path, domain) != 0)
@@ -223,8 +223,8 @@ bool resolve_term(struct resolution *resolution, struct term term)
         return true;
     if (written != NULL)
         return say_absent(&term, modules->pdata, 1);
-    return cli_say(true, "nothing matches '%s:%s' at the start; what gets loaded later may",
-                   term.domain, term.glob);
+    return cli_say(true, "nothing matches '%s:%s' %s; what gets loaded later may", term.domain,
+                   term.glob, resolution->is_running ? "now" : "at the start");
 }
 
 static bool check_exact_in(struct binary *binary, const struct term *term, bool may_stop)

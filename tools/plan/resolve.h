@@ -8,6 +8,7 @@ struct resolution {
     const char *typed;  /* the program's name on the command line */
     GPtrArray *modules; /* the program first; a path in a term adds one */
     GArray *terms;
+    bool is_running;
     bool awaits_modules; /* a term may match in a module that is not known yet */
     bool has_said_stripped;
 };

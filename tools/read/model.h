@@ -94,6 +94,7 @@ struct module {
     char *build_id; /* in hexadecimal, or "" */
     uint64_t file_size;
     uint64_t modified_ns;
+    const char *trace_folder; /* interned, or NULL */
 };
 
 char *build_id_text(const uint8_t *bytes, size_t size);

@@ -15,12 +15,14 @@ void native_read_module(struct native *native, const struct ct_module_record *re
         return;
 
     struct module *module = g_new(struct module, 1);
+    g_autofree char *folder = g_path_get_dirname(native->trace.process.path);
 
     *module = (struct module){
         .path = g_strndup(record->path, record->header.size - sizeof *record),
         .build_id = build_id_text(record->build_id, record->build_id_size),
         .file_size = record->file_size,
         .modified_ns = record->modified_ns,
+        .trace_folder = g_intern_string(folder),
     };
     g_hash_table_insert(native->modules, id, module);
 }

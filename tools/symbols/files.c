@@ -60,6 +60,9 @@ char *module_find_file(const struct module *module, char *const *folders, char *
     for (; folders != NULL && *folders != NULL; folders++)
         add_candidates(paths, *folders, module);
     g_ptr_array_add(paths, g_strdup(module->path));
+    if (module->trace_folder != NULL)
+        g_ptr_array_add(paths, g_build_filename(module->trace_folder, COPIES_FOLDER,
+                                                basename(module->path), NULL));
     add_candidates(paths, SYSTEM_DEBUG_FOLDER, module);
     for (unsigned i = 0; i < paths->len; i++) {
         if (is_module(paths->pdata[i], module))

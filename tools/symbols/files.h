@@ -6,6 +6,9 @@
 
 #define SYSTEM_DEBUG_FOLDER "/usr/lib/debug"
 
+/* Beside a trace, for the modules of a process that had other files than its recorder. */
+#define COPIES_FOLDER "symbols"
+
 /* Its path, for the caller to free; or NULL with *@warning set. */
 char *module_find_file(const struct module *module, char *const *folders, char **warning);
 

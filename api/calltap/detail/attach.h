@@ -34,11 +34,8 @@ enum {
 /* The command reads it from the process's memory, before it changes anything. */
 __attribute__((visibility("default"))) extern const uint32_t calltap_private_attach_version;
 
-/*
- * Serve the session on @fd until it ends. @is_new says that the library was loaded just for it.
- * @on_begun is called as soon as the program may fork.
- */
-CALLTAP_EXPORT_ void calltap_private_serve(int fd, bool is_new, void (*on_begun)(void));
+/* Serve the session on @fd until it ends. @is_new says that the library was loaded just for it. */
+CALLTAP_EXPORT_ void calltap_private_serve(int fd, bool is_new);
 
 /* Whether any session is open. */
 CALLTAP_EXPORT_ bool calltap_private_is_attached(void);

@@ -1,0 +1,93 @@
+/* The texts that name a plug-in and its options. */
+#include "tools/cli/specs.h"
+
+#include "base/spec.h"
+#include "base/text.h"
+
+#include <string.h>
+
+char *spec_escape(const char *text)
+{
+    GString *escaped = g_string_new(NULL);
+
+    for (; *text != '\0'; text++) {
+        if (strchr("\\,;:= \t\r\n", *text) != NULL)
+            g_string_append_c(escaped, '\\');
+        g_string_append_c(escaped, *text);
+    }
+    return g_string_free(escaped, FALSE);
+}
+
+/* For the caller to free, and @spec points into it. NULL if @text is malformed. */
+static char *parse_spec(const char *text, struct ct_spec *spec)
+{
+    g_autofree char *storage = g_malloc(ct_spec_storage_size(text));
+
+    return ct_spec_parse(text, storage, spec) == 0 ? g_steal_pointer(&storage) : NULL;
+}
+
+static void append_setting(GString *spec, const char *key, const char *value)
+{
+    struct ct_span all = ct_span_of(spec->str);
+    g_autofree char *escaped = spec_escape(value);
+
+    g_string_append_printf(spec, "%c%s=%s", ct_span_find(all, ":") < all.end ? ',' : ':', key,
+                           escaped);
+}
+
+char *spec_anchor(const char *text)
+{
+    g_autofree char *here = g_get_current_dir();
+    GString *anchored = g_string_new(text);
+    struct ct_spec spec;
+    g_autofree char *storage = parse_spec(text, &spec);
+
+    if (storage == NULL)
+        return g_string_free(anchored, FALSE);
+    if (ct_spec_value(&spec, CT_BASE_FOLDER_KEY) == NULL)
+        append_setting(anchored, CT_BASE_FOLDER_KEY, here);
+
+    /* Or else each process would choose a folder of its own. */
+    if (spec_writes_traces(text) && ct_spec_value(&spec, "output") == NULL) {
+        g_autoptr(GDateTime) now = g_date_time_new_now_local();
+        g_autofree char *folder = g_date_time_format(now, DATED_FOLDER);
+
+        append_setting(anchored, "output", folder);
+    }
+    return g_string_free(anchored, FALSE);
+}
+
+char *spec_part(const char *text, const char *key)
+{
+    struct ct_spec spec;
+    g_autofree char *storage = parse_spec(text, &spec);
+
+    if (storage == NULL)
+        return NULL;
+    return g_strdup(key != NULL ? ct_spec_value(&spec, key) : spec.name);
+}
+
+char *spec_with_filter(const char *text, const char *filter)
+{
+    g_autofree char *own = spec_part(text, "filter");
+    GString *filtered = g_string_new(text);
+
+    if (own == NULL && filter != NULL)
+        append_setting(filtered, "filter", filter);
+    return g_string_free(filtered, FALSE);
+}
+
+bool spec_writes_traces(const char *text)
+{
+    g_autofree char *name = spec_part(text, NULL);
+
+    return g_strcmp0(name, "profiler") == 0 || g_strcmp0(name, "sampler") == 0;
+}
+
+bool spec_samples(const char *text)
+{
+    g_autofree char *name = spec_part(text, NULL);
+    g_autofree char *rate = spec_part(text, "sample");
+
+    return g_strcmp0(name, "sampler") == 0 || (spec_writes_traces(text) && rate != NULL);
+}
