@@ -155,3 +155,11 @@ in_browser() {
     satisfies seen.json '.errors == [] and (.requests | length) == 1 and .injected == 0 and
         .hasZoomed and .hasZoomedOut and .hasDarkTheme'
 }
+
+# To a process that is not the command's child.
+need_attaching() {
+    local scope
+    [[ $(uname -m) == x86_64 ]] || skip "calltap attaches only on x86-64"
+    scope=$(cat /proc/sys/kernel/yama/ptrace_scope 2>/dev/null || echo 0)
+    ((scope == 0 || (EUID == 0 && scope < 3))) || skip "needs root, or kernel.yama.ptrace_scope=0"
+}

@@ -13,12 +13,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#define REQUIRE(condition)                                                                    \
-    do {                                                                                      \
-        if (!(condition)) {                                                                   \
-            fprintf(stderr, "line %d: %s: %s\n", __LINE__, #condition, calltap_last_error()); \
-            _exit(1);                                                                         \
-        }                                                                                     \
+#ifndef SCENARIO_LAST_ERROR
+#define SCENARIO_LAST_ERROR calltap_last_error()
+#endif
+
+#define REQUIRE(condition)                                                                   \
+    do {                                                                                     \
+        if (!(condition)) {                                                                  \
+            fprintf(stderr, "line %d: %s: %s\n", __LINE__, #condition, SCENARIO_LAST_ERROR); \
+            _exit(1);                                                                        \
+        }                                                                                    \
     } while (0)
 
 /* The second argument, or "". */

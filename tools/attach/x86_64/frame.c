@@ -38,6 +38,25 @@ struct signal_frame {
     ucontext_t context;
 };
 
+#define AT(name) offsetof(struct user_regs_struct, name)
+
+/* Where ptrace() has the registers of a frame, in its order. */
+static const size_t places[] = {AT(r8),  AT(r9),  AT(r10), AT(r11), AT(r12), AT(r13),
+                                AT(r14), AT(r15), AT(rdi), AT(rsi), AT(rbp), AT(rbx),
+                                AT(rdx), AT(rax), AT(rcx), AT(rsp), AT(rip), AT(eflags)};
+
+bool frame_unwind(struct tracee *tracee, uint64_t frame)
+{
+    uint64_t registers[G_N_ELEMENTS(places)];
+
+    if (!image_read(tracee->image, frame_register_address(frame, REG_R8), registers,
+                    sizeof registers))
+        return false;
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        G_STRUCT_MEMBER(uint64_t, &tracee->registers, places[i]) = registers[i];
+    return true;
+}
+
 uint64_t frame_register_address(uint64_t frame, int number)
 {
     return frame + offsetof(struct signal_frame, context.uc_mcontext.gregs) +
@@ -85,27 +104,7 @@ static struct signal_frame frame_of(const struct tracee *tracee, uint64_t xsave_
 {
     const struct user_regs_struct *saved = &tracee->registers;
     bool restarts = tracee_was_waiting(tracee);
-    const uint64_t registers[NGREG] = {
-        [REG_R8] = saved->r8,
-        [REG_R9] = saved->r9,
-        [REG_R10] = saved->r10,
-        [REG_R11] = saved->r11,
-        [REG_R12] = saved->r12,
-        [REG_R13] = saved->r13,
-        [REG_R14] = saved->r14,
-        [REG_R15] = saved->r15,
-        [REG_RDI] = saved->rdi,
-        [REG_RSI] = saved->rsi,
-        [REG_RBP] = saved->rbp,
-        [REG_RBX] = saved->rbx,
-        [REG_RDX] = saved->rdx,
-        [REG_RCX] = saved->rcx,
-        [REG_RSP] = saved->rsp,
-        [REG_EFL] = saved->eflags,
-        [REG_RAX] = restarts ? saved->orig_rax : saved->rax,
-        [REG_RIP] = restarts ? saved->rip - SYSCALL_LENGTH : saved->rip,
-        [REG_CSGSFS] = saved->cs | saved->ss << SS_SHIFT,
-    };
+    uint64_t registers[NGREG] = {[REG_CSGSFS] = saved->cs | saved->ss << SS_SHIFT};
     struct signal_frame frame = {
         tracee->landmarks->restorer,
         {.uc_flags = HAS_XSAVE_AND_SS,
@@ -113,6 +112,12 @@ static struct signal_frame frame_of(const struct tracee *tracee, uint64_t xsave_
          .uc_mcontext.fpregs = (fpregset_t)xsave_address},
     };
 
+    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
+        registers[i] = G_STRUCT_MEMBER(uint64_t, saved, places[i]);
+    if (restarts) {
+        registers[REG_RAX] = saved->orig_rax;
+        registers[REG_RIP] -= SYSCALL_LENGTH;
+    }
     memcpy(frame.context.uc_mcontext.gregs, registers, sizeof registers);
     memcpy(&frame.context.uc_sigmask, &tracee->signal_mask, sizeof tracee->signal_mask);
     return frame;

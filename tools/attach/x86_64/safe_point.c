@@ -14,6 +14,7 @@
 
 #include "tools/attach/files.h"
 #include "tools/attach/refusal.h"
+#include "tools/attach/x86_64/boot.h"
 
 #include <elfutils/libdwfl.h>
 #include <linux/futex.h>
@@ -37,7 +38,7 @@ struct safe_points {
     uint64_t mutex_lock_size;
     uint32_t tid_field[3];
 
-    const struct tracee *tracee;
+    struct tracee unwound;
     uint64_t frames[MOST_FRAMES];
     unsigned frame_count;
 };
@@ -76,7 +77,7 @@ static pid_t next_thread(Dwfl *dwfl, void *data, void **thread_data)
 
     (void)dwfl;
     *thread_data = data;
-    return is_first ? points->tracee->tid : 0;
+    return is_first ? points->unwound.tid : 0;
 }
 
 static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *points)
@@ -87,7 +88,7 @@ static bool read_word(Dwfl *dwfl, Dwarf_Addr address, Dwarf_Word *word, void *po
 
 static bool set_registers(Dwfl_Thread *thread, void *points)
 {
-    const struct user_regs_struct *saved = &((struct safe_points *)points)->tracee->registers;
+    const struct user_regs_struct *saved = &((struct safe_points *)points)->unwound.registers;
     const Dwarf_Word by_number[] = {saved->rax, saved->rdx, saved->rcx, saved->rbx, saved->rsi,
                                     saved->rdi, saved->rbp, saved->rsp, saved->r8,  saved->r9,
                                     saved->r10, saved->r11, saved->r12, saved->r13, saved->r14,
@@ -174,18 +175,26 @@ void signal_frames_visit(const struct tracee *tracee,
     }
 }
 
-static void note_signal_frame(uint64_t frame, uint64_t rip, void *has_any)
+static void keep_first(uint64_t frame, uint64_t rip, void *first)
 {
-    (void)frame;
     (void)rip;
-    *(bool *)has_any = true;
+    *(uint64_t *)first = *(uint64_t *)first ?: frame;
+}
+
+/* Or 0. */
+static uint64_t innermost_signal_frame(const struct tracee *tracee)
+{
+    uint64_t frame = 0;
+
+    signal_frames_visit(tracee, keep_first, &frame);
+    return frame;
 }
 
 /* The C library waits for its own locks with a plain FUTEX_WAIT, as does syscall() for the program.
  */
 static bool waits_for_program(const struct safe_points *points, unsigned libc_frames)
 {
-    unsigned command = points->tracee->registers.rsi & FUTEX_CMD_MASK;
+    unsigned command = points->unwound.registers.rsi & FUTEX_CMD_MASK;
 
     return command == FUTEX_WAIT_BITSET || libc_frames <= 1 ||
            points->frames[libc_frames - 1] - points->mutex_lock < points->mutex_lock_size;
@@ -193,11 +202,11 @@ static bool waits_for_program(const struct safe_points *points, unsigned libc_fr
 
 static bool is_in_harmless_call(const struct safe_points *points, unsigned libc_frames)
 {
-    const struct user_regs_struct *registers = &points->tracee->registers;
+    const struct user_regs_struct *registers = &points->unwound.registers;
 
     switch (registers->orig_rax) {
     case SYS_futex:
-        return tracee_was_waiting(points->tracee) && waits_for_program(points, libc_frames);
+        return tracee_was_waiting(&points->unwound) && waits_for_program(points, libc_frames);
     case SYS_restart_syscall:
         return true;
     case SYS_clone:
@@ -206,7 +215,7 @@ static bool is_in_harmless_call(const struct safe_points *points, unsigned libc_
     case SYS_vfork:
         return false;
     case SYS_read: /* free() reads one byte of a setting, once */
-        return tracee_was_waiting(points->tracee) || registers->rdx > 1;
+        return tracee_was_waiting(&points->unwound) || registers->rdx > 1;
     case SYS_readv:
     case SYS_pread64:
     case SYS_recvfrom:
@@ -227,7 +236,7 @@ static bool is_in_harmless_call(const struct safe_points *points, unsigned libc_
     case SYS_wait4:
         return true;
     default:
-        return tracee_was_waiting(points->tracee);
+        return tracee_was_waiting(&points->unwound);
     }
 }
 
@@ -244,12 +253,12 @@ static const char *check_modules(const struct safe_points *points, bool is_in_ca
     const struct image *image = points->image;
     bool is_program_allocator = points->allocator == image->modules->pdata[0];
 
-    if (is_program_allocator && (!is_in_call || points->tracee->registers.orig_rax == SYS_futex))
+    if (is_program_allocator && (!is_in_call || points->unwound.registers.orig_rax == SYS_futex))
         return "in a program with an allocator of its own, and in no system call but futex()";
     for (unsigned i = 0; i < points->frame_count; i++) {
         const struct loaded_module *module = image_module_at(image, points->frames[i]);
 
-        if (points->frames[i] == points->tracee->landmarks->restorer)
+        if (points->frames[i] == points->unwound.landmarks->restorer)
             return "in a signal handler";
         if (module != NULL && module->start == image->loader_start)
             return "in the loader";
@@ -264,7 +273,6 @@ static const char *check_frames(const struct safe_points *points)
 {
     unsigned inner = 0;
     unsigned outer = points->frame_count;
-    bool has_signal_frame = false;
 
     while (inner < outer && is_in_libc(points, inner))
         inner++;
@@ -275,7 +283,7 @@ static const char *check_frames(const struct safe_points *points)
         outer--;
 
     bool is_in_call =
-        (long)points->tracee->registers.orig_rax >= 0 && is_in_harmless_call(points, inner);
+        (long)points->unwound.registers.orig_rax >= 0 && is_in_harmless_call(points, inner);
     const char *place = check_modules(points, is_in_call);
 
     if (place != NULL)
@@ -286,9 +294,10 @@ static const char *check_frames(const struct safe_points *points)
         if (is_in_libc(points, i))
             return "in a function that the C library has called";
     }
-    if (outer == points->frame_count && inner < outer)
-        signal_frames_visit(points->tracee, note_signal_frame, &has_signal_frame);
-    return has_signal_frame ? "in a signal handler" : NULL;
+    if (outer == points->frame_count && inner < outer &&
+        innermost_signal_frame(&points->unwound) != 0)
+        return "in a signal handler";
+    return NULL;
 }
 
 /* A child of vfork() has its parent's, and a thread that a runtime made by itself has none. */
@@ -306,7 +315,14 @@ const char *safe_points_check(struct safe_points *points, const struct tracee *t
 {
     if (!tracee_has_room(tracee))
         return "on a small stack, or one that is not its own";
-    points->tracee = tracee;
+
+    /* It may still be finishing a transfer that an earlier command has cut short. */
+    points->unwound = *tracee;
+    while (tracee->landmarks->boot != 0 &&
+           points->unwound.registers.rip - tracee->landmarks->boot < BOOT_PAGE) {
+        if (!frame_unwind(&points->unwound, innermost_signal_frame(&points->unwound)))
+            return "starting a thread for another command";
+    }
     points->frame_count = 0;
     dwfl_getthread_frames(points->dwfl, tracee->tid, take_frame, points);
     if (points->frame_count == 0)

@@ -237,24 +237,31 @@ int tracee_place_boot(struct tracee *tracee)
     return 0;
 }
 
-/* It is let run until it is about to leave the frame. */
-static bool finish_call(struct tracee *tracee)
+static bool run_to_frame(struct tracee *tracee)
 {
     struct user_regs_struct now;
 
-    if (!run_to_system_call(tracee, tracee->frame + sizeof(uint64_t), &now))
-        return false;
-    tracee->is_diverted = false;
-    if (!tracee_was_waiting(tracee))
-        return true;
-    now = tracee->registers;
-    if ((long)now.rax == -RESTART_WITH_TIME_LEFT)
-        now.orig_rax = SYS_restart_syscall;
-    now.rax = -ENOSYS;
+    tracee->is_leaving_frame = tracee->is_leaving_frame ||
+                               run_to_system_call(tracee, tracee->frame + sizeof(uint64_t), &now);
+    return tracee->is_leaving_frame;
+}
+
+/* PTRACE_DETACH would interrupt the call too, and then nobody could mend its result. */
+static bool wait_again(struct tracee *tracee)
+{
+    struct user_regs_struct call = tracee->registers;
+
+    if ((long)call.rax == -RESTART_WITH_TIME_LEFT)
+        call.orig_rax = SYS_restart_syscall;
+    call.rax = -ENOSYS;
+    tracee->is_diverted = tracee->is_leaving_frame = false;
     return ptrace(PTRACE_SETREGSET, tracee->tid, NT_X86_XSTATE, &tracee->xsave) == 0 &&
            ptrace(PTRACE_SETSIGMASK, tracee->tid, sizeof tracee->signal_mask,
                   &tracee->signal_mask) == 0 &&
-           ptrace(PTRACE_SETREGS, tracee->tid, 0, &now) == 0;
+           ptrace(PTRACE_SETREGS, tracee->tid, 0, &call) == 0 &&
+           ptrace(PTRACE_INTERRUPT, tracee->tid, 0, 0) == 0 &&
+           ptrace(PTRACE_CONT, tracee->tid, 0, 0) == 0 &&
+           tracee_await_stop(tracee, g_get_monotonic_time() + CALL_PATIENCE_US);
 }
 
 bool tracee_call_boot(struct tracee *tracee, int job, void *data, size_t size)
@@ -265,16 +272,16 @@ bool tracee_call_boot(struct tracee *tracee, int job, void *data, size_t size)
     if (!frame_push(tracee, tracee->landmarks->boot, data, size, &call))
         return false;
     call.rdi = job;
-    return divert(tracee, &call) && finish_call(tracee) &&
+    return divert(tracee, &call) && run_to_frame(tracee) &&
            image_read(tracee->image, frame_data_address(tracee), data, size);
 }
 
 void tracee_release(struct tracee *tracee)
 {
-    if (tracee->is_stopped)
+    if (tracee->is_stopped && tracee->is_diverted && tracee_was_waiting(tracee))
+        tracee->is_stopped = run_to_frame(tracee) && wait_again(tracee);
+    if (tracee->is_stopped && !tracee->is_leaving_frame)
         transfer_finish_later(tracee);
-    if (tracee->is_stopped && tracee->is_diverted)
-        finish_call(tracee);
     ptrace(PTRACE_DETACH, tracee->tid, 0, 0);
     tracee->is_stopped = false;
     g_clear_pointer(&tracee->xsave.iov_base, g_free);

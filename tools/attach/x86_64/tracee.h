@@ -28,6 +28,7 @@ struct tracee {
 
     /* While it runs a call of ours. */
     bool is_diverted;
+    bool is_leaving_frame; /* it stands at the start of rt_sigreturn() */
     uint64_t frame;
     uint64_t signal_mask;
     struct iovec xsave;
@@ -75,6 +76,9 @@ void transfer_finish_later(struct tracee *tracee);
 bool frame_push(struct tracee *tracee, uint64_t address, const void *data, size_t size,
                 struct user_regs_struct *call);
 uint64_t frame_data_address(const struct tracee *tracee);
+
+/* Take its general registers from the frame at @frame. */
+bool frame_unwind(struct tracee *tracee, uint64_t frame);
 
 /* Where the frame at @frame has the register with this number of <sys/ucontext.h>. */
 uint64_t frame_register_address(uint64_t frame, int number);
