@@ -30,6 +30,7 @@ enum {
     CT_MAX_CHUNK_SIZE = 1 << 20,
     CT_SMALLEST_RING = 4096,
     CT_SMALLEST_TRACE_LIMIT = 65536,
+    CT_SMALLEST_PIECE = 1 << 20,
     CT_MAX_TEXT = 1024, /* a longer name is cut, and ends in a hash of the whole */
     CT_THREAD_NAME_SIZE = 16,
     CT_MAX_FRAMES = 512,    /* of a stack, and as many open calls */
@@ -51,8 +52,9 @@ enum ct_mode {
 enum ct_trace_flag {
     CT_TRACE_COMPLETE = 1,
     CT_TRACE_SNAPSHOT = 2,
-    CT_TRACE_UNLOCKED = 4,  /* its file system drops the lock that shows a running process */
-    CT_TRACE_RESTARTED = 8, /* it follows one of the same process that was truncated */
+    CT_TRACE_UNLOCKED = 4,   /* its file system drops the lock that shows a running process */
+    CT_TRACE_RESTARTED = 8,  /* it follows one of the same process that was truncated */
+    CT_TRACE_CONTINUED = 16, /* it is a piece of a stream, and not the last */
 };
 
 /* One moment on all three clocks. */
@@ -153,7 +155,8 @@ struct ct_trace_header {
     uint64_t matched_terms;  /* a bit for each of the filter's first terms that selected a site */
     uint64_t dropped_notices;
     struct ct_refusal refusals[CT_MAX_REFUSALS];
-    uint64_t reserved_2[23];
+    uint64_t piece; /* its number, from 1, if the stream was cut; else 0 */
+    uint64_t reserved_2[22];
     char filter[CT_MAX_TEXT]; /* these three are cut to fit, and then end in "..." */
     char stacks[256];
     char wrappers[256];

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 GLIBC_SIGNALS = 3 << 31  # which it handles from the first thread on
+ALLOCATORS_THREAD = "thread jemalloc_bg_thd"  # it starts more of them when it meets new threads
 GUESTS = ("calltap", "liburcu", "libZy", "libgcc_s", "memfd:")
 
 
@@ -38,6 +39,7 @@ def changes_in_modules(folder: Path) -> list[str]:
     """Code and constants that differ from their files, and data that points at calltap's code."""
     mappings = mappings_of(folder)
     ours = [m for m in mappings if "x" in m.modes and (m.path == "" or "/wrappers/" in m.path)]
+    lowest, highest = (ours[0].start, ours[-1].end) if ours else (0, 0)
     changes = []
     with (folder / "mem").open("rb", buffering=0) as memory:
         for mapping in mappings:
@@ -55,9 +57,9 @@ def changes_in_modules(folder: Path) -> list[str]:
                 if held[:len(stored)] != stored:
                     changes.append(f"{mapping.path} differs at {mapping.offset:#x}: {hashlib.sha1(held).hexdigest()}")
             elif held != stored:
-                words = {word for (word,) in struct.iter_unpack("Q", held)}
-                if any(m.start <= word < m.end for m in ours for word in words):
-                    changes.append(f"{mapping.path} points at calltap")
+                changes += [f"{mapping.path} at {mapping.offset + 8 * index:#x} points at calltap's {m.path}+{word - m.start:#x}"
+                            for index, (word,) in enumerate(struct.iter_unpack("Q", held))
+                            if lowest <= word < highest for m in ours if m.start < word < m.end]  # the start is also a neighbour's end
     return changes
 
 
@@ -67,6 +69,7 @@ def state_of(pid: int, has_clients: bool = False) -> list[str]:
     folder = Path("/proc") / next(t.name for t in threads if (t / "maps").read_text())
     status = dict(line.split(":\t", 1) for line in (folder / "status").read_text().splitlines() if ":\t" in line)
     lines = [f"thread {(thread / 'comm').read_text().strip()}" for thread in threads]
+    lines = [line for line in lines if line != ALLOCATORS_THREAD]
     for descriptor in sorted((folder / "fd").iterdir()):
         if not has_clients or int(descriptor.name) >= 512:
             lines.append(f"descriptor {descriptor.name}")

@@ -108,6 +108,20 @@ static void add_mishaps(GPtrArray *notes, const GPtrArray *processes)
                                                restarts));
 }
 
+static void add_missing_pieces(GPtrArray *notes, const GPtrArray *processes)
+{
+    for (unsigned i = 0; i < processes->len; i++) {
+        const struct process *process = process_at(processes, i);
+
+        if (process->piece > 1 &&
+            (i == 0 || !process_continues(process, process_at(processes, i - 1)))) {
+            g_ptr_array_add(notes, g_strdup("Earlier pieces are left out. A call counts in full in "
+                                            "the piece where it ends."));
+            return;
+        }
+    }
+}
+
 GPtrArray *notes_of(const GPtrArray *processes)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -115,6 +129,7 @@ GPtrArray *notes_of(const GPtrArray *processes)
     add_filters(notes, processes);
     add_notices(notes, processes);
     add_mishaps(notes, processes);
+    add_missing_pieces(notes, processes);
     return notes;
 }
 

@@ -112,8 +112,8 @@ static struct row *row_of(struct summary *summary, const struct site *own_site)
 /* The outermost call first. One whose begin is gone is older than any other. */
 static int compare_totals_by_age(const void *left_data, const void *right_data)
 {
-    double left_ns = fmax(((const struct totals *)left_data)->open_since_ns, -1);
-    double right_ns = fmax(((const struct totals *)right_data)->open_since_ns, -1);
+    double left_ns = fmax(((const struct totals *)left_data)->open_since_ns, -INFINITY);
+    double right_ns = fmax(((const struct totals *)right_data)->open_since_ns, -INFINITY);
 
     return (left_ns > right_ns) - (left_ns < right_ns);
 }
@@ -172,6 +172,27 @@ static void keep_unbalanced_flights(GArray *flights, unsigned first, GHashTable 
     g_array_set_size(flights, kept);
 }
 
+static bool has_thread(const struct trace *trace, uint32_t tid)
+{
+    for (unsigned i = 0; i < trace->threads->len; i++) {
+        if (((const struct thread *)trace->threads->pdata[i])->tid == tid)
+            return true;
+    }
+    return false;
+}
+
+/* A thread that goes on in @piece tells there what is in flight. Any other is where it was. */
+static void continue_flights(struct summary *summary, const struct trace *piece)
+{
+    for (unsigned i = summary->flights->len; i-- > summary->first_flight_of_stream;) {
+        struct flight *flight = &g_array_index(summary->flights, struct flight, i);
+
+        flight->open_for_ns += piece->process.duration_ns;
+        if (has_thread(piece, flight->label.tid))
+            g_array_remove_index(summary->flights, i);
+    }
+}
+
 void summary_add(struct summary *summary, struct trace *trace)
 {
     g_autofree bool *is_selected = selection_sites(&summary->options.selection, trace);
@@ -179,6 +200,15 @@ void summary_add(struct summary *summary, struct trace *trace)
     g_autoptr(GHashTable) balances = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) creators =
         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    bool is_next_piece =
+        summary->processes->len > 0 &&
+        process_continues(&trace->process, summary->processes->pdata[summary->processes->len - 1]);
+
+    if (is_next_piece)
+        continue_flights(summary, trace);
+    else
+        summary->first_flight_of_stream = summary->flights->len;
+
     unsigned first_flight = summary->flights->len;
 
     trace_find_mpi(trace);
@@ -187,7 +217,7 @@ void summary_add(struct summary *summary, struct trace *trace)
 
     g_ptr_array_add(summary->processes, process);
     summary_add_rank(summary, process);
-    if (summary->options.grouping == GROUP_BY_PROCESS)
+    if (summary->options.grouping == GROUP_BY_PROCESS && !is_next_piece)
         start_group(summary, &(struct thread_label){.process = process});
     summary_add_sampling(summary, trace);
     for (unsigned i = 0; i < trace->metrics->len; i++)

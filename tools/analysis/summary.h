@@ -106,8 +106,9 @@ struct summary {
     GPtrArray *groups;
     GPtrArray *latencies;
     GArray *flights;
-    GPtrArray *metrics;          /* that the traces declare, in order of name */
-    const struct metric *chosen; /* the one that the options name, if it is among those */
+    unsigned first_flight_of_stream; /* whose pieces are being added */
+    GPtrArray *metrics;              /* that the traces declare, in order of name */
+    const struct metric *chosen;     /* the one that the options name, if it is among those */
     struct losses losses;
     uint64_t unfinished_requests;
     uint64_t unmatched_request_events;

@@ -25,6 +25,19 @@ struct copies *copies_new(const char *folder)
     return copies;
 }
 
+/* As the trace has it. The kernel tells us paths from our root, which need not be the process's. */
+static const char *path_inside(const struct image *image, const struct loaded_module *module)
+{
+    g_autofree char *link = proc_path(image->process.tid, "root");
+    g_autofree char *root = g_file_read_link(link, NULL);
+
+    if (*module->name == '/')
+        return module->name;
+    if (root == NULL || !g_str_has_prefix(module->path, root) || module->path[strlen(root)] != '/')
+        return module->path;
+    return module->path + strlen(root);
+}
+
 void copies_note(struct copies *copies, struct image *image)
 {
     image_refresh(image);
@@ -33,7 +46,7 @@ void copies_note(struct copies *copies, struct image *image)
         g_autofree char *name = module_file_name(module);
 
         if (*module->path != '/' || g_hash_table_contains(copies->files, name) ||
-            module_is_file(image, module, *module->name == '/' ? module->name : module->path))
+            module_is_file(image, module, path_inside(image, module)))
             continue;
 
         int fd = module_open(image, module);

@@ -17,6 +17,8 @@ static char *name;
 static char *modes;
 static char *log_size;
 static char *max_size;
+static char *piece_size;
+static char *kept_pieces;
 static char *snapshot_over;
 static char *max_snapshots;
 static char *stacks;
@@ -38,6 +40,9 @@ const GOptionEntry profiling_options[] = {
      "SIZE"},
     {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
      "The most that a trace may take (1G; 1T for a stream)", "SIZE"},
+    {"rotate", 0, 0, G_OPTION_ARG_FILENAME, &piece_size,
+     "Record a stream, in pieces of about this size that each open alone", "SIZE"},
+    {"keep", 0, 0, G_OPTION_ARG_FILENAME, &kept_pieces, "Keep only the newest pieces", "N"},
     {"args", 0, 0, G_OPTION_ARG_NONE, &stores_args, "Record arguments, results and errno", NULL},
     {"stacks", 0, 0, G_OPTION_ARG_FILENAME, &stacks,
      "Record the tree, with the native stacks of these calls", "FILTER"},
@@ -64,6 +69,8 @@ static char *make_spec(void)
 {
     GString *spec = g_string_new("profiler:");
 
+    if (piece_size != NULL && modes == NULL)
+        g_string_append(spec, "mode=stream,");
     for (const GOptionEntry *entry = profiling_options; entry->long_name != NULL; entry++) {
         g_autofree char *value =
             given_value(entry) != NULL ? spec_escape(given_value(entry)) : NULL;

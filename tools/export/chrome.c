@@ -14,6 +14,8 @@ struct chrome {
     struct event_writer writer;
     const struct listing_options *options;
     GHashTable *pids;
+    struct process *last; /* or NULL */
+    uint32_t last_pid;    /* that it was given */
     uint32_t spare_id;
     uint64_t names_written;
 };
@@ -39,6 +41,7 @@ uint64_t chrome_end(struct chrome *chrome)
     chrome_flush(&chrome->writer);
     g_string_free(chrome->writer.text, TRUE);
     g_hash_table_unref(chrome->pids);
+    g_clear_pointer(&chrome->last, process_free);
     g_free(chrome);
     return count;
 }
@@ -105,7 +108,11 @@ static void name_process(struct chrome *chrome, struct chrome_process *process)
     g_autofree char *label = process_label(facts);
     g_autofree char *order = g_strdup_printf("%d", facts->rank);
 
-    process->pid = claim_id(chrome, chrome->pids, facts->pid);
+    if (chrome->last == NULL || !process_continues(facts, chrome->last))
+        chrome->last_pid = claim_id(chrome, chrome->pids, facts->pid);
+    process->pid = chrome->last_pid;
+    g_clear_pointer(&chrome->last, process_free);
+    chrome->last = process_copy(facts);
 
     g_autofree char *place = g_strdup_printf("\"pid\":%u,\"tid\":0", process->pid);
 
@@ -132,7 +139,7 @@ static void write_call(struct chrome_process *process, struct track *track, cons
     const struct site *site = step->event.site;
     bool is_left = step->event.kind == EVENT_LEFT;
     bool has_end = step->event.kind == EVENT_END || is_left;
-    double ns[] = {isnan(step->begin_ns) ? track->known_from_ns : step->begin_ns,
+    double ns[] = {isnan(step->begin_ns) ? track->known_from_ns : fmax(step->begin_ns, 0),
                    has_end ? step->event.time_ns : fmax(step->thread->end_ns, step->event.time_ns)};
     g_autofree void *args = NULL;
 
@@ -237,7 +244,8 @@ void chrome_add(struct chrome *chrome, struct trace *trace, double start_ns)
         const struct thread *thread = process.listing.threads->pdata[i];
         struct track *track = &tracks[thread->number];
 
-        track->known_from_ns = thread->first_event_ns;
+        track->known_from_ns =
+            process.listing.trace->process.piece > 1 ? 0 : thread->first_event_ns;
         track->last_tid = name_thread(chrome, &process, track, thread->tid, thread->name);
     }
     write_steps(chrome, &process);

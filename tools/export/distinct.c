@@ -10,8 +10,9 @@ GHashTable *distinct_process_labels(const GPtrArray *processes)
 
     for (unsigned i = 0; i < processes->len; i++) {
         char *label = process_label(processes->pdata[i]);
-        unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(uses, label)) + 1;
+        unsigned use = GPOINTER_TO_UINT(g_hash_table_lookup(uses, label));
 
+        use += i == 0 || !process_continues(processes->pdata[i], processes->pdata[i - 1]);
         g_hash_table_insert(labels, processes->pdata[i],
                             use == 1 ? g_strdup(label) : g_strdup_printf("%s #%u", label, use));
         g_hash_table_insert(uses, label, GUINT_TO_POINTER(use));

@@ -99,6 +99,12 @@ bool process_is_complete(const struct process *process)
     return process->ending == ENDING_COMPLETE || process->ending == ENDING_SNAPSHOT;
 }
 
+bool process_continues(const struct process *process, const struct process *before)
+{
+    return before->is_continued && process->piece == before->piece + 1 &&
+           process->pid == before->pid && strcmp(process->host, before->host) == 0;
+}
+
 struct process *process_copy(const struct process *process)
 {
     struct process *copy = g_memdup2(process, sizeof *process);

@@ -164,6 +164,8 @@ struct process {
     uint64_t dropped_notices;
     uint64_t backward_steps; /* of its clock */
     bool is_restarted;       /* after its first trace was truncated */
+    uint64_t piece;          /* of a stream, from 1; or 0 */
+    bool is_continued;       /* in a further piece */
 
     /* Its start: on a clock of its host's, and on the wall clock or else 0. */
     uint64_t clock_start;
@@ -288,6 +290,10 @@ bool site_is_request(const struct site *site);
 const char *site_kind_name(const struct site *site);
 
 bool process_is_complete(const struct process *process);
+
+/* Whether @process is the piece after @before. */
+bool process_continues(const struct process *process, const struct process *before);
+
 struct process *process_copy(const struct process *process);
 void process_free(void *process);
 

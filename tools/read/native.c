@@ -43,7 +43,7 @@ static void read_sums(struct native *native, const struct ct_totals_record *reco
         .max_ns = (double)record->max * extreme_scale,
         .open_calls = is_timed ? (int32_t)(record->begun - record->count) : 0,
         .left_calls = (int64_t)record->left,
-        .open_since_ns = native_time_ns(native, record->open_since),
+        .open_since_ns = native_begin_ns(native, record->open_since),
         .last_end_ns = native_time_ns(native, record->last_end),
     };
 

@@ -118,10 +118,10 @@ static bool enter_next_segment(struct cursor *cursor)
     ct_decoder_start(&cursor->decoder, header);
     cursor->window_end = ct_segment_events_offset(header);
     cursor->has_gap = header->events_before != cursor->events_before;
-    if (cursor->has_gap) {
+    if (cursor->has_gap)
         cursor->lost = header->events_before - MIN(cursor->events_before, header->events_before);
+    if (cursor->has_gap || (header->sequence == 1 && cursor->native->header.piece > 1))
         cursor->inherited_left = header->open_calls;
-    }
     cursor->events_before = header->events_before;
     return true;
 }
@@ -190,7 +190,7 @@ static bool convert(struct cursor *cursor, const struct ct_event *raw, struct ev
     start_event(cursor, kinds[raw->type], raw->ticks, event);
     event->site = native_site(cursor->native, raw->site_id);
     if (raw->began_at != 0)
-        event->began_ns = fmin(native_time_ns(cursor->native, raw->began_at), event->time_ns);
+        event->began_ns = fmin(native_begin_ns(cursor->native, raw->began_at), event->time_ns);
     if (raw->has_payload) {
         event->has_values = true;
         event->values = raw->values;

@@ -35,6 +35,8 @@ static void read_recording(const struct ct_trace_header *header, struct process 
     process->dropped_notices = header->dropped_notices;
     process->backward_steps = header->backward_steps;
     process->is_restarted = header->flags & CT_TRACE_RESTARTED;
+    process->piece = header->piece;
+    process->is_continued = header->flags & CT_TRACE_CONTINUED;
 }
 
 static void read_losses(const struct ct_trace_header *header, struct losses *losses)

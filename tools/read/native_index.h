@@ -99,4 +99,14 @@ static inline double native_time_ns(const struct native *native, uint64_t ticks)
     return ticks > start ? (double)(ticks - start) * native->ns_per_tick : 0;
 }
 
+/* The same for a call's begin, which is negative if that was in an earlier piece. */
+static inline double native_begin_ns(const struct native *native, uint64_t ticks)
+{
+    uint64_t start = native->header.start.ticks;
+
+    if (ticks >= start || native->header.piece < 2)
+        return native_time_ns(native, ticks);
+    return ticks == 0 ? UNKNOWN_NS : -(double)(start - ticks) * native->ns_per_tick;
+}
+
 #endif

@@ -17,16 +17,29 @@ static const char *const ending_notes[] = {
     [ENDING_DAMAGED] = ", incomplete: damaged",
 };
 
-void print_process(const struct process *process, const struct screen *screen)
+static char *describe_pieces(uint64_t first, const struct process *last)
 {
+    if (first == 0)
+        return g_strdup("");
+    if (first == last->piece)
+        return g_strdup_printf("piece %" G_GUINT64_FORMAT ", ", first);
+    return g_strdup_printf("pieces %" G_GUINT64_FORMAT " to %" G_GUINT64_FORMAT ", ", first,
+                           last->piece);
+}
+
+/* @process is the last of the pieces from @first_piece on. */
+static void print_pieces(const struct process *process, uint64_t first_piece, double duration_ns,
+                         const struct screen *screen)
+{
+    g_autofree char *pieces = describe_pieces(first_piece, process);
     g_autofree char *host = text_printable(process->host);
     g_autofree char *command = text_printable(process->command);
-    g_autofree char *duration = g_strchomp(text_duration(process->duration_ns));
+    g_autofree char *duration = g_strchomp(text_duration(duration_ns));
     g_autofree char *rank =
         process->rank < 0 ? g_strdup("") : g_strdup_printf("rank %d, ", process->rank);
-    g_autofree char *facts = g_strdup_printf("  (%spid %u on %s, %s%s%s)", rank, process->pid, host,
-                                             process->ending == ENDING_DIED ? "at least " : "",
-                                             duration, ending_notes[process->ending]);
+    g_autofree char *facts = g_strdup_printf(
+        "  (%spid %u on %s, %s%s%s%s)", rank, process->pid, host, pieces,
+        process->ending == ENDING_DIED ? "at least " : "", duration, ending_notes[process->ending]);
     int room = MAX((int)screen->width - (int)text_width(facts), SHORTEST_COMMAND);
     g_autofree char *shown = text_shorten(command, screen->width == 0 ? G_MAXUINT : (unsigned)room);
 
@@ -39,21 +52,53 @@ void print_process(const struct process *process, const struct screen *screen)
                 process->snapshots, process->skipped_snapshots);
 }
 
+void print_process(const struct process *process, const struct screen *screen)
+{
+    print_pieces(process, process->piece, process->duration_ns, screen);
+}
+
+/* Return the index of the last piece that follows on that at @index, and add up their times. */
+static unsigned find_last_piece(const GPtrArray *processes, unsigned index, double *duration_ns)
+{
+    const struct process *const *all = (const struct process *const *)processes->pdata;
+
+    *duration_ns = all[index]->duration_ns;
+    while (index + 1 < processes->len && process_is_complete(all[index]) &&
+           process_continues(all[index + 1], all[index]))
+        *duration_ns += all[++index]->duration_ns;
+    return index;
+}
+
+void print_stream(const GPtrArray *processes, const struct process *first,
+                  const struct screen *screen)
+{
+    const struct process *last = first;
+    double duration_ns = first->duration_ns;
+    unsigned index;
+
+    if (first->is_continued && g_ptr_array_find((GPtrArray *)processes, first, &index))
+        last = processes->pdata[find_last_piece(processes, index, &duration_ns)];
+    print_pieces(last, first->piece, duration_ns, screen);
+}
+
 void print_processes(const GPtrArray *processes, const struct screen *screen)
 {
     unsigned incomplete = 0;
+    unsigned count = 0;
 
     for (unsigned i = 0; i < processes->len; i++) {
-        const struct process *process = processes->pdata[i];
+        const struct process *first = processes->pdata[i];
+        double duration_ns;
 
-        if (i < LISTED_PROCESSES)
-            print_process(process, screen);
+        i = find_last_piece(processes, i, &duration_ns);
+        if (count++ < LISTED_PROCESSES)
+            print_pieces(processes->pdata[i], first->piece, duration_ns, screen);
         else
-            incomplete += !process_is_complete(process);
+            incomplete += !process_is_complete(processes->pdata[i]);
     }
-    if (processes->len > LISTED_PROCESSES)
+    if (count > LISTED_PROCESSES)
         fprintf(screen->stream, "and %u more processes, %u of them incomplete\n",
-                processes->len - LISTED_PROCESSES, incomplete);
+                count - LISTED_PROCESSES, incomplete);
 }
 
 char *process_label(const struct process *process)

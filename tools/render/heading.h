@@ -6,6 +6,11 @@
 #include "tools/render/grid.h"
 
 void print_process(const struct process *process, const struct screen *screen);
+
+/* The same, with the pieces that follow @first among the @processes. */
+void print_stream(const GPtrArray *processes, const struct process *first,
+                  const struct screen *screen);
+
 void print_processes(const GPtrArray *processes, const struct screen *screen);
 
 /* Printable, such as "Thread 2 (tid 4099, worker)". */

@@ -68,14 +68,15 @@ static json_t *describe_recording(const struct recording *recording)
 
 static json_t *describe_process(const struct process *process)
 {
-    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o, s:o}", "pid",
+    return json_pack("{s:o, s:o, s:o, s:b, s:b, s:b, s:o, s:o, s:o, s:o, s:o*}", "pid",
                      json_count(process->pid), "host", json_text(process->host), "command",
                      json_text(process->command), "complete", process_is_complete(process),
                      "snapshot", process->ending == ENDING_SNAPSHOT, "running",
                      process->ending == ENDING_RUNNING, "rank",
                      process->rank < 0 ? json_null() : json_integer(process->rank), "duration_ns",
                      json_ns(process->duration_ns), "path", json_text(process->path), "recording",
-                     describe_recording(&process->recording));
+                     describe_recording(&process->recording), "piece",
+                     process->piece > 0 ? json_count(process->piece) : NULL);
 }
 
 json_t *json_processes(const GPtrArray *processes)

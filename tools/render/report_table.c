@@ -118,7 +118,7 @@ static bool print_groups(const struct summary *summary, const struct screen *scr
         } else {
             fputc('\n', screen->stream);
             if (group->label.process != NULL)
-                print_process(group->label.process, screen);
+                print_stream(summary->processes, group->label.process, screen);
         }
         if (shows_sites)
             print_rows(summary, group, screen);

@@ -81,6 +81,10 @@ static int set_up(calltap_profiler *profiler)
 {
     const struct ct_settings *settings = &profiler->settings;
     bool has_modes = settings->modes != 0;
+
+    profiler->recorder.rotation.piece_size = settings->piece_size;
+    profiler->recorder.rotation.keep = settings->kept_pieces;
+
     int status =
         ct_recorder_init(&profiler->recorder, has_modes ? "profiler" : "sampler-calls",
                          settings->modes, settings->log_size, settings->max_size,
@@ -262,9 +266,10 @@ int calltap_profiler_snapshot(calltap_profiler *profiler, const char *path)
 
 const char *calltap_profiler_path(const calltap_profiler *profiler)
 {
-    return profiler == NULL || profiler->recorder.store == NULL
-               ? NULL
-               : ct_store_path(profiler->recorder.store);
+    if (profiler == NULL || profiler->recorder.store == NULL)
+        return NULL;
+    return profiler->settings.piece_size > 0 ? profiler->recorder.rotation.path
+                                             : ct_store_path(profiler->recorder.store);
 }
 
 int calltap_profiler_stop(calltap_profiler *profiler)

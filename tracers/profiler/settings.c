@@ -15,6 +15,7 @@
 
 enum {
     LONGEST_NAME = 200, /* leaves room for a number and the suffix */
+    MOST_KEPT_PIECES = 100000,
 };
 
 #define OUTPUT_OPTION                                                         \
@@ -42,6 +43,8 @@ const struct calltap_option ct_profiler_options[] = {
     {"mode", "accum+log", "What to record: accum, tree, and one of log and stream"},
     {"log-size", "4M", "The size of each thread's ring in log mode"},
     {"max-size", NULL, "The most that a trace may take; by default 1G, or 1T for a stream"},
+    {"rotate", NULL, "Cut a stream into pieces of about this size, which each open alone"},
+    {"keep", NULL, "Keep only this many of the newest pieces"},
     {"args", "0", "Record arguments, results and errno"},
     {"stacks", NULL, "Add to the tree the native stacks of the calls in this filter"},
     {"sample", NULL, "Sample each thread's stack this many times a second"},
@@ -264,16 +267,62 @@ static int parse_name(const char *text, struct ct_settings *settings)
     return ct_settings_file_name(settings, 0, sample);
 }
 
-static int parse_snapshots(const char *over, const char *most, struct ct_settings *settings)
+/* Negative if it is none. */
+static long whole_number(const char *text)
 {
     char *end;
-    long count = strtol(most, &end, 10);
+    long number = strtol(text, &end, 10);
 
-    if (end == most || *end != '\0' || count < 0 || count > INT_MAX)
+    return end == text || end[strspn(end, " \t\r\n")] != '\0' ? -1 : number;
+}
+
+static int parse_snapshots(const char *over, const char *most, struct ct_settings *settings)
+{
+    long count = whole_number(most);
+
+    if (count < 0 || count > INT_MAX)
         return calltap_fail(-EINVAL, "max-snapshots cannot be '%s'; write a whole number", most);
     settings->max_snapshots = count;
     settings->snapshot_over_ns = -1;
     return over == NULL ? 0 : ct_parse_duration("snapshot-over", over, &settings->snapshot_over_ns);
+}
+
+static const char *conflict_with_pieces(const struct ct_settings *settings)
+{
+    if (!(settings->modes & CT_MODE_STREAM))
+        return "rotate cuts a stream; use the mode stream, since the others do not grow";
+    if (settings->sample_rate != 0)
+        return "samples are totals, which are not cut into pieces; in place of sample, load the "
+               "plug-in sampler beside the profiler";
+    if (settings->snapshot_over_ns >= 0)
+        return "a stream in pieces has no snapshots, since each piece opens alone";
+    if (settings->max_size / 2 < settings->piece_size)
+        return "max-size limits each piece, and must be twice their size; keep limits their number";
+    return NULL;
+}
+
+static int parse_pieces(const char *size, const char *keep, struct ct_settings *settings)
+{
+    long count = keep != NULL ? whole_number(keep) : 0;
+
+    if (size == NULL)
+        return keep == NULL
+                   ? 0
+                   : calltap_fail(-EINVAL,
+                                  "keep needs a size for the pieces, such as --rotate 100M");
+    if (keep != NULL && (count < 1 || count > MOST_KEPT_PIECES))
+        return calltap_fail(-EINVAL, "keep cannot be '%s'; write a whole number from 1 to %d", keep,
+                            MOST_KEPT_PIECES);
+
+    int status = parse_size("rotate", size, CT_SMALLEST_PIECE, &settings->piece_size);
+
+    if (status == 0 && conflict_with_pieces(settings) != NULL)
+        return calltap_fail(-EINVAL, "%s", conflict_with_pieces(settings));
+    settings->kept_pieces = count;
+
+    /* One piece's events cannot tell the self time of a call that began in another. */
+    settings->modes |= CT_MODE_ACCUM;
+    return status;
 }
 
 int ct_settings_parse(const char *(*get)(const void *source, const char *name), const void *source,
@@ -298,6 +347,8 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
     if (status == 0)
         status =
             parse_snapshots(get(source, "snapshot-over"), get(source, "max-snapshots"), settings);
+    if (status == 0)
+        status = parse_pieces(get(source, "rotate"), get(source, "keep"), settings);
     if (status == 0)
         status = parse_name(get(source, "name"), settings);
     return status < 0 ? status : parse_folder(get(source, "output"), settings);

@@ -17,6 +17,8 @@ struct ct_settings {
     unsigned modes;
     uint64_t log_size;
     uint64_t max_size;
+    uint64_t piece_size;     /* or 0 */
+    unsigned kept_pieces;    /* or 0 */
     double snapshot_over_ns; /* negative for never */
     unsigned max_snapshots;
     unsigned sample_rate; /* or 0 */

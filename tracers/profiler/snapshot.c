@@ -167,6 +167,9 @@ int ct_snapshot_take(calltap_profiler *profiler, const char *path)
 
     if (profiler->recorder.store == NULL)
         return calltap_fail(-ENOENT, "this process has no trace to take a snapshot of");
+    if (profiler->settings.piece_size > 0)
+        return calltap_fail(-ENOTSUP,
+                            "a stream in pieces has no snapshots, since each piece opens alone");
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
 
     int fd = path != NULL ? create_at(path) : create_beside(profiler, made_path);

@@ -90,12 +90,12 @@ CT_ALWAYS_INLINE bool begin_fast_path(struct step *step)
     return true;
 }
 
-/* Not if it was not recorded, or belongs to an earlier store. */
+/* Not if it was not recorded, or belongs to an earlier store. An earlier piece's ends slowly. */
 CT_ALWAYS_INLINE bool has_begun_here(const struct step *step, union calltap_slot slot)
 {
-    return slot.words[START_TICKS] -
-               (step->work & CHECKED ? 0 : slot.words[START_TICKS] & LEFT_FLAG) >
-           step->recorder->start_ticks;
+    return step->work & CHECKED
+               ? slot.words[START_TICKS] > step->recorder->start_ticks
+               : (slot.words[START_TICKS] & ~LEFT_FLAG) > step->recorder->first_ticks;
 }
 
 /*

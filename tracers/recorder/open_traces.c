@@ -31,9 +31,14 @@ void ct_open_traces_remove(struct ct_recorder *recorder)
     ct_open_traces_wait();
 }
 
+bool ct_open_traces_are_visited(void)
+{
+    return atomic_load(&visits) > 0;
+}
+
 void ct_open_traces_wait(void)
 {
-    while (atomic_load(&visits) > 0)
+    while (ct_open_traces_are_visited())
         sched_yield();
 }
 

@@ -14,6 +14,8 @@ bool ct_open_traces_add(struct ct_recorder *recorder);
 /* On return no visit has it any more. Not from a visit. */
 void ct_open_traces_remove(struct ct_recorder *recorder);
 
+bool ct_open_traces_are_visited(void);
+
 /* Wait for the visits that have begun. */
 void ct_open_traces_wait(void);
 

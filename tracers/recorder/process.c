@@ -1,6 +1,7 @@
 /* What a trace says about its process. */
 #include "tracers/recorder/process.h"
 
+#include "base/descriptor.h"
 #include "base/notes.h"
 #include "base/program.h"
 #include "format/rank.h"
@@ -14,18 +15,19 @@
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define OWN_PREFIX "libcalltap"
 
 static void read_command(char *command, size_t size)
 {
-    int fd = open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC);
+    int fd = ct_open_unseen("/proc/self/cmdline", O_RDONLY);
 
-    if (fd < 0 || read(fd, command, size - 1) <= 0)
+    if (fd < 0 || syscall(SYS_read, fd, command, size - 1) <= 0)
         snprintf(command, size, "%s", program_invocation_name);
     if (fd >= 0)
-        close(fd);
+        ct_close_unseen(fd);
 }
 
 void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor *start)
@@ -53,14 +55,15 @@ void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor 
 
 void ct_process_store_counts(struct ct_trace_header *header, const struct calltap_stats *baseline)
 {
+    const struct calltap_stats before = *baseline; /* first, since a new piece raises it */
     struct calltap_stats now = {.size = sizeof now};
 
     calltap_get_stats(&now);
-    ct_raise_to(&header->lost_calls, now.lost_calls - baseline->lost_calls);
-    ct_raise_to(&header->too_deep_calls, now.too_deep_calls - baseline->too_deep_calls);
-    ct_raise_to(&header->foreign_calls, now.foreign_calls - baseline->foreign_calls);
-    ct_raise_to(&header->suppressed_calls, now.suppressed_calls - baseline->suppressed_calls);
-    ct_raise_to(&header->abandoned_calls, now.abandoned_calls - baseline->abandoned_calls);
+    ct_raise_to(&header->lost_calls, now.lost_calls - before.lost_calls);
+    ct_raise_to(&header->too_deep_calls, now.too_deep_calls - before.too_deep_calls);
+    ct_raise_to(&header->foreign_calls, now.foreign_calls - before.foreign_calls);
+    ct_raise_to(&header->suppressed_calls, now.suppressed_calls - before.suppressed_calls);
+    ct_raise_to(&header->abandoned_calls, now.abandoned_calls - before.abandoned_calls);
     ct_raise_to(&header->lost_sites, now.lost_sites);
 }
 

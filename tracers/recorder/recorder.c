@@ -3,7 +3,7 @@
  *
  * Both of those give it a new store and a new serial. Each thread caches its buffer under the
  * serial, so its next event takes the slow path, finds that the buffer is another store's, and
- * starts afresh.
+ * starts afresh. A stream's next piece begins in the same way.
  */
 #include "tracers/recorder/recorder.h"
 
@@ -25,6 +25,7 @@ enum {
 
     /* Reusing a segment then forgets only a small part of a ring. */
     SEGMENTS_PER_RING = 16,
+    RINGS_PER_PIECE = 8,
     SMALLEST_SEGMENT = 2048,
     LARGEST_SEGMENT = 256 * 1024,
 };
@@ -56,8 +57,10 @@ int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned mo
     recorder->slow_ticks = INT64_MAX;
     recorder->serial = new_serial();
     recorder->limits.size = modes & CT_MODE_STREAM ? UINT64_MAX : log_size;
-    recorder->limits.segment_size =
-        segment_size_for(recorder->limits.size < max_size ? recorder->limits.size : max_size);
+
+    uint64_t room = recorder->rotation.piece_size / RINGS_PER_PIECE ?: recorder->limits.size;
+
+    recorder->limits.segment_size = segment_size_for(room < max_size ? room : max_size);
 
     int status = calltap_tracer_create(name, recorder, &recorder->tracer);
 
@@ -94,13 +97,14 @@ static void describe(const struct ct_recorder *recorder, struct ct_trace_header 
 
 static void restart(void *recorder);
 
-static int open_store(struct ct_recorder *recorder, uint32_t flags)
+int ct_recorder_open_store(struct ct_recorder *recorder, uint32_t flags)
 {
     const struct ct_store_owner owner = {restart, recorder, recorder->session};
     struct ct_anchor start = ct_clock_anchor();
     struct ct_store *store;
-    int status = ct_store_create(*recorder->stem != '\0' ? recorder->stem : NULL,
-                                 recorder->max_size, owner, &store);
+    bool is_piece = recorder->rotation.piece_size > 0;
+    const char *stem = is_piece ? ct_rotation_next_stem(recorder) : recorder->stem;
+    int status = ct_store_create(*stem != '\0' ? stem : NULL, recorder->max_size, owner, &store);
 
     if (status < 0)
         return status;
@@ -110,28 +114,53 @@ static int open_store(struct ct_recorder *recorder, uint32_t flags)
 
     header->flags = flags | (file != NULL && !file->keeps_lock ? CT_TRACE_UNLOCKED : 0);
     describe(recorder, header);
+    if (is_piece)
+        ct_rotation_add(recorder, store);
     ct_process_describe(header, &start);
     recorder->baseline.size = sizeof recorder->baseline;
     calltap_get_stats(&recorder->baseline);
-    __atomic_store_n(&recorder->store, store, __ATOMIC_RELEASE);
+    __atomic_store_n(&recorder->store, store, __ATOMIC_SEQ_CST);
     ct_notices_copy(header);
     return 0;
 }
 
-static void leave_calls_behind(struct ct_recorder *recorder)
+void ct_recorder_renew_serial(struct ct_recorder *recorder)
 {
     __atomic_store_n(&recorder->start_ticks, ct_clock_ticks(), __ATOMIC_RELAXED);
     __atomic_store_n(&recorder->serial, new_serial(), __ATOMIC_RELEASE);
+}
+
+static void leave_calls_behind(struct ct_recorder *recorder)
+{
+    __atomic_store_n(&recorder->first_ticks, ct_clock_ticks(), __ATOMIC_RELAXED);
+    ct_recorder_renew_serial(recorder);
+}
+
+struct ct_store *ct_recorder_hold_store(struct ct_recorder *recorder)
+{
+    atomic_fetch_add(&recorder->finders, 1);
+
+    struct ct_store *store = __atomic_load_n(&recorder->store, __ATOMIC_SEQ_CST);
+
+    if (store != NULL)
+        ct_store_hold(store);
+    atomic_fetch_sub(&recorder->finders, 1);
+    return store;
 }
 
 /* An empty file is removed, so that the new trace gets its name and no reader trips over it. */
 static void restart(void *context)
 {
     struct ct_recorder *recorder = context;
+
+    /* The next event that needs room begins the next piece. */
+    if (recorder->rotation.piece_size > 0)
+        return;
+
     struct ct_store *old = recorder->store;
     int64_t size = ct_file_truncated_size(ct_store_file(old));
 
-    if (size < 0 || recorder->restarts == CT_MAX_RESTARTS) {
+    if (size < 0 || recorder->earlier_count == CT_MAX_EARLIER_STORES) {
         calltap_warn("%s can no longer be written, for a truncation, a full disk or an I/O error; "
                      "recording has stopped",
                      ct_store_path(old));
@@ -139,9 +168,9 @@ static void restart(void *context)
     }
     if (size == 0)
         ct_file_remove(ct_store_file(old));
-    recorder->earlier_stores[recorder->restarts++] = old;
-    if (open_store(recorder, CT_TRACE_RESTARTED) < 0) {
-        recorder->earlier_stores[--recorder->restarts] = NULL;
+    recorder->earlier_stores[recorder->earlier_count++] = old;
+    if (ct_recorder_open_store(recorder, CT_TRACE_RESTARTED) < 0) {
+        recorder->earlier_stores[--recorder->earlier_count] = NULL;
         calltap_warn("%s was truncated, and recording has stopped: %s", ct_store_path(old),
                      calltap_last_error());
         return;
@@ -161,14 +190,15 @@ int ct_recorder_open(struct ct_recorder *recorder, const char *stem)
     if (stem != NULL)
         ct_truncation_watch(!recorder->watches_truncation);
     recorder->watches_truncation = stem != NULL;
-    return open_store(recorder, 0);
+    return ct_recorder_open_store(recorder, 0);
 }
 
 struct ct_store *ct_recorder_store_at(struct ct_recorder *recorder, const void *address)
 {
     struct ct_store *store = recorder->store;
 
-    for (unsigned i = recorder->restarts; store == NULL || !ct_store_has_address(store, address);) {
+    for (unsigned i = recorder->earlier_count;
+         store == NULL || !ct_store_has_address(store, address);) {
         if (i == 0)
             return NULL;
         store = recorder->earlier_stores[--i];
@@ -187,10 +217,14 @@ void ct_recorder_note_selected(struct ct_recorder *recorder, const calltap_site 
             recorder->matched_terms |= UINT64_C(1) << i;
     }
     recorder->selected_sites++;
-    if (recorder->store != NULL) {
-        ct_store_header(recorder->store)->selected_sites = recorder->selected_sites;
-        ct_store_header(recorder->store)->matched_terms = recorder->matched_terms;
+
+    struct ct_store *store = ct_recorder_hold_store(recorder);
+
+    if (store != NULL) {
+        ct_store_header(store)->selected_sites = recorder->selected_sites;
+        ct_store_header(store)->matched_terms = recorder->matched_terms;
     }
+    ct_store_release(store);
 }
 
 void ct_recorder_close(struct ct_recorder *recorder)
@@ -198,8 +232,15 @@ void ct_recorder_close(struct ct_recorder *recorder)
     ct_open_traces_remove(recorder);
     ct_buffer_pool_destroy(recorder->pool);
     ct_store_close(recorder->store);
-    while (recorder->restarts > 0)
-        ct_store_close(recorder->earlier_stores[--recorder->restarts]);
+    while (recorder->earlier_count > 0) {
+        struct ct_store *earlier = recorder->earlier_stores[--recorder->earlier_count];
+
+        /* A fork may have come while the next was being made. */
+        if (earlier != recorder->store)
+            ct_store_close(earlier);
+    }
+    ct_rotation_reset(&recorder->rotation);
+    recorder->finders = 0;
     recorder->pool = NULL;
     recorder->store = NULL;
 }
@@ -230,6 +271,7 @@ void ct_recorder_complete(struct ct_recorder *recorder)
 {
     if (atomic_exchange(&recorder->is_finished, true) || recorder->store == NULL)
         return;
+    ct_rotation_end(&recorder->rotation);
     look_for_truncation(recorder);
 
     struct ct_trace_header *header = ct_store_header(recorder->store);
@@ -241,16 +283,19 @@ void ct_recorder_complete(struct ct_recorder *recorder)
 void ct_recorder_seal(struct ct_recorder *recorder, bool has_writers)
 {
     ct_open_traces_wait();
-    if (recorder->store != NULL && ct_file_truncated_size(ct_store_file(recorder->store)) < 0)
-        ct_store_seal(recorder->store, has_writers);
+    ct_store_seal_if_whole(recorder->store, has_writers);
+    for (unsigned i = 0; i < recorder->earlier_count; i++)
+        ct_store_seal_if_whole(recorder->earlier_stores[i], has_writers);
 }
 
 void ct_recorder_leave(struct ct_recorder *recorder)
 {
     if (recorder->store != NULL)
         ct_store_leave_file(recorder->store);
-    for (unsigned i = 0; i < recorder->restarts; i++)
-        ct_store_leave_file(recorder->earlier_stores[i]);
+    for (unsigned i = 0; i < recorder->earlier_count; i++) {
+        if (recorder->earlier_stores[i] != NULL)
+            ct_store_leave_file(recorder->earlier_stores[i]);
+    }
     ct_open_traces_remove(recorder);
     if (recorder->watches_truncation && ct_truncation_unwatch())
         ct_notices_forget_attached();

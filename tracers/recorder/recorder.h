@@ -3,6 +3,7 @@
 #define CT_RECORDER_H
 
 #include "tracers/recorder/ring.h"
+#include "tracers/recorder/rotation.h"
 
 #include <calltap/tracer.h>
 
@@ -11,7 +12,7 @@
 struct ct_buffer_pool;
 
 enum {
-    CT_MAX_RESTARTS = 1024,
+    CT_MAX_EARLIER_STORES = 1024,
 };
 
 /* How the trace is made, for its header. Texts may be NULL, and must outlive the recorder's use. */
@@ -25,10 +26,11 @@ struct ct_recording {
 struct ct_recorder {
     struct ct_store *store; /* NULL in a forked child that could not create its trace */
     uint64_t serial;        /* not 0, and new for each recorder and each of its stores */
-    uint64_t start_ticks;   /* calls that began before this are an earlier store's */
+    uint64_t start_ticks;   /* calls that began before this may be an earlier store's */
     uint64_t slow_ticks;    /* a call that takes longer goes to on_slow_call */
     void (*on_slow_call)(struct ct_recorder *recorder);
 
+    uint64_t first_ticks; /* those before this are not even an earlier piece's */
     unsigned modes;
     struct ct_recording recording;
     struct ct_ring_limits limits;
@@ -43,15 +45,18 @@ struct ct_recorder {
     uint64_t matched_terms;
     atomic_bool is_finished;
 
-    /* Stores that were truncated. Threads may still be writing to their addresses. */
-    atomic_uint restarts;
-    _Atomic(struct ct_store *) earlier_stores[CT_MAX_RESTARTS];
+    /* Pieces, and stores that were truncated, to which threads may still write. Some are NULL. */
+    atomic_uint earlier_count;
+    _Atomic(struct ct_store *) earlier_stores[CT_MAX_EARLIER_STORES];
     char stem[PATH_MAX]; /* or empty */
+    atomic_uint finders; /* threads that have read the store's address, and do not hold it yet */
+    struct ct_rotation rotation;
 };
 
 /*
  * Make the recorder's tracer, which is still disabled and has no store. Its user data is
- * @recorder. @selector must call ct_recorder_select(), and @in_child ct_recorder_forget().
+ * @recorder, whose rotation has its settings. @selector must call ct_recorder_select(), and
+ * @in_child ct_recorder_forget().
  */
 int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned modes,
                      uint64_t log_size, uint64_t max_size, calltap_selector *selector,
@@ -59,6 +64,13 @@ int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned mo
 
 /* Give it a store: see ct_store_create(). */
 int ct_recorder_open(struct ct_recorder *recorder, const char *stem);
+
+/* For rotation: give it a further one with these @flags, and then make threads move over. */
+int ct_recorder_open_store(struct ct_recorder *recorder, uint32_t flags);
+void ct_recorder_renew_serial(struct ct_recorder *recorder);
+
+/* Its store, which stays mapped until ct_store_release(); or NULL. */
+struct ct_store *ct_recorder_hold_store(struct ct_recorder *recorder);
 
 calltap_selector ct_recorder_select;
 calltap_callback ct_recorder_note_left;

@@ -163,10 +163,11 @@ CT_ALWAYS_INLINE void put_end(const struct step *step, uint64_t context, uint64_
 {
     struct ct_ring *ring = &step->buffer->ring;
 
-    if (step->work & CHECKED || is_in_order(ring, context)) {
+    if (step->work & CHECKED ||
+        (is_in_order(ring, context) && start > step->recorder->start_ticks)) {
         put(step, CT_EVENT_END);
     } else {
-        ring->is_disordered = true;
+        ring->is_disordered = !is_in_order(ring, context);
         put_end_out_of_order(step, start);
     }
     ring->open_calls--;

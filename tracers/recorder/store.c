@@ -50,6 +50,8 @@ struct ct_store {
     atomic_int failure; /* of the last try to grow */
     _Atomic uint64_t next_try_ns;
     atomic_uint buffer_count;
+    atomic_uint holders;
+    struct ct_anchor cut;
     struct ct_store_owner owner;
     struct ct_file file;
     extent_table extents;
@@ -187,19 +189,19 @@ static uint64_t limit_of(const struct ct_store *store, enum ct_share share)
     return store->max_size / CT_SHARE_ALL * share;
 }
 
-static uint64_t size_of(const struct ct_store *store)
+uint64_t ct_store_size(const struct ct_store *store)
 {
     return atomic_load_explicit(&store->size, memory_order_acquire);
 }
 
 bool ct_store_is_within(const struct ct_store *store, enum ct_share share)
 {
-    return standing_failure(store) == 0 && size_of(store) < limit_of(store, share);
+    return standing_failure(store) == 0 && ct_store_size(store) < limit_of(store, share);
 }
 
 bool ct_store_admits(struct ct_store *store, enum ct_share share)
 {
-    if (size_of(store) < limit_of(store, share))
+    if (ct_store_size(store) < limit_of(store, share))
         return true;
     ct_store_count_refused(store, CT_CAUSE_MAX_SIZE, 0);
     return false;
@@ -237,13 +239,13 @@ static struct ct_chunk *next_chunk_in(const extent_table extents, uint64_t end, 
 
 struct ct_chunk *ct_store_next_chunk(const struct ct_store *store, uint64_t *offset)
 {
-    return next_chunk_in(store->extents, size_of(store), offset);
+    return next_chunk_in(store->extents, ct_store_size(store), offset);
 }
 
 /* Return 0 with *@offset set, or the cause. */
 static int take_room(struct ct_store *store, uint32_t size, enum ct_share share, uint64_t *offset)
 {
-    uint64_t end = size_of(store);
+    uint64_t end = ct_store_size(store);
 
     if (atomic_load(&store->is_detached))
         return CT_CAUSE_TRUNCATED;
@@ -328,6 +330,32 @@ const char *ct_store_path(const struct ct_store *store)
     return store->file.path;
 }
 
+void ct_store_hold(struct ct_store *store)
+{
+    atomic_fetch_add(&store->holders, 1);
+}
+
+void ct_store_release(struct ct_store *store)
+{
+    if (store != NULL)
+        atomic_fetch_sub(&store->holders, 1);
+}
+
+bool ct_store_is_held(const struct ct_store *store)
+{
+    return atomic_load(&store->holders) > 0;
+}
+
+bool ct_store_is_detached(const struct ct_store *store)
+{
+    return atomic_load(&store->is_detached);
+}
+
+struct ct_anchor *ct_store_cut(struct ct_store *store)
+{
+    return &store->cut;
+}
+
 bool ct_store_lacks_site(const struct ct_store *store, uint32_t site_id)
 {
     return !atomic_load(&store->has_site[site_id]);
@@ -361,7 +389,7 @@ uint32_t ct_store_new_buffer(struct ct_store *store)
 /* How many extents may be mapped. Growth maps one before it moves the size on. */
 static unsigned extent_count(const struct ct_store *store)
 {
-    unsigned count = extent_at(size_of(store)) + 1;
+    unsigned count = extent_at(ct_store_size(store)) + 1;
 
     while (count < EXTENTS && atomic_load(&store->extents[count]) != NULL)
         count++;
@@ -403,7 +431,8 @@ void ct_store_give_up(struct ct_store *store)
 
 void ct_store_probe(struct ct_store *store)
 {
-    if (!ct_is_readable((uintptr_t)ct_store_chunk_at(store, size_of(store) - CT_CHUNK_ALIGNMENT)))
+    if (!ct_is_readable(
+            (uintptr_t)ct_store_chunk_at(store, ct_store_size(store) - CT_CHUNK_ALIGNMENT)))
         ct_store_give_up(store);
 }
 
@@ -446,12 +475,18 @@ void ct_store_seal(struct ct_store *store, bool has_writers)
         return;
     if (!has_writers) {
         add_checksums(store->extents);
-        ct_file_trim(&store->file, size_of(store));
+        ct_file_trim(&store->file, ct_store_size(store));
     } else if (map_second_view(store) && detach(store)) {
         add_checksums(store->second_view);
-        ct_file_trim(&store->file, size_of(store));
+        ct_file_trim(&store->file, ct_store_size(store));
     }
     unmap_second_view(store);
+}
+
+void ct_store_seal_if_whole(struct ct_store *store, bool has_writers)
+{
+    if (store != NULL && ct_file_truncated_size(&store->file) < 0)
+        ct_store_seal(store, has_writers);
 }
 
 void ct_store_leave_file(struct ct_store *store)

@@ -31,6 +31,16 @@ struct ct_trace_header *ct_store_header(const struct ct_store *store);
 
 const char *ct_store_path(const struct ct_store *store);
 
+uint64_t ct_store_size(const struct ct_store *store);
+
+/* A count of those who use it, which tells when a piece may be closed. A release takes NULL too. */
+void ct_store_hold(struct ct_store *store);
+void ct_store_release(struct ct_store *store);
+bool ct_store_is_held(const struct ct_store *store);
+
+/* When the next piece began. The header has that too, but it may be gone. */
+struct ct_anchor *ct_store_cut(struct ct_store *store);
+
 /* How many eighths of the size limit a kind of chunk may fill, so that totals are the last to go.
  */
 enum ct_share {
@@ -69,6 +79,8 @@ uint32_t ct_store_new_buffer(struct ct_store *store);
 
 bool ct_store_has_address(const struct ct_store *store, const void *address);
 
+bool ct_store_is_detached(const struct ct_store *store);
+
 /* Give up if the file is truncated. For code that runs where a fault would be unsafe. */
 void ct_store_probe(struct ct_store *store);
 
@@ -80,6 +92,9 @@ void ct_store_give_up(struct ct_store *store);
  * they are detached from the file first.
  */
 void ct_store_seal(struct ct_store *store, bool has_writers);
+
+/* The same, unless its file was truncated. @store may be NULL. */
+void ct_store_seal_if_whole(struct ct_store *store, bool has_writers);
 
 /* Keep neither a mapping nor a descriptor of the file, though threads may still write. */
 void ct_store_leave_file(struct ct_store *store);

@@ -49,10 +49,9 @@ static void take_over(struct ct_thread_buffer *buffer)
         ring->end = ring->cursor;
 }
 
-static bool open_buffer(struct ct_recorder *recorder, struct ct_thread_buffer *buffer)
+static bool open_buffer(struct ct_recorder *recorder, struct ct_store *store,
+                        struct ct_thread_buffer *buffer)
 {
-    struct ct_store *store = recorder->store;
-
     while (!ct_store_is_within(store, CT_SHARE_NEW_BUFFERS) &&
            ct_buffer_pool_take(recorder->pool, buffer)) {
         if (buffer->records.store == store) {
@@ -61,8 +60,10 @@ static bool open_buffer(struct ct_recorder *recorder, struct ct_thread_buffer *b
         }
         ct_buffer_forget(buffer);
     }
-    if (buffer->records.store == NULL)
+    if (buffer->records.store == NULL) {
+        ct_store_hold(store);
         buffer->records = (struct ct_records){store, ct_store_new_buffer(store), NULL};
+    }
 
     struct ct_thread_record *thread =
         ct_records_reserve(&buffer->records, CT_RECORD_THREAD, 0, sizeof *thread);
@@ -137,6 +138,52 @@ static struct ct_site_counts *ready_counts(struct ct_recorder *recorder,
     return counts->is_ready ? counts : NULL;
 }
 
+static bool is_beginning(const calltap_call *call)
+{
+    return calltap_call_outcome(call) == CALLTAP_OUTCOME_PENDING && !calltap_call_seems_left(call);
+}
+
+static void carry_call(struct ct_recorder *recorder, struct ct_thread_buffer *buffer,
+                       const struct ct_site_counts *before, const calltap_site *site)
+{
+    struct ct_site_counts *counts = ready_counts(recorder, buffer, site);
+
+    if (counts == NULL)
+        return;
+    counts->totals->begun++;
+    counts->totals->open_since = before->totals->open_since;
+}
+
+/* The calls that are open at @call's event go on in @piece, and are counted where they end. */
+static void move_to_piece(struct ct_recorder *recorder, struct ct_store *piece,
+                          struct ct_thread_buffer *buffer, const calltap_call *call)
+{
+    struct ct_thread_buffer old = *buffer;
+
+    memset(buffer, 0, sizeof *buffer);
+    ct_raise_to(&recorder->start_ticks, ct_clock_ticks());
+    if (open_buffer(recorder, piece, buffer)) {
+        buffer->thread->earlier_ticks =
+            buffer->thread->start_ticks - ct_store_cut(old.records.store)->ticks;
+        buffer->self_sum = old.self_sum;
+        buffer->ring.open_calls = old.ring.open_calls;
+        buffer->ring.is_disordered = old.ring.is_disordered;
+    }
+    for (const calltap_call *open = calltap_call_outer(NULL);
+         open != NULL && buffer->thread != NULL && old.ring.open_calls > 0;
+         open = calltap_call_outer(open)) {
+        uint32_t id = calltap_site_id(calltap_call_site(open));
+
+        if (id < old.site_capacity && old.sites[id].is_ready && !calltap_call_seems_left(open) &&
+            (open != call || !is_beginning(call))) {
+            carry_call(recorder, buffer, &old.sites[id], calltap_call_site(open));
+            old.ring.open_calls--;
+        }
+    }
+    ct_buffer_forget(&old);
+    ct_rotation_sweep(recorder);
+}
+
 static void count_refused(struct ct_store *store, int cause, uint64_t events)
 {
     __atomic_fetch_add(&ct_store_header(store)->unrecorded_events, events, __ATOMIC_RELAXED);
@@ -155,14 +202,19 @@ static void count_unrecorded(struct ct_store *store, const calltap_call *call, i
 struct ct_site_counts *ct_buffer_prepare(struct ct_recorder *recorder,
                                          struct ct_thread_buffer *buffer, const calltap_call *call)
 {
-    struct ct_store *store = recorder->store;
+    struct ct_store *store = ct_recorder_hold_store(recorder);
 
     if (store == NULL)
         return NULL;
-    if (buffer != NULL && buffer->records.store != NULL && buffer->records.store != store)
-        ct_buffer_forget(buffer);
+    if (buffer != NULL && buffer->records.store != NULL && buffer->records.store != store) {
+        if (recorder->rotation.piece_size > 0)
+            move_to_piece(recorder, store, buffer, call);
+        else
+            ct_buffer_forget(buffer);
+    }
 
-    bool is_open = buffer != NULL && (buffer->thread != NULL || open_buffer(recorder, buffer));
+    bool is_open =
+        buffer != NULL && (buffer->thread != NULL || open_buffer(recorder, store, buffer));
     struct ct_site_counts *counts =
         is_open ? ready_counts(recorder, buffer, calltap_call_site(call)) : NULL;
 
@@ -170,6 +222,8 @@ struct ct_site_counts *ct_buffer_prepare(struct ct_recorder *recorder,
         count_unrecorded(store, call, buffer == NULL ? ENOMEM : errno);
     else
         checkpoint(recorder, buffer);
+    ct_rotation_check(recorder, store);
+    ct_store_release(store);
     return counts;
 }
 
@@ -216,18 +270,15 @@ static bool make_room(struct ct_recorder *recorder, struct ct_thread_buffer *buf
 
     if (!ct_ring_make_room(&buffer->ring, &context, words + (lost > 0 ? META_WORDS : 0), ticks)) {
         lose_event(buffer, errno);
+        ct_rotation_check(recorder, context.store);
         return false;
     }
     if (lost > 0)
         ct_ring_put_meta(&buffer->ring, CT_META_LOST, &lost, 1);
     buffer->thread->trailing_events = 0;
     checkpoint(recorder, buffer);
+    ct_rotation_check(recorder, context.store);
     return true;
-}
-
-static bool is_beginning(const calltap_call *call)
-{
-    return calltap_call_outcome(call) == CALLTAP_OUTCOME_PENDING && !calltap_call_seems_left(call);
 }
 
 bool ct_buffer_make_room(struct ct_recorder *recorder, struct ct_thread_buffer *buffer,
@@ -318,6 +369,7 @@ void ct_buffer_forget(struct ct_thread_buffer *buffer)
     ct_pages_unmap(buffer->sites, buffer->site_capacity * sizeof *buffer->sites);
     ct_call_tree_destroy(buffer->calls);
     ct_values_forget(&buffer->values);
+    ct_store_release(buffer->records.store);
     memset(buffer, 0, sizeof *buffer);
 }
 
@@ -327,12 +379,12 @@ void ct_buffer_close(void *state, void *user)
     struct ct_thread_buffer *buffer = state;
 
     ct_recorder_forget_recent();
-    if (buffer->thread == NULL)
-        return;
-    if (buffer->thread->tid == (uint32_t)gettid())
+    if (buffer->thread != NULL && buffer->thread->tid == (uint32_t)gettid())
         prctl(PR_GET_NAME, buffer->thread->name);
-    buffer->thread->end_ticks = ct_clock_ticks();
-    if (!ct_buffer_pool_put(recorder->pool, buffer,
+    if (buffer->thread != NULL)
+        buffer->thread->end_ticks = ct_clock_ticks();
+    if (buffer->thread == NULL || recorder->rotation.piece_size > 0 ||
+        !ct_buffer_pool_put(recorder->pool, buffer,
                             !ct_store_is_within(recorder->store, CT_SHARE_NEW_BUFFERS)))
         ct_buffer_forget(buffer);
 }

@@ -136,10 +136,12 @@ static void free_sampler(void *sampler)
 
 void ct_sampler_leave(struct ct_sampler *sampler)
 {
-    if (sampler != NULL && !sampler->has_left)
-        ct_watcher_release();
-    if (sampler != NULL)
-        sampler->has_left = true;
+    if (sampler == NULL || sampler->has_left)
+        return;
+    sampler->has_left = true;
+    ct_watcher_release();
+    if (sampler->recorder->session != 0)
+        ct_watcher_await_end();
 }
 
 void ct_sampler_retire(struct ct_sampler *sampler)

@@ -222,4 +222,7 @@ void ct_call_on_stack(void *data, void (*function)(void *), void *top);
 int ct_watcher_acquire(void);
 void ct_watcher_release(void);
 
+/* If that was the last user. */
+void ct_watcher_await_end(void);
+
 #endif

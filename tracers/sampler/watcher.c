@@ -9,16 +9,21 @@
 #include "tracers/unwind/valgrind.h"
 
 #include <pthread.h>
+#include <signal.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
 enum {
     SHORTEST_PAUSE_NS = 10000000,
     PAUSE_PER_WORK = 100,
+    END_PAUSE_NS = 500000,
+    END_PAUSES = 4000,
 };
 
 /* Under the sampler's lock. */
 static unsigned users;
 static bool is_running;
+static _Atomic pid_t watcher;
 
 /* Return whether to go on. */
 static bool look(void)
@@ -37,6 +42,7 @@ static bool look(void)
 static void *watch(void *unused)
 {
     prctl(PR_SET_NAME, "calltap-sample");
+    watcher = gettid();
     for (uint64_t start_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID); look();) {
         uint64_t pause_ns = (ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * PAUSE_PER_WORK;
 
@@ -103,4 +109,19 @@ void ct_watcher_release(void)
     ct_sampler_lock();
     users--;
     ct_sampler_unlock();
+}
+
+void ct_watcher_await_end(void)
+{
+    for (int i = 0; i < END_PAUSES; i++) {
+        ct_sampler_lock();
+
+        bool is_ending =
+            users == 0 && (is_running || (watcher != 0 && tgkill(getpid(), watcher, 0) == 0));
+
+        ct_sampler_unlock();
+        if (!is_ending)
+            return;
+        nanosleep(&(struct timespec){0, END_PAUSE_NS}, NULL);
+    }
 }
