@@ -18,7 +18,7 @@ _calltap_values() {
     *:-w | *:--wrap) _calltap_listed Wrappers ;;
     *:-p | *:--plugin | ctl:load | ctl:send) _calltap_listed Plug-ins ;;
     ctl:ctl | top:top | list:list) "$_calltap_program" ctl 2>/dev/null | awk 'NR > 1 { print $1 }' ;;
-    ctl:[0-9]*) echo status load enable disable unload send record snapshot ;;
+    ctl:[0-9]*) echo status load enable disable unload send record snapshot detach ;;
     ctl:count) [[ ${COMP_WORDS[3]} != send ]] || echo show reset ;;
     ctl:profiler) [[ ${COMP_WORDS[3]} != send ]] || echo snapshot ;;
     esac

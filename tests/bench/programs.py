@@ -4,6 +4,8 @@ import os
 import socket
 import statistics
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -77,22 +79,31 @@ def plan_start(_: Workers) -> Plan:
     return cases, [Target("Added to start-up by `record`", [own, plain], excess, 5, "ms")]
 
 
-def memcached_rate(load: Path, scratch: Path, *launcher: str) -> float:
-    """Thousands of requests a second, from a server on the loopback address alone."""
+@contextmanager
+def memcached(scratch: Path, *launcher: str) -> Iterator[tuple[int, str]]:
+    """The pid and the port of a server on the loopback address alone."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = str(probe.getsockname()[1])
     command = [*launcher, "memcached", "-l", "127.0.0.1", "-p", port, "-t", "2", "-u", "root"]
     with subprocess.Popen(command, env={**os.environ, "CALLTAP_RUNTIME_DIR": str(scratch)}) as server:
         try:
-            return int(run(load, port, "1").split()[0]) / 1000
+            yield server.pid, port
         finally:
             server.kill()
 
 
+def rate_of(workers: Workers, port: str) -> float:
+    """Thousands of requests a second."""
+    return int(run(workers.load, port, "1").split()[0]) / 1000
+
+
 def plan_server(workers: Workers) -> Plan:
     def served(label: str, *launcher: str) -> Case:
-        return Case(label, lambda scratch: memcached_rate(workers.load, scratch, *launcher), "k/s",
-                    lacking("memcached:memcached"))
+        def measure(scratch: Path) -> float:
+            with memcached(scratch, *launcher) as (_, port):
+                return rate_of(workers, port)
+
+        return Case(label, measure, "k/s", lacking("memcached:memcached"))
 
     cases = [
         plain := served("memcached requests, untraced"),

@@ -6,6 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
+import attaching
 import calls
 import probes
 import programs
@@ -22,8 +23,8 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         workers = Workers(Path(folder))
-        plans = [*calls.plans(workers), probes.plan(workers), sampling.plan(workers),
-                 reading.plan(workers), *programs.plans(workers)]
+        plans = [*calls.plans(workers), probes.plan(workers), attaching.plan(workers),
+                 sampling.plan(workers), reading.plan(workers), *programs.plans(workers)]
         cases = [case for plan in plans for case in plan[0] if re.search(arguments.only, case.label)]
         measure_all(cases, arguments.rounds)
     print_targets([target for plan in plans for target in plan[1]])
