@@ -1,4 +1,4 @@
-/* Letting "calltap ctl" and "calltap top" into this process. */
+/* A resident channel, through which "calltap ctl" and "calltap top" get in without attaching. */
 #ifndef CALLTAP_CONTROL_H
 #define CALLTAP_CONTROL_H
 

@@ -143,8 +143,9 @@ CALLTAP_EXPORT_ int calltap_plugin_option_switch(const calltap_plugin *plugin, c
 
 /**
  * Write one line of at most 4095 bytes, whole, to the file that the plug-in's option "output"
- * names, or else to standard error as calltap_warn() does. It uses neither stdio nor malloc(), and
- * keeps no descriptor open, so it is safe in the callbacks of any library.
+ * names, or else to standard error as calltap_warn() does; under "record --pid", to the command's.
+ * It uses neither stdio nor malloc(), and keeps no descriptor open, so it is safe in the callbacks
+ * of any library.
  */
 CALLTAP_EXPORT_ void calltap_plugin_print(const calltap_plugin *plugin, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
