@@ -12,6 +12,7 @@
 #include "probe/detours.h"
 
 #include "probe/module_plan.h"
+#include "probe/protection.h"
 #include "probe/stub_area.h"
 #include "probe/threads.h"
 
@@ -144,9 +145,10 @@ static const char *make(struct installing *installing, const struct ct_plan_func
     detour->stub = ct_stub_area_add(&installing->area, &detour->probe)->start;
 
     const char *cause = ct_relocate(&installing->area.code, detour->patch.bytes,
-                                    detour->patch.length, detour->address, detour->entry.moved_to)
-                            ?: put_jumps(detour) ? NULL
-                                                 : "its stub is out of reach";
+                                    detour->patch.length, detour->address, detour->entry.moved_to);
+
+    if (cause == NULL && !put_jumps(detour))
+        cause = "its stub is out of reach";
 
     if (cause != NULL) {
         free(detour);
@@ -243,14 +245,15 @@ static void define(struct ct_module_plan *job, const struct ct_plan_function *fu
 /* The code must be writable even if the command writes it, since it is restored from here. */
 static const char *activate(struct installing *installing)
 {
+    struct ct_opened opened;
     const struct ct_module *module = installing->job.module;
     struct ct_detours *detours = installing->detours;
     struct calltap_private_patch *patches = calloc(2 * detours->count, sizeof *patches);
     const char *cause = "the system does not let this process write code";
 
-    if (seal(installing) && patches != NULL && ct_module_unprotect(module, CT_PART_CODE) == 0) {
+    if (seal(installing) && patches != NULL && ct_module_unprotect(module, CT_PART_CODE, &opened)) {
         cause = write_patches(installing, patches);
-        ct_module_protect(module, CT_PART_CODE);
+        ct_module_protect(&opened);
     } else {
         detours->count = 0;
     }
@@ -258,7 +261,11 @@ static const char *activate(struct installing *installing)
     for (size_t i = 0; i < detours->count; i++) {
         struct detour *detour = detours->items[i];
 
-        if (detour != NULL && detour->users++ == 0 && is_written(&detour->entry))
+        /* A later command tries again. */
+        if (detour != NULL && detour->users == 0 && !is_written(&detour->entry) &&
+            !is_written(&detour->padding))
+            detours->items[i] = NULL;
+        else if (detour != NULL && detour->users++ == 0 && is_written(&detour->entry))
             define(&installing->job, &installing->job.plan.functions[i], detour);
     }
     return cause;
@@ -343,7 +350,9 @@ static void restore_padding(const struct ct_detours *detours, bool is_alone)
 
 static void restore(const struct ct_module *module, const struct ct_detours *detours, bool is_alone)
 {
-    if (detours->count == 0 || ct_module_unprotect(module, CT_PART_CODE) < 0)
+    struct ct_opened opened;
+
+    if (detours->count == 0 || !ct_module_unprotect(module, CT_PART_CODE, &opened))
         return;
     for (size_t i = 0; i < detours->count; i++) {
         const struct detour *detour = detours->items[i];
@@ -352,7 +361,7 @@ static void restore(const struct ct_module *module, const struct ct_detours *det
             ct_rewrite_live(detour->address, detour->patch.bytes, detour->entry.size);
     }
     restore_padding(detours, is_alone);
-    ct_module_protect(module, CT_PART_CODE);
+    ct_module_protect(&opened);
 }
 
 void ct_detours_remove(struct ct_loaded *loaded, const struct ct_request *request, bool is_alone)

@@ -9,6 +9,7 @@
 #include "probe/guards.h"
 
 #include "probe/live.h"
+#include "probe/protection.h"
 #include "probe/threads.h"
 
 #include <calltap/detail/lookup.h>
@@ -53,6 +54,7 @@ static bool install_for_ever(void)
 
 static bool install_through(uint64_t session)
 {
+    struct ct_opened opened;
     static struct ct_probe probes[GUARDS];
     struct ct_module c_library;
 
@@ -63,9 +65,9 @@ static bool install_through(uint64_t session)
         __atomic_store_n(probes[i].is_armed, true, __ATOMIC_RELEASE);
     }
     if (!ct_module_holding(patches[0].address, &c_library) ||
-        ct_module_unprotect(&c_library, CT_PART_CODE) < 0)
+        !ct_module_unprotect(&c_library, CT_PART_CODE, &opened))
         return false;
-    ct_module_protect(&c_library, CT_PART_CODE);
+    ct_module_protect(&opened);
     guarded = c_library;
     return ct_threads_patch(session, patches, GUARDS) == NULL;
 }
@@ -82,15 +84,17 @@ void ct_guards_hold(uint64_t session)
 /* Only one who holds them for ever can have the mutex now; in a child of fork(), for ever too. */
 void ct_guards_release(void)
 {
+    struct ct_opened opened;
+
     if (pthread_mutex_trylock(&mutex) != 0)
         return;
     if (--holders == 0 && guarded.segments != NULL &&
-        ct_module_unprotect(&guarded, CT_PART_CODE) == 0) {
+        ct_module_unprotect(&guarded, CT_PART_CODE, &opened)) {
         for (unsigned i = 0; i < GUARDS; i++) {
             if (memcmp((const void *)patches[i].address, patches[i].bytes, patches[i].size) == 0)
                 ct_rewrite_live(patches[i].address, originals[i], patches[i].size);
         }
-        ct_module_protect(&guarded, CT_PART_CODE);
+        ct_module_protect(&opened);
     }
     pthread_mutex_unlock(&mutex);
 }

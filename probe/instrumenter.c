@@ -179,8 +179,15 @@ static int instrument(const struct calltap_private_wish *wish, void **out)
     instrumentation->has_probes = *wish->probes != '\0';
     instrumentation->has_imports = wish->has_imports;
     ct_probe_calls_pause();
-    ct_loader_lock_for(put_in, instrumentation);
+
+    bool is_in = ct_loader_lock_for(put_in, instrumentation);
+
     ct_probe_calls_resume();
+    if (!is_in) {
+        destroy(instrumentation);
+        return calltap_fail(-ENOTSUP,
+                            "the program has replaced dlsym() in a way that calltap cannot use");
+    }
     *out = instrumentation;
     return 0;
 }
@@ -189,6 +196,9 @@ static void restore(void *instrumentation, bool is_in_child)
 {
     int saved_errno = errno;
 
+    /* Another thread of the parent was loading a library. The patches stay, with no listener. */
+    if (is_in_child && ct_loaded_are_changing)
+        return;
     ct_probe_calls_pause();
     if (is_in_child) {
         drop_unmapped_modules();

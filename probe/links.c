@@ -14,6 +14,7 @@
 #include "probe/links.h"
 
 #include "base/pages.h"
+#include "probe/protection.h"
 #include "probe/stub_area.h"
 
 #include <calltap/detail/lookup.h>
@@ -60,7 +61,7 @@ struct job {
     struct table *table;
     size_t count;
     size_t position;
-    unsigned open_parts;
+    struct ct_opened opened;
     struct swap *swaps;
     size_t swap_count;
     const char *failure;
@@ -196,14 +197,12 @@ static bool make_table(struct job *job)
 /* At the first change. Return NULL, or why none can be made. */
 static const char *prepare(struct job *job)
 {
-    unsigned parts = ct_module_protected_parts(job->module);
-
     job->swaps = ct_pages_map(job->count * sizeof *job->swaps);
     if (job->swaps == NULL || (job->table == NULL && !make_table(job)))
         return "there is not enough memory";
-    if (ct_module_unprotect(job->module, parts) < 0)
+    if (!ct_module_unprotect(job->module, CT_PART_CODE | CT_PART_CONSTANTS | CT_PART_RELRO,
+                             &job->opened))
         return "the system does not let this process write code";
-    job->open_parts = parts;
     return NULL;
 }
 
@@ -259,7 +258,7 @@ static void offer(struct job *job, Elf64_Rela *relocation, const Elf64_Verneed *
     job->choose(&reference, &route, job->data);
     if (route.import == link.route.import && route.wrapper == link.route.wrapper)
         return;
-    if (job->open_parts == 0 && job->failure == NULL)
+    if (job->opened.count == 0 && job->failure == NULL)
         job->failure = prepare(job);
     if (job->failure == NULL)
         change(job, relocation, &job->table->links[job->position], reference.bound, route);
@@ -302,7 +301,7 @@ const char *ct_links_route(const struct ct_module *module,
             ct_redirect_calls((uint8_t *)(module->bias + segment->p_vaddr), segment->p_filesz,
                               swapped, &job);
     }
-    ct_module_protect(module, job.open_parts);
+    ct_module_protect(&job.opened);
     ct_pages_unmap(job.swaps, job.count * sizeof *job.swaps);
     return job.failure;
 }

@@ -7,6 +7,7 @@
  */
 #include "probe/live.h"
 
+#include "probe/protection.h"
 #include <errno.h>
 #include <sys/single_threaded.h>
 
@@ -142,6 +143,7 @@ static const char *patch_target(const struct target *target, struct ct_probe *pr
 int ct_live_patch(uintptr_t function, const char *name, struct ct_probe *probe,
                   struct ct_live_patch *patch)
 {
+    struct ct_opened opened;
     struct target target;
     struct ct_stub_area area = {0};
 
@@ -156,9 +158,9 @@ int ct_live_patch(uintptr_t function, const char *name, struct ct_probe *probe,
 
     const char *cause = "the system does not let this process write code";
 
-    if (ct_module_unprotect(&target.module, CT_PART_CODE) == 0) {
+    if (ct_module_unprotect(&target.module, CT_PART_CODE, &opened)) {
         cause = patch_target(&target, probe, &area);
-        ct_module_protect(&target.module, CT_PART_CODE);
+        ct_module_protect(&opened);
     }
     if (cause != NULL) {
         ct_stub_area_unmap(&area);

@@ -12,6 +12,7 @@
 
 #include "base/pages.h"
 #include "probe/call.h"
+#include "probe/protection.h"
 #include "probe/stub_area.h"
 
 #include <dlfcn.h>
@@ -20,6 +21,7 @@
 
 struct ct_loaded *ct_loaded;
 size_t ct_loaded_count;
+bool ct_loaded_are_changing;
 static size_t capacity;
 
 static struct ct_loader_watcher *watchers;
@@ -67,6 +69,7 @@ static void catch_up(bool is_fresh)
 {
     size_t kept = 0;
 
+    __atomic_store_n(&ct_loaded_are_changing, true, __ATOMIC_SEQ_CST);
     dl_iterate_phdr(survey, &(size_t){0});
     ct_for_each_loaded(loaded) {
         loaded->is_fresh = loaded->is_new && is_fresh;
@@ -82,6 +85,7 @@ static void catch_up(bool is_fresh)
         watcher->on_change();
     ct_for_each_loaded(loaded)
         loaded->is_seen = loaded->is_new = loaded->is_fresh = false;
+    __atomic_store_n(&ct_loaded_are_changing, false, __ATOMIC_SEQ_CST);
 }
 
 void ct_loader_catch_up(void)
@@ -147,6 +151,8 @@ static bool make_hook(uintptr_t address)
 
 static bool hook_loader(void)
 {
+    struct ct_opened opened;
+
     debug_state = &_r_debug;
     for (const Elf64_Dyn *entry = _r_debug.r_map->l_ld; entry->d_tag != DT_NULL; entry++) {
         if (entry->d_tag == DT_DEBUG && entry->d_un.d_ptr != 0)
@@ -156,12 +162,12 @@ static bool hook_loader(void)
     uintptr_t address = find_room(debug_state->r_brk);
 
     if (address == 0 || (hook.stub == 0 && !make_hook(address)) ||
-        ct_module_unprotect(&hook.loader, CT_PART_CODE) < 0)
+        !ct_module_unprotect(&hook.loader, CT_PART_CODE, &opened))
         return false;
     memcpy(hook.original, (const void *)address, sizeof hook.original);
     if (ct_patch_write(&(struct ct_patch){0}, address, hook.stub))
         hook.address = address;
-    ct_module_protect(&hook.loader, CT_PART_CODE);
+    ct_module_protect(&opened);
     return hook.address != 0;
 }
 
@@ -182,6 +188,7 @@ void ct_loader_watch(struct ct_loader_watcher *watcher, bool has_program_started
 
 void ct_loader_unwatch(struct ct_loader_watcher *watcher)
 {
+    struct ct_opened opened;
     struct ct_loader_watcher **link = &watchers;
 
     while (*link != watcher)
@@ -190,10 +197,10 @@ void ct_loader_unwatch(struct ct_loader_watcher *watcher)
     if (watchers != NULL)
         return;
     ct_loaded_count = 0;
-    if (hook.address == 0 || ct_module_unprotect(&hook.loader, CT_PART_CODE) < 0)
+    if (hook.address == 0 || !ct_module_unprotect(&hook.loader, CT_PART_CODE, &opened))
         return;
     memcpy((void *)hook.address, hook.original, sizeof hook.original);
-    ct_module_protect(&hook.loader, CT_PART_CODE);
+    ct_module_protect(&opened);
     hook.address = 0;
 }
 
@@ -214,10 +221,16 @@ static void (*run_locked_job(void))(void)
 
 __attribute__((visibility("default"), ifunc("run_locked_job"))) void calltap_private_locked(void);
 
-void ct_loader_lock_for(void (*function)(void *data), void *data)
+/* By our own handle, since a dlsym() that the program interposes searches in its scope. */
+bool ct_loader_lock_for(void (*function)(void *data), void *data)
 {
+    struct dl_find_object own;
+
     locked_job.function = function;
     locked_job.data = data;
-    if (dlsym(RTLD_DEFAULT, "calltap_private_locked") == NULL)
-        dlerror();
+    if (_dl_find_object((void *)run_locked_job, &own) == 0 &&
+        dlsym(own.dlfo_link_map, "calltap_private_locked") != NULL)
+        return true;
+    dlerror();
+    return false;
 }

@@ -17,6 +17,7 @@ struct ct_loaded {
 /* In the loader's order, and only while it is watched. */
 extern struct ct_loaded *ct_loaded __attribute__((visibility("hidden")));
 extern size_t ct_loaded_count __attribute__((visibility("hidden")));
+extern bool ct_loaded_are_changing; /* for a child of fork(), which then must not touch them */
 
 #define ct_for_each_loaded(loaded) \
     for (struct ct_loaded *loaded = ct_loaded; loaded < ct_loaded + ct_loaded_count; loaded++)
@@ -35,6 +36,6 @@ void ct_loader_unwatch(struct ct_loader_watcher *watcher);
 void ct_loader_catch_up(void);
 
 /* Take the loader's lock, and run @function. */
-void ct_loader_lock_for(void (*function)(void *data), void *data);
+bool ct_loader_lock_for(void (*function)(void *data), void *data);
 
 #endif

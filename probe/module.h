@@ -32,18 +32,4 @@ struct link_map ct_module_map(const struct ct_module *module);
 /* Whether it is one of calltap's libraries, a wrapper, or the kernel's. */
 bool ct_module_is_exempt(const struct ct_module *module);
 
-/* Its read-only parts. */
-enum ct_module_part {
-    CT_PART_CODE = 1,
-    CT_PART_CONSTANTS = 2,
-    CT_PART_RELRO = 4,
-};
-
-/* All of them, but not RELRO while the loader has yet to protect it. */
-unsigned ct_module_protected_parts(const struct ct_module *module);
-
-/* Let @parts be written; and undo that. Return 0 or a negative errno. */
-int ct_module_unprotect(const struct ct_module *module, unsigned parts);
-void ct_module_protect(const struct ct_module *module, unsigned parts);
-
 #endif

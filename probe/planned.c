@@ -8,6 +8,7 @@
 
 #include "base/pages.h"
 #include "probe/module_plan.h"
+#include "probe/protection.h"
 #include "probe/stub_area.h"
 
 #include <stdio.h>
@@ -112,6 +113,8 @@ static void activate(struct ct_module_plan *job, struct ct_planned *planned, con
 static const char *patch_all(struct ct_module_plan *job, struct ct_planned *planned,
                              uintptr_t *stubs)
 {
+    struct ct_opened opened;
+
     if (!ct_stub_area_map(&planned->area, job->module, planned->probe_count))
         return "there is no free memory near enough to its code";
     for (uint32_t i = 0; i < planned->probe_count; i++) {
@@ -123,10 +126,11 @@ static const char *patch_all(struct ct_module_plan *job, struct ct_planned *plan
             stubs[i] = 0;
         }
     }
-    if (ct_stub_area_seal(&planned->area) < 0 || ct_module_unprotect(job->module, CT_PART_CODE) < 0)
+    if (ct_stub_area_seal(&planned->area) < 0 ||
+        !ct_module_unprotect(job->module, CT_PART_CODE, &opened))
         return "the system does not let this process write code";
     activate(job, planned, stubs);
-    ct_module_protect(job->module, CT_PART_CODE);
+    ct_module_protect(&opened);
     return NULL;
 }
 

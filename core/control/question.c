@@ -3,7 +3,8 @@
  *
  * A question is one message, so those of several threads cannot mix, and its answer comes on a
  * socket that only the asker has. Nothing is shared, so nothing is locked. The wait has a limit,
- * since a command that is stopped must not stop the program.
+ * since a command that is stopped must not stop the program; and after one such wait there is
+ * no other until the command reads again.
  */
 #include "base/tasks.h"
 #include "core/control/session.h"
@@ -11,7 +12,9 @@
 
 #include <calltap/detail/attach.h>
 
+#include <asm/ioctls.h>
 #include <errno.h>
+#include <linux/sockios.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -20,6 +23,7 @@
 
 enum {
     MS_PER_SECOND = 1000,
+    HEARING_PATIENCE_MS = 2000,
     NS_PER_MS = 1000000,
 };
 
@@ -61,12 +65,34 @@ static bool await(int fd, int timeout_ms)
     return count > 0;
 }
 
-static int take_answer(int fd, struct calltap_private_question *question)
+static bool has_unread_questions(struct ct_session *session)
+{
+    int fd = ct_descriptor_get(&session->connection);
+    int size = 0;
+
+    if (fd < 0)
+        return false;
+    syscall(SYS_ioctl, fd, SIOCOUTQ, &size);
+    ct_descriptor_put(&session->connection);
+    return size > 0;
+}
+
+/* Only a command that is at work on the question gets the long wait. */
+static bool await_answer(struct ct_session *session, int fd, int timeout_ms)
+{
+    return await(fd, HEARING_PATIENCE_MS) ||
+           (timeout_ms > HEARING_PATIENCE_MS && !has_unread_questions(session) &&
+            await(fd, timeout_ms - HEARING_PATIENCE_MS));
+}
+
+static int take_answer(struct ct_session *session, int fd,
+                       struct calltap_private_question *question)
 {
     int32_t status = 0;
     const struct iovec parts[] = {{&status, sizeof status}, {question->text, question->text_size}};
 
-    if (!await(fd, question->timeout_ms))
+    session->was_unheard = !await_answer(session, fd, question->timeout_ms);
+    if (session->was_unheard)
         return -ETIMEDOUT;
     if (ct_receive_with(fd, parts, 2, &question->fd) < (ssize_t)sizeof status)
         return -ENOTCONN;
@@ -91,13 +117,15 @@ int calltap_private_ask(uint64_t serial, struct calltap_private_question *questi
         return -ENOTCONN;
     if (!is_ours(session))
         return -ECHILD;
+    if (session->was_unheard && has_unread_questions(session))
+        return -ETIMEDOUT;
 
     int fd = ct_session_pose(session, question->words);
 
     if (fd < 0)
         return fd;
 
-    int status = take_answer(fd, question);
+    int status = take_answer(session, fd, question);
 
     ct_close_unseen(fd);
     return status;

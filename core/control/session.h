@@ -16,7 +16,8 @@ enum {
 struct ct_session {
     _Atomic uint64_t serial; /* 0 in a free place */
     _Atomic pid_t pid;
-    atomic_bool is_forking; /* and its command wants the child */
+    atomic_bool is_forking;  /* and its command wants the child */
+    atomic_bool was_unheard; /* its last question timed out */
     struct ct_descriptor connection;
     struct ct_line_pipe pipe;
     pthread_t thread;

@@ -10,6 +10,7 @@
 #include <calltap/calltap.h>
 #include <calltap/wrappers/sqlite3_trace.h>
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <search.h>
@@ -17,8 +18,8 @@
 #include <string.h>
 #include <time.h>
 
-/* The wrapper has it, and finds SQLite wherever the program has loaded it. */
-#pragma weak sqlite3_sql
+/* A preloaded wrapper has it, and finds SQLite wherever the program has loaded it. */
+static __typeof__(sqlite3_sql) *text_of;
 
 enum {
     SHOWN = 10,
@@ -82,7 +83,7 @@ static void before_step(calltap_call *call, struct sqlite3_step_params *params, 
 
 static void after_step(calltap_call *call, struct sqlite3_step_params *params, void *slowsql)
 {
-    add(slowsql, call, sqlite3_sql(params->stmt), params->result != SQLITE_ROW);
+    add(slowsql, call, text_of(params->stmt), params->result != SQLITE_ROW);
 }
 
 static void before_exec(calltap_call *call, struct sqlite3_exec_params *params, void *user)
@@ -154,8 +155,13 @@ static int start(calltap_plugin *plugin, void **state)
                                                .fork_child = start_again_in_child};
     calltap_tracer *tracer;
 
-    if (sqlite3_sql == NULL)
-        return calltap_fail(-ENOENT, "it needs the wrapper; add -w sqlite3");
+    /* A running program may have the library where only its own modules see it. */
+    text_of = dlsym(RTLD_DEFAULT, "sqlite3_sql")
+                  ?: dlsym(dlopen("libsqlite3.so.0", RTLD_LAZY | RTLD_NOLOAD), "sqlite3_sql");
+    if (text_of == NULL)
+        return calltap_fail(
+            -ENOENT,
+            "it needs the wrapper; add -w sqlite3. A running process must have loaded libsqlite3");
 
     struct slowsql *slowsql = *state = calloc(1, sizeof *slowsql);
 

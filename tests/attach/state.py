@@ -59,7 +59,7 @@ def changes_in_modules(folder: Path) -> list[str]:
             elif held != stored:
                 changes += [f"{mapping.path} at {mapping.offset + 8 * index:#x} points at calltap's {m.path}+{word - m.start:#x}"
                             for index, (word,) in enumerate(struct.iter_unpack("Q", held))
-                            if lowest <= word < highest for m in ours if m.start < word < m.end]  # the start is also a neighbour's end
+                            if lowest <= word < highest for m in ours if m.start <= word < m.end and word % 4096]  # not where a mapping once was
     return changes
 
 

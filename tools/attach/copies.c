@@ -2,6 +2,7 @@
 #include "tools/attach/copies.h"
 
 #include "tools/attach/files.h"
+#include "tools/attach/folders.h"
 #include "tools/symbols/files.h"
 
 #include <errno.h>
@@ -20,7 +21,7 @@ struct copies *copies_new(const char *folder)
 {
     struct copies *copies = g_new(struct copies, 1);
 
-    *copies = (struct copies){g_build_filename(folder, COPIES_FOLDER, NULL),
+    *copies = (struct copies){g_strdup(folder),
                               g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return copies;
 }
@@ -59,20 +60,24 @@ void copies_note(struct copies *copies, struct image *image)
 /* It replaces one of an earlier window. */
 static bool write_copy(const char *folder, const char *name, int fd, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    int parent;
+    g_autofree char *path = folder_reach(folder, COPIES_FOLDER, name, &parent);
     ssize_t size = -1;
     off_t offset = 0;
+    int copy = -1;
 
-    mkdir(folder, S_IRWXU);
-    unlink(path);
-
-    int copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-
+    if (path != NULL) {
+        unlink(path);
+        copy = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+        close(parent);
+    }
     while (copy >= 0 && (size = sendfile(copy, fd, &offset, G_MAXINT)) > 0)
         ;
     if (size < 0)
-        attach_fail(error, "cannot write %s, so its frames will be shown as offsets: %s", path,
-                    g_strerror(errno));
+        attach_fail(error,
+                    "cannot write %s/" COPIES_FOLDER
+                    "/%s, so its frames will be shown as offsets: %s",
+                    folder, name, g_strerror(errno));
     if (copy >= 0)
         close(copy);
     return size == 0;

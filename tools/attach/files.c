@@ -66,7 +66,13 @@ char *module_reach(const struct image *image, const struct loaded_module *module
         if (module_is_file(image, module, *path))
             return g_strdup(*path);
     }
-    return NULL;
+
+    /* It may have been unloaded just now, and come back. */
+    struct stat file;
+
+    return stat(module->path, &file) == 0 && S_ISREG(file.st_mode) && file.st_ino == module->inode
+               ? g_strdup(module->path)
+               : NULL;
 }
 
 static void copy_mapping(const struct image *image, const struct mapping *mapping, int fd)

@@ -69,7 +69,7 @@ static void free_module(void *data)
 static void find_loader(struct image *image)
 {
     gsize size = 0;
-    g_autofree Elf64_auxv_t *vector = (Elf64_auxv_t *)proc_read(image->process.tid, "auxv", &size);
+    const Elf64_auxv_t *vector = g_bytes_get_data(image->auxiliary_vector, &size);
     uint64_t headers = 0;
 
     for (size_t i = 0; i < size / sizeof *vector; i++) {
@@ -95,6 +95,7 @@ struct image *image_open(const struct target *process)
 
     image->process = *process;
     image->memory = memory;
+    image->auxiliary_vector = proc_auxiliary_vector(process->tid);
     image->mappings = g_array_new(FALSE, FALSE, sizeof(struct mapping));
     image->modules = g_ptr_array_new_with_free_func(free_module);
     g_array_set_clear_func(image->mappings, clear_mapping);
@@ -107,6 +108,7 @@ void image_free(struct image *image)
     if (image == NULL)
         return;
     close(image->memory);
+    g_bytes_unref(image->auxiliary_vector);
     g_array_unref(image->mappings);
     g_ptr_array_unref(image->modules);
     g_free(image);

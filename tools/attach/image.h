@@ -38,6 +38,11 @@ struct image {
     bool has_interpreter;
     GArray *mappings;
     GPtrArray *modules; /* in the loader's order; none unless that is glibc's, and has begun */
+    GBytes *auxiliary_vector; /* which fork() keeps, and each exec() makes anew */
+
+    /* What else the command must do while it looks for a thread to borrow; or NULL. */
+    void (*while_waiting)(void *data);
+    void *waiting_data;
 };
 
 /* NULL with errno set. Its lists are empty until they are refreshed. */

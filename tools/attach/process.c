@@ -178,3 +178,11 @@ bool process_find(struct target *process, pid_t pid)
     process->user = (uid_t)proc_status_number(process->tid, "Uid");
     return process->tid != 0;
 }
+
+GBytes *proc_auxiliary_vector(pid_t tid)
+{
+    gsize size = 0;
+    char *vector = proc_read(tid, "auxv", &size);
+
+    return g_bytes_new_take(vector, size);
+}

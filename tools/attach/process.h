@@ -23,6 +23,9 @@ char *proc_path(pid_t tid, const char *name);
 /* "" if it cannot be read. @size may be NULL. */
 char *proc_read(pid_t tid, const char *name, gsize *size);
 
+/* Empty if it cannot be read. */
+GBytes *proc_auxiliary_vector(pid_t tid);
+
 /* The last number in a line of "status", such as "NSpid"; -1 if there is no such line. */
 long proc_status_number(pid_t tid, const char *key);
 

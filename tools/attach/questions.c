@@ -5,6 +5,7 @@
 #include "format/numbered.h"
 #include "format/plan.h"
 #include "tools/attach/files.h"
+#include "tools/attach/folders.h"
 #include "tools/attach/tracing.h"
 
 #include <errno.h>
@@ -12,46 +13,72 @@
 #include <string.h>
 #include <unistd.h>
 
-static void answer(int socket, int32_t status, const char *text, int fd)
+#define SNAPSHOTS "snapshots"
+
+/* False if the asker has stopped waiting. */
+static bool answer(int socket, int32_t status, const char *text, int fd)
 {
     const struct iovec parts[] = {{&status, sizeof status}, {(char *)text, strlen(text) + 1}};
 
-    ct_send_with(socket, parts, G_N_ELEMENTS(parts), fd);
+    return ct_send_with(socket, parts, G_N_ELEMENTS(parts), fd) >= 0;
 }
 
-static bool is_allowed(const struct services *services, const char *stem)
+/* As folder_reach(), for a @path in an allowed folder or among its snapshots. */
+static char *reach(const struct services *services, const char *path, int *fd)
 {
+    g_autofree char *parent = g_path_get_dirname(path);
+
     for (unsigned i = 0; i < services->folders->len; i++) {
         const char *folder = services->folders->pdata[i];
+        g_autofree char *snapshots = g_build_filename(folder, SNAPSHOTS, NULL);
 
-        if (g_str_has_prefix(stem, folder) &&
-            (stem[strlen(folder)] == '/' || strcmp(folder, "/") == 0))
-            return true;
+        if (strcmp(parent, folder) == 0 || strcmp(parent, snapshots) == 0)
+            return folder_reach(folder, strcmp(parent, folder) == 0 ? NULL : SNAPSHOTS,
+                                basename(path), fd);
     }
-    return false;
+    errno = EACCES;
+    return NULL;
+}
+
+int services_remove_trace(struct services *services, const char *path)
+{
+    unsigned index;
+    int folder;
+
+    if (!g_ptr_array_find_with_equal_func(services->traces, path, g_str_equal, &index))
+        return -EACCES;
+
+    g_autofree char *reached = reach(services, path, &folder);
+    int status = reached != NULL && unlink(reached) == 0 ? 0 : -errno;
+
+    if (reached != NULL)
+        close(folder);
+    g_ptr_array_remove_index(services->traces, index);
+    return status;
 }
 
 static void make_trace(struct services *services, const char *given, int socket)
 {
     g_autofree char *stem = g_canonicalize_filename(given, "/");
-    char path[PATH_MAX];
-    int fd = is_allowed(services, stem) ? ct_create_numbered(stem, O_RDWR, path) : -EACCES;
+    g_autofree char *parent = g_path_get_dirname(stem);
+    char made[PATH_MAX];
+    int folder;
+    g_autofree char *reached = reach(services, stem, &folder);
+    int fd = reached != NULL ? ct_create_numbered(reached, O_RDWR, made) : -errno;
 
-    answer(socket, MIN(fd, 0), fd < 0 ? stem : path, MAX(fd, -1));
-    if (fd >= 0) {
-        g_ptr_array_add(services->traces, g_strdup(path));
-        close(fd);
+    if (reached != NULL)
+        close(folder);
+    if (fd < 0) {
+        answer(socket, fd, stem, -1);
+        return;
     }
-}
 
-static int remove_trace(struct services *services, const char *path)
-{
-    unsigned index;
+    char *path = g_build_filename(parent, basename(made), NULL);
 
-    if (!g_ptr_array_find_with_equal_func(services->traces, path, g_str_equal, &index))
-        return -EACCES;
-    g_ptr_array_remove_index(services->traces, index);
-    return unlink(path) == 0 ? 0 : -errno;
+    g_ptr_array_add(services->traces, path);
+    if (!answer(socket, 0, path, fd))
+        services_remove_trace(services, path);
+    close(fd);
 }
 
 static void give_plan(const struct services *services, struct image *image, const char *domain,
@@ -93,13 +120,13 @@ void question_answer(struct services *services, struct image *image, const char 
         at += strlen(words[i]) + 1;
     }
     if (strcmp(words[0], "child") == 0 && services->on_child != NULL) {
-        services->on_child(socket, services->data);
+        services->on_child(socket, image, services->data);
         return;
     }
     if (strcmp(words[0], "file") == 0)
         make_trace(services, words[1], socket);
     else if (strcmp(words[0], "remove") == 0)
-        answer(socket, remove_trace(services, words[1]), "", -1);
+        answer(socket, services_remove_trace(services, words[1]), "", -1);
     else if (strcmp(words[0], "plan") == 0)
         give_plan(services, image, words[1], number_in(words[2]), socket);
     else if (strcmp(words[0], "patch") == 0)

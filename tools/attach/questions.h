@@ -15,9 +15,12 @@ struct services {
     void (*on_warning)(pid_t pid, const char *text);
 
     /* It takes over the connection @fd. It may be NULL. */
-    void (*on_child)(int fd, void *data);
+    void (*on_child)(int fd, const struct image *parent, void *data);
     void *data;
 };
+
+/* One of the traces. Return 0 or a negative errno. */
+int services_remove_trace(struct services *services, const char *path);
 
 /* Answer the question in @message on @socket, and close that. */
 void question_answer(struct services *services, struct image *image, const char *message,

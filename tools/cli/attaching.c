@@ -145,6 +145,10 @@ static struct channel *attach(struct image *image, struct visit *visit)
 {
     g_autoptr(GPtrArray) instrumenters = libraries_new();
     int status = choices_add_sites() ? gather_instrumenters(image, instrumenters) : STATUS_OK;
+
+    image->while_waiting = visit->while_waiting;
+    image->waiting_data = visit->waiting_data;
+
     int fd = status == STATUS_OK ? inject(image, visit) : -1;
 
     visit->status = status ?: STATUS_FAILED;

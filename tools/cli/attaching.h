@@ -9,6 +9,8 @@ struct visit {
                                     attaching */
     bool needs_session;          /* a resident channel will not do */
     bool samples;
+    void (*while_waiting)(void *data); /* see struct image */
+    void *waiting_data;
     bool is_quiet_if_gone;
 
     int status; /* of a failure */

@@ -144,17 +144,43 @@ static int take_snapshot(struct channel *channel)
     return send_command(channel, (char *[]){"profiler", "snapshot", path, NULL});
 }
 
+/* A plug-in declares its name, which is usually that of its file. */
+static char *name_of_file(const char *text)
+{
+    char *name = g_strstrip(g_strdup(text));
+
+    if (!g_str_has_suffix(name, ".so"))
+        return name;
+    name[strlen(name) - strlen(".so")] = '\0';
+    return memmove(name, basename(name), strlen(basename(name)) + 1);
+}
+
 static int load(struct channel *channel, const char *given)
 {
     g_autofree char *anchored = spec_anchor(given);
     g_autofree char *spec = spec_with_filter(anchored, choices.filter);
+    g_autofree char *file = spec_part(spec, NULL);
+    g_autofree char *name = name_of_file(file ?: "");
+    g_autoptr(GPtrArray) before = channel_ask(channel, "status", "");
 
-    return attaching_start_plugin(channel, "load", spec) ? STATUS_OK : STATUS_FAILED;
+    if (before == NULL || !attaching_start_plugin(channel, "load", spec))
+        return STATUS_FAILED;
+    for (unsigned i = 0; i < before->len; i++) {
+        char **fields = line_of_kind(before->pdata[i], "tracer", 4);
+
+        if (fields != NULL && strcmp(fields[2], name) == 0 && *fields[3] == '\0')
+            return cli_say(STATUS_OK,
+                           "'%s' was running already, and now runs once more; 'unload %s' takes "
+                           "out the latest",
+                           name, name);
+    }
+    return STATUS_OK;
 }
 
 static int carry_out(struct channel *channel, enum verb verb, char **operands, bool is_json)
 {
-    g_autofree char *name = g_strstrip(g_strdup(operands[0] ?: ""));
+    g_autofree char *name =
+        verb == UNLOAD ? name_of_file(operands[0]) : g_strstrip(g_strdup(operands[0] ?: ""));
 
     switch (verb) {
     case STATUS:
@@ -192,6 +218,9 @@ static int check_options(enum verb verb)
         return cli_say(STATUS_USAGE, "--for, --children and -p go with record");
     if (verb != RECORD && verb != LOAD && (choices.filter != NULL || choices_add_sites()))
         return cli_say(STATUS_USAGE, "-f, -w and --probe go with load and record");
+    if (verb != RECORD && verb != SNAPSHOT && profiling_output() != NULL)
+        return cli_say(STATUS_USAGE,
+                       "-o goes with record and snapshot; a plug-in takes NAME:output=FILE");
     return verb == RECORD ? STATUS_OK : profiling_check() ?: choices_check();
 }
 

@@ -22,9 +22,7 @@ struct family {
 
 static unsigned program_of(pid_t pid)
 {
-    gsize size = 0;
-    char *vector = proc_read(pid, "auxv", &size);
-    g_autoptr(GBytes) bytes = g_bytes_new_take(vector, size);
+    g_autoptr(GBytes) bytes = proc_auxiliary_vector(pid);
 
     return g_bytes_hash(bytes);
 }
@@ -39,7 +37,7 @@ static GHashTable *new_members(void)
     return g_hash_table_new_full(NULL, NULL, NULL, g_free);
 }
 
-struct family *family_new(pid_t head)
+struct family *family_new(const struct image *head)
 {
     struct family *family = g_new0(struct family, 1);
 
@@ -55,9 +53,10 @@ void family_free(struct family *family)
     g_free(family);
 }
 
-void family_note(struct family *family, pid_t pid)
+void family_note(struct family *family, const struct image *image)
 {
-    put(family->members, pid, (struct member){program_of(pid), true});
+    put(family->members, image->process.pid,
+        (struct member){g_bytes_hash(image->auxiliary_vector), true});
 }
 
 /* Return whether it is to be taken in now. */

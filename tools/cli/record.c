@@ -35,6 +35,11 @@ static int record_process(char **command)
 
 static int record_program(char **command)
 {
+    const char *first = command[0] == NULL && choices.plugins != NULL ? choices.plugins[0] : command[0] ?: "";
+
+    if (g_ascii_string_to_unsigned(first, 10, 1, G_MAXINT, NULL, NULL) &&
+        g_find_program_in_path(first) == NULL)
+        return cli_say(STATUS_USAGE, "to attach to a process, write --pid %s", first);
     if (duration != NULL || window_takes_children())
         return cli_say(STATUS_USAGE, "--for and --children go with --pid; a program that is "
                                      "started is recorded whole, with its children");

@@ -7,6 +7,7 @@
  */
 #include "tools/cli/window.h"
 
+#include "format/layout.h"
 #include "tools/attach/copies.h"
 #include "tools/cli/choices.h"
 #include "tools/cli/family.h"
@@ -33,10 +34,13 @@ enum source {
 enum {
     LOOK_INTERVAL_US = 100000,
     PIPE_SIZE = 1 << 20,
+    MESSAGES_MEANWHILE = 16,
+    ENDING_US = 50000,
 };
 
 struct window {
     pid_t pid;
+    GBytes *program; /* its auxiliary vector, unless it has a resident channel */
     struct visit visit;
     GPtrArray *channels;
     GPtrArray *specs;
@@ -88,7 +92,7 @@ static void add_channel(struct window *window, struct channel *channel)
 {
     g_ptr_array_add(window->channels, channel);
     if (window->family != NULL)
-        family_note(window->family, channel->pid);
+        family_note(window->family, channel->image);
     if (window->copies != NULL && channel->image != NULL)
         copies_note(window->copies, channel->image);
 }
@@ -96,12 +100,13 @@ static void add_channel(struct window *window, struct channel *channel)
 /* It takes over @channel. */
 static bool start_in(struct window *window, struct channel *channel)
 {
-    bool is_started =
-        (window->lines[1] < 0 || channel_tell(channel, "output", "", window->lines[1])) &&
-        (!takes_children || channel_tell(channel, "follow", "", -1));
+    bool is_started = window->lines[1] < 0 || channel_tell(channel, "output", "", window->lines[1]);
 
     for (unsigned i = 0; is_started && i < window->specs->len; i++)
         is_started = attaching_start_plugin(channel, "lease", window->specs->pdata[i]);
+
+    /* Last, so that a child which announces itself has all of that. */
+    is_started = is_started && (!takes_children || channel_tell(channel, "follow", "", -1));
     if (is_started)
         add_channel(window, channel);
     else
@@ -109,7 +114,26 @@ static bool start_in(struct window *window, struct channel *channel)
     return is_started;
 }
 
-static void adopt_child(int fd, void *data)
+static bool has_channel(const struct window *window, const struct image *image)
+{
+    for (unsigned i = 0; i < window->channels->len; i++) {
+        const struct image *known = ((const struct channel *)window->channels->pdata[i])->image;
+
+        if (known != NULL && known->process.pid == image->process.pid && image_is_current(known))
+            return true;
+    }
+    return false;
+}
+
+/* The parent chooses the socket, and must not lead a command of root's to a process above it. */
+static bool is_fork_of(const struct image *child, const struct image *parent)
+{
+    return g_bytes_equal(child->auxiliary_vector, parent->auxiliary_vector) &&
+           (child->process.user == parent->process.user || parent->process.user == 0);
+}
+
+/* One that runs another program by now is left to be found. */
+static void adopt_child(int fd, const struct image *parent, void *data)
 {
     struct window *window = data;
     struct ucred peer = {0};
@@ -120,10 +144,12 @@ static void adopt_child(int fd, void *data)
 
     struct image *image = process_find(&process, peer.pid) ? image_open(&process) : NULL;
 
-    if (image == NULL)
-        close(fd);
-    else
+    if (image != NULL && is_fork_of(image, parent) && !has_channel(window, image)) {
         add_channel(window, channel_new(fd, &process, image, attaching_services()));
+        return;
+    }
+    image_free(image);
+    close(fd);
 }
 
 static void copy_lines(const struct window *window)
@@ -172,24 +198,35 @@ static enum wakening serve(struct window *window, int64_t us, int input_fd)
     return sources[INPUT].revents != 0 ? WAKE_INPUT : WAKE_TIMEOUT;
 }
 
-/* The others are served in between, since a child may be waiting for its trace. */
-static enum wakening attach_to_newcomers(struct window *window)
+/* An interrupt is left for the caller's own wait. */
+static void serve_meanwhile(void *window)
 {
-    g_autoptr(GArray) newcomers = family_look(window->family);
+    for (int i = 0; i < MESSAGES_MEANWHILE; i++) {
+        if (serve(window, 0, -1) == WAKE_END) {
+            raise(SIGINT);
+            return;
+        }
+    }
+}
 
-    for (unsigned i = 0; i < newcomers->len; i++) {
+/* The others are served in between, since a child may be waiting for its trace. It takes
+ * @newcomers. */
+static enum wakening attach_to_newcomers(struct window *window, GArray *newcomers)
+{
+    enum wakening cause = WAKE_TIMEOUT;
+
+    for (unsigned i = 0; i < newcomers->len && (cause = serve(window, 0, -1)) != WAKE_END; i++) {
         struct visit visit = window->visit;
-
-        if (serve(window, 0, -1) == WAKE_END)
-            return WAKE_END;
-
         struct channel *channel = attaching_open(g_array_index(newcomers, pid_t, i), &visit);
 
-        if (channel != NULL)
+        if (channel != NULL && has_channel(window, channel->image))
+            channel_close(channel);
+        else if (channel != NULL)
             start_in(window, channel);
     }
+    g_array_unref(newcomers);
     window->next_look = g_get_monotonic_time() + LOOK_INTERVAL_US;
-    return WAKE_TIMEOUT;
+    return cause;
 }
 
 static bool is_over(const struct window *window)
@@ -211,7 +248,7 @@ enum wakening window_wait(struct window *window, double ns, int input_fd)
         if (cause == WAKE_TIMEOUT && window->family != NULL &&
             (g_get_monotonic_time() >= window->next_look || window->channels->len == 0)) {
             g_usleep(MAX(window->next_look - g_get_monotonic_time(), 0));
-            cause = attach_to_newcomers(window);
+            cause = attach_to_newcomers(window, family_look(window->family));
         }
         if (is_over(window))
             cause = WAKE_END;
@@ -237,15 +274,12 @@ static struct window *new_window(pid_t pid, const struct visit *visit, const cha
     struct window *window = g_new(struct window, 1);
     struct rlimit descriptors;
 
-    *window = (struct window){pid,
-                              *visit,
-                              g_ptr_array_new(),
-                              g_ptr_array_new_with_free_func(g_free),
-                              watch_interrupts(),
-                              {-1, -1},
-                              NULL,
-                              0,
-                              NULL};
+    *window = (struct window){.pid = pid,
+                              .visit = *visit,
+                              .channels = g_ptr_array_new(),
+                              .specs = g_ptr_array_new_with_free_func(g_free),
+                              .interrupts = watch_interrupts(),
+                              .lines = {-1, -1}};
     add_spec(window, profiler);
     for (char **spec = choices.plugins; spec != NULL && *spec != NULL; spec++)
         add_spec(window, *spec);
@@ -255,8 +289,7 @@ static struct window *new_window(pid_t pid, const struct visit *visit, const cha
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
-    window->family = takes_children ? family_new(pid) : NULL;
-    attaching_services()->on_child = adopt_child;
+    attaching_services()->on_child = takes_children ? adopt_child : NULL;
     attaching_services()->data = window;
     return window;
 }
@@ -272,6 +305,18 @@ static struct visit plan_visit(bool samples)
         visit.without_calltap =
             "and so no sites of its own; choose some with --probe or -w, as in '-w posix'";
     return visit;
+}
+
+/* Or a report would take them for the newest recording. */
+static void remove_traces(void)
+{
+    struct services *services = attaching_services();
+
+    while (services->traces->len > 0)
+        services_remove_trace(services, services->traces->pdata[0]);
+    if (g_getenv(CT_OWN_FOLDER_VARIABLE) != NULL &&
+        g_strcmp0(g_getenv(CT_OWN_FOLDER_VARIABLE), profiling_output()) == 0)
+        rmdir(profiling_output());
 }
 
 struct window *window_open(const char *pid_text, bool samples,
@@ -290,12 +335,21 @@ struct window *window_open(const char *pid_text, bool samples,
 
     struct window *window = new_window(pid, &visit, profiler);
 
+    /* Before it is followed, so that none of these will announce itself. */
+    window->family = takes_children ? family_new(channel->image) : NULL;
+    window->program = channel->image != NULL ? g_bytes_ref(channel->image->auxiliary_vector) : NULL;
+
+    g_autoptr(GArray) descendants = takes_children ? family_look(window->family) : NULL;
+
     if (!start_in(window, channel)) {
         window_close(window);
+        remove_traces();
         return NULL;
     }
     window->visit.is_quiet_if_gone = true;
-    if (takes_children && attach_to_newcomers(window) == WAKE_END)
+    window->visit.while_waiting = serve_meanwhile;
+    window->visit.waiting_data = window;
+    if (takes_children && attach_to_newcomers(window, g_steal_pointer(&descendants)) == WAKE_END)
         raise(SIGINT);
     return window;
 }
@@ -325,6 +379,7 @@ int window_close(struct window *window)
     if (window->copies != NULL && !copies_finish(window->copies, &error))
         status = cli_fail(error);
     family_free(window->family);
+    g_clear_pointer(&window->program, g_bytes_unref);
     g_ptr_array_unref(window->channels);
     g_ptr_array_unref(window->specs);
     g_free(window);
@@ -339,21 +394,33 @@ static char *prepare_profiler(uid_t user, void *unused)
 
 static void explain_early_end(const struct window *window)
 {
-    struct target process;
+    g_usleep(ENDING_US);
 
-    if (!process_find(&process, window->pid))
+    g_autoptr(GBytes) program = proc_auxiliary_vector(window->pid);
+
+    if (!process_find(&(struct target){0}, window->pid))
         cli_say(STATUS_OK, "process %d has ended, and so has the recording", window->pid);
+    else if (window->program != NULL && g_bytes_get_size(program) > 0 &&
+             !g_bytes_equal(program, window->program))
+        cli_say(STATUS_OK,
+                "the recording has ended early: process %d has started another program; --children "
+                "follows that",
+                window->pid);
     else
         cli_say(STATUS_OK,
-                "the recording has ended early: process %d is ending, has started another program "
-                "or closed calltap's descriptor, or 'calltap ctl %d detach' was run",
-                window->pid, window->pid);
+                "the recording has ended early: 'calltap ctl %d detach' was run, or the process is "
+                "ending or has closed calltap's descriptor",
+                window->pid);
 }
 
 int window_record(const char *pid, const char *duration)
 {
     double ns = INFINITY;
-    int status = !cli_parse_duration("--for", duration, &ns) ? STATUS_USAGE : profiling_check() ?: choices_check();
+
+    if (!cli_parse_duration("--for", duration, &ns))
+        return STATUS_USAGE;
+
+    int status = profiling_check() ?: choices_check();
     struct window *window =
         status == STATUS_OK ? window_open(pid, profiling_samples(), prepare_profiler, NULL, &status)
                             : NULL;

@@ -29,6 +29,21 @@ static GPtrArray *list_folder(const char *folder, const char *pattern, GError **
     return paths;
 }
 
+/* Under --keep the oldest pieces go while they are read, and the newest may have no header yet. */
+static bool hold_if_piece(const char *path)
+{
+    struct source source;
+    uint64_t magic = 0;
+
+    if (!g_regex_match_simple("\\.\\d{6,}(-\\d+)?\\.calltap$", path, G_REGEX_RAW, 0))
+        return true;
+    if (!source_open(&source, path, NULL))
+        return g_file_test(path, G_FILE_TEST_EXISTS);
+    source_read(&source, 0, &magic, sizeof magic);
+    source_keep(&source, path);
+    return magic != 0;
+}
+
 static bool add_path(GPtrArray *files, const char *path, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
@@ -40,6 +55,11 @@ static bool add_path(GPtrArray *files, const char *path, GError **error)
 
     if (inside == NULL)
         return false;
+
+    for (unsigned i = 0; i < inside->len; i++) {
+        if (!hold_if_piece(inside->pdata[i]))
+            g_ptr_array_remove_index(inside, i--);
+    }
 
     bool is_empty = inside->len == 0;
 

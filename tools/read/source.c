@@ -12,11 +12,30 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+enum {
+    MOST_KEPT = 500,
+};
+
+static GHashTable *kept; /* descriptors, by their paths */
+
+void source_keep(struct source *source, const char *path)
+{
+    kept = kept ?: g_hash_table_new(g_str_hash, g_str_equal);
+    if (g_hash_table_size(kept) < MOST_KEPT && !g_hash_table_contains(kept, path))
+        g_hash_table_insert(kept, g_strdup(path), GINT_TO_POINTER(source->fd));
+    else
+        source_close(source);
+}
+
 bool source_open(struct source *source, const char *path, GError **error)
 {
     struct stat file;
+    void *fd;
 
-    source->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (kept != NULL && g_hash_table_lookup_extended(kept, path, NULL, &fd))
+        source->fd = fcntl(GPOINTER_TO_INT(fd), F_DUPFD_CLOEXEC, 0);
+    else
+        source->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (source->fd < 0) {
         g_set_error(error, TRACE_ERROR, 0, "cannot open %s: %s", path, g_strerror(errno));
         return false;

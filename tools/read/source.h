@@ -13,6 +13,9 @@ struct source {
 
 bool source_open(struct source *source, const char *path, GError **error);
 
+/* In place of closing it: @path then opens even after its removal. That holds for the first 500. */
+void source_keep(struct source *source, const char *path);
+
 /* Return false unless all @size bytes are there. */
 bool source_read(const struct source *source, uint64_t offset, void *buffer, size_t size);
 

@@ -146,7 +146,8 @@ static void explain_empty(const struct summary *summary, const struct screen *sc
         fputs("\nNo call could be recorded.\n", screen->stream);
     else if (had_sites)
         fputs("\nNo site was hit. The program made none of the selected calls, or makes them\n"
-              "in a way that preloading cannot see, such as static linking or dlsym().\n",
+              "in a way that a wrapper cannot see, such as static linking or dlsym(). With --pid,\n"
+              "those of its children need --children.\n",
               screen->stream);
     else
         fputs("\nThere was no site to record. Annotate the program or wrap a library with\n"

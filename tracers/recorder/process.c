@@ -20,8 +20,10 @@
 
 #define OWN_PREFIX "libcalltap"
 
-static void read_command(char *command, size_t size)
+void ct_process_read_command(struct ct_trace_header *header)
 {
+    char *command = memset(header->command, 0, sizeof header->command);
+    const size_t size = sizeof header->command;
     int fd = ct_open_unseen("/proc/self/cmdline", O_RDONLY);
 
     if (fd < 0 || syscall(SYS_read, fd, command, size - 1) <= 0)
@@ -43,7 +45,7 @@ void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor 
     gethostname(header->host, sizeof header->host - 1);
     snprintf(header->program, sizeof header->program, "%.*s", (int)sizeof header->program - 1,
              ct_program_name());
-    read_command(header->command, sizeof header->command);
+    ct_process_read_command(header);
     header->start = *start;
     header->end = ct_clock_anchor();
 

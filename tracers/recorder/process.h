@@ -13,6 +13,8 @@ void ct_process_list_wrappers(char *text, size_t size);
 
 /* Store the registry's counts since @baseline, which was taken when the trace began. */
 struct calltap_stats;
+void ct_process_read_command(struct ct_trace_header *header);
+
 void ct_process_store_counts(struct ct_trace_header *header, const struct calltap_stats *baseline);
 
 #endif

@@ -250,6 +250,7 @@ void ct_recorder_forget(struct ct_recorder *recorder, void *buffer)
     if (buffer != NULL)
         ct_buffer_forget(buffer);
     ct_open_traces_after_fork();
+    recorder->is_in_forked_child = true;
     ct_recorder_close(recorder);
     leave_calls_behind(recorder);
 }
@@ -276,6 +277,9 @@ void ct_recorder_complete(struct ct_recorder *recorder)
 
     struct ct_trace_header *header = ct_store_header(recorder->store);
 
+    /* It began with its parent's, and a worker gives itself a title. */
+    if (recorder->is_in_forked_child)
+        ct_process_read_command(header);
     ct_recorder_stamp(recorder, header);
     __atomic_fetch_or(&header->flags, CT_TRACE_COMPLETE, __ATOMIC_RELEASE);
 }

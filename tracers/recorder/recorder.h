@@ -37,6 +37,7 @@ struct ct_recorder {
     uint64_t max_size;
     uint64_t session; /* of the command that makes its files, or 0 */
     bool watches_truncation;
+    bool is_in_forked_child;
 
     calltap_tracer *tracer;
     struct ct_buffer_pool *pool;

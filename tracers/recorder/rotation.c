@@ -16,6 +16,7 @@
 #include "tracers/recorder/open_traces.h"
 #include "tracers/recorder/system.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -25,7 +26,6 @@
 
 enum {
     SLACK_SHARE = 16, /* of a piece, for what threads write until they have moved over */
-    PAUSE_PER_TRY = 100,
 };
 
 const char *ct_rotation_next_stem(struct ct_recorder *recorder)
@@ -63,24 +63,36 @@ void ct_rotation_add(struct ct_recorder *recorder, struct ct_store *store)
     ct_store_header(store)->piece = ++rotation->count;
 }
 
-/* A handler that never returns would keep the lock. A truncated piece needs SIGBUS, though. */
-static bool try_lock(struct ct_rotation *rotation, uint64_t *mask)
+struct interruptions {
+    uint64_t mask;
+    int cancel_state;
+};
+
+static void allow_again(const struct interruptions *before)
+{
+    pthread_setcancelstate(before->cancel_state, NULL);
+    syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before->mask, NULL, sizeof before->mask);
+}
+
+/* A thread that never came back would keep the lock. A truncated piece needs SIGBUS, though. */
+static bool try_lock(struct ct_rotation *rotation, struct interruptions *before)
 {
     const uint64_t others = ~(UINT64_C(1) << (SIGBUS - 1));
 
     if (atomic_load(&rotation->is_locked))
         return false;
-    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &others, mask, sizeof *mask);
+    syscall(SYS_rt_sigprocmask, SIG_BLOCK, &others, &before->mask, sizeof before->mask);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before->cancel_state);
     if (!atomic_exchange(&rotation->is_locked, true))
         return true;
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof *mask);
+    allow_again(before);
     return false;
 }
 
-static void unlock(struct ct_rotation *rotation, const uint64_t *mask)
+static void unlock(struct ct_rotation *rotation, const struct interruptions *before)
 {
     atomic_store(&rotation->is_locked, false);
-    syscall(SYS_rt_sigprocmask, SIG_SETMASK, mask, NULL, sizeof *mask);
+    allow_again(before);
 }
 
 static void sweep_piece(struct ct_recorder *recorder, _Atomic(struct ct_store *) *place)
@@ -121,12 +133,12 @@ static unsigned sweep(struct ct_recorder *recorder)
 
 void ct_rotation_sweep(struct ct_recorder *recorder)
 {
-    uint64_t mask;
+    struct interruptions before;
 
-    if (!try_lock(&recorder->rotation, &mask))
+    if (!try_lock(&recorder->rotation, &before))
         return;
     sweep(recorder);
-    unlock(&recorder->rotation, &mask);
+    unlock(&recorder->rotation, &before);
 }
 
 static int cut(struct ct_recorder *recorder, struct ct_store *old)
@@ -159,22 +171,24 @@ void ct_rotation_check(struct ct_recorder *recorder, struct ct_store *store)
 {
     struct ct_rotation *rotation = &recorder->rotation;
     uint64_t full = rotation->piece_size - rotation->piece_size / SLACK_SHARE;
-    uint64_t mask;
+    struct interruptions before;
 
     if (full == 0 || (ct_store_size(store) < full && !ct_store_is_detached(store)))
         return;
 
-    uint64_t start_ns = ct_clock_true_ns();
-
-    if (start_ns < rotation->next_try_ns || !try_lock(rotation, &mask))
+    if (ct_clock_true_ns() < rotation->next_try_ns || !try_lock(rotation, &before))
         return;
-    if (store == recorder->store && cut(recorder, store) < 0) {
-        rotation->next_try_ns =
-            start_ns + CT_NS_PER_SECOND + (ct_clock_true_ns() - start_ns) * PAUSE_PER_TRY;
-        calltap_warn("%s; %s grows until the next piece can be made", calltap_last_error(),
+
+    int status = store == recorder->store ? cut(recorder, store) : 0;
+
+    if (status < 0) {
+        rotation->next_try_ns = ct_clock_true_ns() + CT_NS_PER_SECOND;
+        calltap_warn("%s; %s grows until the next piece can be made",
+                     status == -ETIMEDOUT ? "the command did not answer, and may be stopped"
+                                          : calltap_last_error(),
                      ct_store_path(store));
     }
-    unlock(rotation, &mask);
+    unlock(rotation, &before);
 }
 
 void ct_rotation_end(struct ct_rotation *rotation)

@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -240,6 +241,49 @@ SCENARIO(is_a_master)
     touch("forked");
     while (wait(&status) > 0)
         REQUIRE(status == 0);
+}
+
+SCENARIO(forks_and_execs)
+{
+    announce();
+    await("go");
+    for (int i = 0; i < 12; i++) {
+        if (fork() == 0)
+            execl("./attached", "attached", "serves_quietly", NULL);
+    }
+    for (int status; wait(&status) > 0;)
+        REQUIRE(status == 0);
+}
+
+SCENARIO(writes_its_constants)
+{
+    static const char constants[4096] __attribute__((aligned(4096))) = {1};
+    char *volatile page = (char *)constants;
+
+    REQUIRE(mprotect(page, sizeof constants, PROT_READ | PROT_WRITE) == 0);
+    announce();
+    for (int id = 1; !is_told("stop"); id++) {
+        *page = (char)id;
+        serve_one(id);
+    }
+}
+
+static void *wait_for_vfork(void *unused)
+{
+    /* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork): its wait is the point */
+    if (vfork() == 0) {
+        await("stop"); /* NOLINT(clang-analyzer-unix.Vfork) */
+        _exit(0);
+    }
+    return unused;
+}
+
+SCENARIO(has_a_thread_that_cannot_be_stopped)
+{
+    spawn(wait_for_vfork, NULL);
+    usleep(20000);
+    announce();
+    serve();
 }
 
 SCENARIO(serves_quietly)

@@ -4,6 +4,8 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
@@ -74,6 +76,12 @@ static ssize_t send_by(const char *call, int fd)
 
     if (strcmp(call, "writev") == 0)
         return writev(fd, pieces, 3);
+    if (strcmp(call, "sendfile") == 0) {
+        int file = fileno(tmpfile());
+
+        REQUIRE(write(file, bytes, sizeof bytes) == sizeof bytes);
+        return sendfile(fd, file, &(off_t){0}, sizeof bytes);
+    }
     if (strcmp(call, "sendmsg") == 0)
         return sendmsg(fd, &(struct msghdr){.msg_iov = pieces, .msg_iovlen = 3}, 0);
     return strcmp(call, "send") == 0 ? send(fd, bytes, sizeof bytes, 0)
@@ -83,15 +91,19 @@ static ssize_t send_by(const char *call, int fd)
 static void receive_all(int fd)
 {
     static unsigned char copy[TRANSFER_SIZE];
+    struct iovec pieces[] = {{copy, 500}, {copy + 500, sizeof copy - 500}};
+    ssize_t size =
+        strcmp(argument, "recvmsg") == 0
+            ? recvmsg(fd, &(struct msghdr){.msg_iov = pieces, .msg_iovlen = 2}, MSG_WAITALL)
+            : recv(fd, copy, sizeof copy, MSG_WAITALL);
 
-    REQUIRE(recv(fd, copy, sizeof copy, MSG_WAITALL) == sizeof copy &&
-            memcmp(copy, bytes, sizeof copy) == 0);
+    REQUIRE(size == sizeof copy && memcmp(copy, bytes, sizeof copy) == 0);
 }
 
 /* One call moves all the bytes. Its peer does the last of its part on "stop". */
 SCENARIO(transfers)
 {
-    bool receives = strcmp(argument, "recv") == 0;
+    bool receives = strncmp(argument, "recv", strlen("recv")) == 0;
     int ends[2];
     int status;
 
@@ -121,6 +133,26 @@ static volatile sig_atomic_t is_over;
 static void end(int number)
 {
     is_over = number;
+}
+
+SCENARIO(writes_until_a_signal)
+{
+    int ends[2];
+
+    sigaction(SIGTERM, &(struct sigaction){.sa_handler = end, .sa_flags = SA_RESTART}, NULL);
+    REQUIRE(pipe(ends) == 0);
+    announce();
+    REQUIRE(write(ends[1], bytes, sizeof bytes) > 0 && is_over);
+}
+
+SCENARIO(reads_random_bytes)
+{
+    int fd = fileno(fopen("/dev/urandom", "r"));
+
+    announce();
+    while (!is_told("stop"))
+        REQUIRE(read(fd, bytes, sizeof bytes) == sizeof bytes &&
+                getrandom(bytes, sizeof bytes, 0) == sizeof bytes);
 }
 
 /* Return whether they were kept until is_over. The vector's upper half is only there with AVX. */

@@ -125,6 +125,13 @@ SCENARIO(truncating)
         unlink(found.gl_pathv[i]);
 }
 
+SCENARIO(with_a_pending_cancellation)
+{
+    pthread_cancel(pthread_self());
+    work(NULL);
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
+}
+
 SCENARIO(without_descriptors)
 {
     REQUIRE(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}) == 0);

@@ -285,22 +285,70 @@ static void start_thread(struct boot_start *start)
     *start->libc.errno_location() = saved_errno;
 }
 
+/*
+ * A handler would have ended the call, but restarts one that has moved nothing yet. It never
+ * restarts ppoll(), or a call on a socket that has a timeout.
+ */
+static bool await_peer(const struct boot_transfer *transfer)
+{
+    struct pollfd peer = {(int)transfer->arguments[0], transfer->awaits, 0};
+    struct timeval timeout = {0};
+    socklen_t size = sizeof timeout;
+
+    if (transfer->awaits == 0)
+        return true;
+    system_call6(SYS_getsockopt, peer.fd, SOL_SOCKET,
+                 peer.events == POLLIN ? SO_RCVTIMEO : SO_SNDTIMEO, (long)&timeout, (long)&size, 0);
+    return timeout.tv_sec != 0 || timeout.tv_usec != 0 || SYSTEM_CALL(ppoll, &peer, 1, 0, 0) > 0;
+}
+
+/* A command that cuts this call short too sets r8, so that its frames do not pile up. */
+static long move_once(const struct boot_transfer *transfer, long address, long size, bool *goes_on)
+{
+    long arguments[4];
+    long result = transfer->number;
+
+    for (unsigned i = 0; i < 4; i++)
+        arguments[i] = i == transfer->address_at ? address
+                       : i == transfer->size_at  ? size
+                                                 : transfer->arguments[i];
+
+    register long r10 __asm__("r10") = arguments[3];
+    register long r8 __asm__("r8") = 0;
+    register long r9 __asm__("r9") = 0;
+
+    __asm__ volatile("syscall"
+                     : "+a"(result), "+r"(r8)
+                     : "D"(arguments[0]), "S"(arguments[1]), "d"(arguments[2]), "r"(r10), "r"(r9)
+                     : "rcx", "r11", "memory");
+    *goes_on = r8 != 0;
+    return result > 0 ? result : 0;
+}
+
+static long move_piece(const struct boot_transfer *transfer, long address, long size)
+{
+    long done = 0;
+
+    for (bool goes_on = true; goes_on && done < size && await_peer(transfer);)
+        done += move_once(transfer, address + done, size - done, &goes_on);
+    return done;
+}
+
 /* It ends early for whatever would have ended the call itself. */
 static void finish_transfer(const struct boot_transfer *transfer)
 {
-    const struct iovec *pieces = transfer->pieces ?: &transfer->whole;
+    const struct iovec whole = {(void *)transfer->arguments[transfer->address_at % 4],
+                                transfer->arguments[transfer->size_at]};
+    const struct iovec *pieces = transfer->pieces ?: &whole;
     size_t done = *transfer->result;
 
     for (size_t i = 0; i < transfer->piece_count; i++) {
         size_t skipped = done < pieces[i].iov_len ? done : pieces[i].iov_len;
         long left = (long)(pieces[i].iov_len - skipped);
-        long size = left == 0 ? 0
-                              : system_call6(transfer->number, transfer->fd,
-                                             (long)pieces[i].iov_base + (long)skipped, left,
-                                             transfer->flags, 0, 0);
+        long size = move_piece(transfer, (long)pieces[i].iov_base + (long)skipped, left);
 
         done -= skipped;
-        *transfer->result += size > 0 ? size : 0;
+        *transfer->result += size;
         if (size != left)
             return;
     }

@@ -65,11 +65,12 @@ struct boot_library {
 
 /* A blocking call that has moved only a part of its bytes, because its thread was stopped. */
 struct boot_transfer {
-    long number; /* write, sendto or recvfrom */
-    long fd;
-    long flags;
-    struct iovec whole;
-    const struct iovec *pieces; /* instead of that, unless it is NULL */
+    long number;         /* of a system call that moves one piece */
+    long arguments[4];   /* with the whole's address and size, unless there are pieces */
+    unsigned address_at; /* among those, or their count for none */
+    unsigned size_at;
+    short awaits;               /* POLLIN or POLLOUT, on the first argument; or 0 */
+    const struct iovec *pieces; /* or NULL */
     size_t piece_count;
     size_t *result; /* in the signal frame */
 };

@@ -181,6 +181,7 @@ static bool try_candidate(struct search *search, const struct candidate *candida
     }
     if (!tracee_await_stop(&tracee, g_get_monotonic_time() + STOP_PATIENCE_US)) {
         search->last_place = "in a wait that cannot be interrupted";
+        g_hash_table_add(search->unsafe_calls, g_strdup(candidate->call));
         return false;
     }
     try_stopped(search, &tracee, candidate);
@@ -249,6 +250,8 @@ bool borrow_thread(struct image *image, struct boot_start *start, unsigned inten
                           "for %d s no thread was at a point where it could safely start another; "
                           "the last was %s. Try again when it is doing something else",
                           PATIENCE_US / G_USEC_PER_SEC, search.last_place);
+        if (image->while_waiting != NULL)
+            image->while_waiting(image->waiting_data);
         image_refresh(image);
     }
     return false;

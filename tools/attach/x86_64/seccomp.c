@@ -10,11 +10,13 @@
 #include "tools/attach/refusal.h"
 #include "tools/attach/tracing.h"
 
+#include <asm/ioctls.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/sockios.h>
 #include <sched.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -110,6 +112,7 @@ static const struct call {
     OPTIONAL(readlink, 0),
     OPTIONAL(readlinkat, 0),
     OPTIONAL(getdents64, 0),
+    OPTIONAL(ioctl, 0, SIOCOUTQ),
     OPTIONAL(getcwd, 0),
     OPTIONAL(fstatfs, 0),
     OPTIONAL(flock, 0),
