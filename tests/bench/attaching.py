@@ -36,17 +36,17 @@ def watch(workers: Workers, action: Callable[[str], float]) -> tuple[float, floa
 
 def first_in_calltap(pid: str, scratch: Path) -> float:
     start = time.monotonic_ns()
-    run("calltap", "record", "--pid", pid, "--for", "5ms", "-o", scratch, "-m", "stream", "--probe", "work_100")
+    run("calltap", "record", "--pid", pid, "--for", "5ms", "-o", scratch, "-m", "stream", "--probe", "work_1000")
     (trace,) = scratch.glob("*.calltap")
     (opened,) = struct.unpack_from("Q", trace.read_bytes(), START_IN_HEADER)
     run("calltap", "export", "-o", scratch / "timeline.json", trace)
     events = json.loads((scratch / "timeline.json").read_text())["traceEvents"]
-    return float(opened - start + 1000 * min(event["ts"] for event in events if event["name"] == "work_100")) / 1e6
+    return float(opened - start + 1000 * min(event["ts"] for event in events if event["name"] == "work_1000")) / 1e6
 
 
 def first_in_bpftrace(pid: str, program: Path) -> float:
     start = time.monotonic_ns()
-    output = run("bpftrace", "-p", pid, "-e", f"uprobe:{program}:work_100 /!@first/ {{ @first = nsecs; exit(); }}")
+    output = run("bpftrace", "-p", pid, "-e", f"uprobe:{program}:work_1000 /!@first/ {{ @first = nsecs; exit(); }}")
     return (int(output.split("@first:")[1].split()[0]) - start) / 1e6
 
 

@@ -15,14 +15,12 @@ enum {
     NAP_NS = 200000,
 };
 
-#define TEN(each, n)                                                                        \
-    each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7) \
-        each(n##8) each(n##9)
-#define HUNDRED(each)                                                                   \
-    TEN(each, 10)                                                                       \
-    TEN(each, 11)                                                                       \
-    TEN(each, 12) TEN(each, 13) TEN(each, 14) TEN(each, 15) TEN(each, 16) TEN(each, 17) \
-        TEN(each, 18) TEN(each, 19)
+#define TWO(each, n) each(n##0) each(n##1)
+#define FIVE(each, next, n) next(each, n##0) next(each, n##1) FIVE_MORE(each, next, n)
+#define FIVE_MORE(each, next, n) next(each, n##2) next(each, n##3) next(each, n##4)
+#define TEN(each, n) TWO(each, n##0) TWO(each, n##1) TWO(each, n##2) TWO(each, n##3) TWO(each, n##4)
+#define FIFTY(each, n) FIVE(each, TEN, n)
+#define HUNDRED(each) FIFTY(each, 1) FIFTY(each, 2)
 #define DEFINE(n)                                            \
     __attribute__((noipa)) unsigned work_##n(unsigned value) \
     {                                                        \
