@@ -260,7 +260,7 @@ static void offer(struct job *job, Elf64_Rela *relocation, const Elf64_Verneed *
         return;
     if (job->opened.count == 0 && job->failure == NULL)
         job->failure = prepare(job);
-    if (job->failure == NULL)
+    if (job->failure == NULL && job->table != NULL)
         change(job, relocation, &job->table->links[job->position], reference.bound, route);
 }
 

@@ -67,7 +67,7 @@ int ct_wrapper_open(struct ct_wrapper *wrapper, void *library, bool traces_neste
         dlerror();
         return calltap_fail(-ENOEXEC,
                             "%s can only be preloaded; make it again with this 'calltap wrap'",
-                            map->l_name);
+                            map != NULL ? map->l_name : "the wrapper");
     }
     wrapper->traces_nested = traces_nested || wrapper->entry->traces_nested;
     return 0;

@@ -76,7 +76,8 @@ def rate_after(workers: Workers, scratch: Path) -> float:
             rate_of(workers, port)
         expect_count("calltap", len({"posix", "libevent_core", "libevent"} & {site["domain"].split("-")[0]
                                      for site in report_of(scratch)["sites"]}), 2)
-        return 100 * statistics.median(rate_of(workers, port) / rate_of(workers, twin) for _ in range(PAIRS))
+        ratios = [rate_of(workers, port) / rate_of(workers, twin) for _ in range(PAIRS)]
+    return 100 * statistics.median(ratios)
 
 
 def plan(workers: Workers) -> Plan:
@@ -100,6 +101,6 @@ def plan(workers: Workers) -> Plan:
         Target("bpftrace, to that", [theirs, own], ratio, 1, is_floor=True),
         Target("Longest pause in attaching with 100 probes", [held], float, 5, "ms"),
         Target("`gdb -p`, to that", [debugged, held], ratio, None),
-        Target("memcached's rate after a window, to a twin's without", [after], lambda percent: percent / 100, 0.99,
+        Target("memcached's rate after a window, to a twin's without", [after], lambda percent: float(percent) / 100, 0.99,
                is_floor=True),
     ]

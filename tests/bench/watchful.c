@@ -21,16 +21,17 @@ enum {
 #define TEN(each, n) TWO(each, n##0) TWO(each, n##1) TWO(each, n##2) TWO(each, n##3) TWO(each, n##4)
 #define FIFTY(each, n) FIVE(each, TEN, n)
 #define HUNDRED(each) FIFTY(each, 1) FIFTY(each, 2)
-#define DEFINE(n)                                            \
-    __attribute__((noipa)) unsigned work_##n(unsigned value) \
-    {                                                        \
-        return value * 31 + (n);                             \
+#define DEFINE(n)                                               \
+    __attribute__((noinline)) unsigned work_##n(unsigned value) \
+    {                                                           \
+        return value * 31 + (n);                                \
     }
 #define CALL(n) value = work_##n(value);
 
 HUNDRED(DEFINE)
 
 static _Atomic int64_t longest_ns;
+static volatile unsigned last_value;
 
 static int64_t look(int64_t last_ns)
 {
@@ -52,6 +53,7 @@ static void *work(void *unused)
     unsigned value = 0;
 
     for (int64_t ns = 0;; ns = look(ns)) {
+        last_value = value;
         HUNDRED(CALL)
     }
     return unused;

@@ -57,7 +57,7 @@ void ct_rotation_add(struct ct_recorder *recorder, struct ct_store *store)
 
     if (rotation->keep > 0 && rotation->names == NULL)
         rotation->names = ct_pages_map(rotation->keep * sizeof *rotation->names);
-    if (rotation->names != NULL)
+    if (rotation->keep > 0 && rotation->names != NULL)
         replace_oldest(recorder, ct_store_path(store));
     snprintf(rotation->path, sizeof rotation->path, "%s", ct_store_path(store));
     ct_store_header(store)->piece = ++rotation->count;

@@ -99,6 +99,8 @@ static void *allocate(void *unused)
         blocks[i % 64] = malloc(2000 + i % 7919);
         REQUIRE(blocks[i % 64] != NULL);
     }
+    for (size_t i = 0; i < 64; i++)
+        free(blocks[i]);
     return unused;
 }
 
@@ -114,6 +116,7 @@ static void *load_and_unload(void *unused)
     return unused;
 }
 
+/* NOLINTBEGIN(bugprone-signal-handler): they interrupt nothing that they call */
 static void linger(int number)
 {
     for (long value = 0; value < 20000; value++)
@@ -135,6 +138,7 @@ static void end_when_told(int number)
     is_over = is_told("stop");
     errno = saved_errno;
 }
+/* NOLINTEND(bugprone-signal-handler) */
 
 /* No thread ever waits in a system call, and all share one arena. */
 SCENARIO(is_unruly)

@@ -10,8 +10,13 @@
 
 #include <signal.h>
 
-#define OPAQUE __attribute__((noinline, noipa))
+#ifdef __clang__
+#define OPAQUE __attribute__((noinline))
+#else
+#define OPAQUE __attribute__((noipa))
+#endif
 
+/* NOLINTBEGIN(bugprone-signal-handler): some scenarios are about handlers that do too much */
 static inline void announce(void)
 {
     char pid[16] = "";
@@ -34,6 +39,8 @@ static inline void await(const char *file)
     while (!is_told(file))
         usleep(2000);
 }
+
+/* NOLINTEND(bugprone-signal-handler) */
 
 static inline void touch(const char *file)
 {

@@ -130,7 +130,7 @@ static long connect_to_command(struct boot_start *start)
 static bool receive(const struct boot_start *start, struct boot_library *library, int *fd)
 {
     struct {
-        struct cmsghdr header;
+        _Alignas(struct cmsghdr) char header[sizeof(struct cmsghdr)];
         int fd;
     } control = {.fd = -1};
     struct msghdr message = {.msg_iov = &(struct iovec){library, sizeof *library},
@@ -139,6 +139,7 @@ static bool receive(const struct boot_start *start, struct boot_library *library
                              .msg_controllen = CMSG_LEN(sizeof control.fd)};
 
     library->token = ~start->token;
+    *library->first_try = '\0';
     if (SYSTEM_CALL(poll, (&(struct pollfd){start->own_end, POLLIN, 0}), 1, BOOT_PATIENCE_MS, 0) !=
         0)
         SYSTEM_CALL(recvmsg, start->own_end, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0);
@@ -343,6 +344,8 @@ static void finish_transfer(const struct boot_transfer *transfer)
     size_t done = *transfer->result;
 
     for (size_t i = 0; i < transfer->piece_count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the whole is one piece
+         */
         size_t skipped = done < pieces[i].iov_len ? done : pieces[i].iov_len;
         long left = (long)(pieces[i].iov_len - skipped);
         long size = move_piece(transfer, (long)pieces[i].iov_base + (long)skipped, left);
