@@ -12,7 +12,6 @@
 #include <calltap/base.h>
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <string.h>
 
 /* A line end counts as a comma, so that a filter can come from a file. */
@@ -131,13 +130,7 @@ static bool glob_matches(struct ct_span glob, const char *text)
 
     memcpy(pattern, glob.start, ct_span_length(glob));
     pattern[ct_span_length(glob)] = '\0';
-
-    /* In the host's locale fnmatch() may allocate and dlopen(). */
-    locale_t host_locale = uselocale(ct_c_locale());
-    bool matches = fnmatch(pattern, text, 0) == 0;
-
-    uselocale(host_locale);
-    return matches;
+    return ct_glob_matches(pattern, text);
 }
 
 static bool rule_matches(const struct rule *rule, const char *domain, const char *name)

@@ -3,7 +3,9 @@
 
 #include <calltap/detail/layer.h>
 
+#include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static uintptr_t round_up(uintptr_t address, size_t alignment)
 {
@@ -34,6 +36,23 @@ static void read_notes(uintptr_t bias, const Elf64_Phdr *segment, struct ct_note
             notes->build_id_size = note->n_descsz;
         }
     }
+}
+
+/* The program itself may be mapped in pieces, and then its piece need not start with a header. */
+const Elf64_Phdr *ct_segments_of(const struct dl_find_object *object, size_t *count)
+{
+    const Elf64_Ehdr *header = object->dlfo_map_start;
+
+    if (*object->dlfo_link_map->l_name == '\0') {
+        *count = getauxval(AT_PHNUM);
+        return (const Elf64_Phdr *)getauxval(AT_PHDR);
+    }
+
+    bool has_header =
+        memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header;
+
+    *count = has_header ? header->e_phnum : 0;
+    return (const Elf64_Phdr *)(header + 1);
 }
 
 struct ct_notes ct_notes_read(uintptr_t bias, const Elf64_Phdr *segments, size_t count)

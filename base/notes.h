@@ -2,6 +2,7 @@
 #ifndef CT_NOTES_H
 #define CT_NOTES_H
 
+#include <dlfcn.h>
 #include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -12,6 +13,9 @@ struct ct_notes {
     size_t build_id_size;
     bool is_layer; /* it marks itself as calltap's own, as wrappers do */
 };
+
+/* The program headers of a loaded module; none if they cannot be found. */
+const Elf64_Phdr *ct_segments_of(const struct dl_find_object *object, size_t *count);
 
 struct ct_notes ct_notes_read(uintptr_t bias, const Elf64_Phdr *segments, size_t count);
 

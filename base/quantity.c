@@ -50,6 +50,11 @@ double ct_quantity_of(const struct ct_unit *units, const char *text)
     return unit != text && factor > 0 && number * factor <= largest ? number * factor : -1;
 }
 
+double ct_unit_bytes(const char *name)
+{
+    return ct_unit_factor(sizes, name);
+}
+
 int ct_parse_size(const char *option, const char *text, uint64_t *bytes)
 {
     double size = ct_quantity_of(sizes, text);

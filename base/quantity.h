@@ -26,6 +26,9 @@ int ct_parse_switch(const char *option, const char *text, bool *is_on);
 /* Such as "2s" or "1.5 ms". Only 0 needs no unit. */
 int ct_parse_duration(const char *option, const char *text, double *ns);
 
+/* The bytes in the unit of size that @name spells, or 0. */
+double ct_unit_bytes(const char *name);
+
 /* The nanoseconds in the unit of time that @name spells, or 0. */
 double ct_unit_ns(const char *name);
 

@@ -102,6 +102,7 @@ const struct calltap_option *ct_option_find(const struct calltap_option *options
 static int fail_unknown(const struct ct_spec *spec, const struct calltap_option *options,
                         const char *key, bool follows_filter)
 {
+    const struct calltap_option *first = options;
     char known[KNOWN_SIZE] = "";
 
     for (; options != NULL && options->name != NULL; options++) {
@@ -109,9 +110,10 @@ static int fail_unknown(const struct ct_spec *spec, const struct calltap_option 
 
         snprintf(known + used, sizeof known - used, "%s, ", options->name);
     }
-    return calltap_fail(-EINVAL, "plug-in '%s' has no option '%.200s'; it takes: %sfilter%s",
-                        spec->name, key, known,
-                        follows_filter ? " (write \\, for a comma in a value)" : "");
+    return calltap_fail(
+        -EINVAL, "plug-in '%s' has no option '%.200s'; it takes: %sfilter%s%s", spec->name, key,
+        known, ct_option_find(first, CT_CONDITION_KEY) == NULL ? ", " CT_CONDITION_KEY : "",
+        follows_filter ? " (write \\, for a comma in a value)" : "");
 }
 
 int ct_spec_check(const struct ct_spec *spec, const struct calltap_option *options)
@@ -121,7 +123,8 @@ int ct_spec_check(const struct ct_spec *spec, const struct calltap_option *optio
     for (const char *key = spec->settings; *key != '\0'; key = after(after(key))) {
         if (is_same_key(key, "filter"))
             filter = after(key);
-        else if (ct_option_find(options, key) == NULL && !is_same_key(key, CT_BASE_FOLDER_KEY))
+        else if (ct_option_find(options, key) == NULL && !is_same_key(key, CT_BASE_FOLDER_KEY) &&
+                 !is_same_key(key, CT_CONDITION_KEY))
             return fail_unknown(spec, options, key, filter != NULL);
     }
     return filter == NULL ? 0 : ct_filter_check(filter);

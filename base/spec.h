@@ -4,8 +4,9 @@
 
 #include <calltap/plugin.h>
 
-/* Every plug-in takes this key, and "filter". */
+/* Every plug-in takes these keys, and "filter". One that declares the second sees to it itself. */
 #define CT_BASE_FOLDER_KEY "relative-to"
+#define CT_CONDITION_KEY "where"
 
 enum {
     CT_MAX_SPEC = 131072,

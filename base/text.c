@@ -2,6 +2,7 @@
 #include "base/text.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 enum {
@@ -102,4 +103,14 @@ int ct_misspelling_distance(const char *typed, const char *meant)
             return slips;
     }
     return -1;
+}
+
+/* In the host's locale fnmatch() may allocate and dlopen(). */
+bool ct_glob_matches(const char *glob, const char *text)
+{
+    locale_t host_locale = uselocale(ct_c_locale());
+    bool matches = fnmatch(glob, text, 0) == 0;
+
+    uselocale(host_locale);
+    return matches;
 }

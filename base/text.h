@@ -42,6 +42,8 @@ static inline locale_t ct_c_locale(void)
     return newlocale(LC_ALL_MASK, "C", NULL);
 }
 
+bool ct_glob_matches(const char *glob, const char *text);
+
 /*
  * How many slips of the hand turn @meant into @typed: a letter missing, added, wrong or swapped
  * with the next. Case does not count. -1 if they are too many for it to be a misspelling.

@@ -6,6 +6,7 @@
 #include "core/plugin/explain.h"
 #include "core/plugin/plugin.h"
 #include "core/registry/error.h"
+#include "core/registry/fork.h"
 #include "core/registry/lock.h"
 
 #include <calltap/control.h>
@@ -49,6 +50,7 @@ static void load_from_environment(void)
 
     if (ct_span_length(ct_span_trim(list)) == 0)
         return;
+    ct_is_one_of_several = secure_getenv("CALLTAP_LAUNCHED_PID") != NULL && !ct_is_launched();
     if (ct_span_length(ct_span_trim(ct_span_of(filter))) == 0) {
         filter = NULL;
     } else if (ct_filter_check(filter) < 0) {

@@ -158,16 +158,20 @@ bool ct_value_next(struct ct_words *values, enum calltap_type type, uint32_t siz
     return type != CALLTAP_TYPE_STRING || take_text(values, value);
 }
 
-const char *ct_enumerator_of(const char *enumerators, int64_t value, size_t *length)
+bool ct_description_next(struct ct_words *words, struct ct_description *description)
 {
-    for (const char *at = enumerators, *space; at != NULL && (space = strchr(at, ' '));
-         at = space + 1) {
-        char *equals;
+    struct ct_description_head head;
 
-        if (strtoll(at, &equals, 10) == value && *equals == '=' && equals < space) {
-            *length = space - equals - 1;
-            return equals + 1;
-        }
-    }
-    return NULL;
+    if (words_left(words) == 0)
+        return false;
+    memcpy(&head, words->at, sizeof head);
+
+    size_t count = ct_round_up(sizeof head + head.length, WORD) / WORD;
+
+    if (count > words_left(words))
+        return false;
+    *description =
+        (struct ct_description){head.index, (const char *)words->at + sizeof head, head.length};
+    words->at += count;
+    return true;
 }

@@ -47,13 +47,21 @@ struct ct_value {
     const char *text;  /* of a string that could be read, else NULL; no zero ends it */
     unsigned length;
     bool is_cut;
+    const char *description; /* that the process gave it, or NULL; no zero ends it */
+    unsigned description_length;
 };
-
-/* The name of @value among @enumerators (see struct calltap_hints), with its length; or NULL. */
-const char *ct_enumerator_of(const char *enumerators, int64_t value, size_t *length);
 
 /* Take one value off @values. Return false if it is not there. */
 bool ct_value_next(struct ct_words *values, enum calltap_type type, uint32_t size,
                    struct ct_value *value);
+
+struct ct_description {
+    unsigned index;
+    const char *text;
+    unsigned length;
+};
+
+/* Take one off the @words that follow an event's values. */
+bool ct_description_next(struct ct_words *words, struct ct_description *description);
 
 #endif

@@ -96,6 +96,7 @@ enum ct_clock_kind {
 enum {
     CT_MAX_REFUSALS = 8,
     CT_MAX_NOTICES = 16,
+    CT_MAX_KILLED = 16,
     CT_NOTICE_SIZE = 256,
     CT_WATCHED_TERMS = 64,
 
@@ -113,6 +114,17 @@ struct ct_refusal {
 struct ct_notice {
     uint64_t count; /* 0 if it is from before the trace began */
     char text[CT_NOTICE_SIZE];
+};
+
+enum ct_ending {
+    CT_ENDING_UNKNOWN,
+    CT_ENDING_EXIT,
+    CT_ENDING_EXEC,
+};
+
+struct ct_killed_child {
+    uint32_t pid;
+    uint32_t signal;
 };
 
 struct ct_trace_header {
@@ -155,8 +167,14 @@ struct ct_trace_header {
     uint64_t matched_terms;  /* a bit for each of the filter's first terms that selected a site */
     uint64_t dropped_notices;
     struct ct_refusal refusals[CT_MAX_REFUSALS];
-    uint64_t piece; /* its number, from 1, if the stream was cut; else 0 */
-    uint64_t reserved_2[22];
+    uint64_t piece;        /* its number, from 1, if the stream was cut; else 0 */
+    uint64_t start_cpu_ns; /* that the process had used at the start, and at the end */
+    uint64_t end_cpu_ns;
+    uint16_t ending; /* enum ct_ending */
+    uint16_t exit_status;
+    uint32_t killed_count;
+    struct ct_killed_child killed[CT_MAX_KILLED]; /* the latest of those that it has waited for */
+    uint64_t reserved_2[3];
     char filter[CT_MAX_TEXT]; /* these three are cut to fit, and then end in "..." */
     char stacks[256];
     char wrappers[256];
@@ -189,6 +207,10 @@ enum ct_record_kind {
     CT_RECORD_SAMPLED_THREAD,
     CT_RECORD_METRIC,
     CT_RECORD_VALUE,
+    CT_RECORD_QUERY,
+    CT_RECORD_GROUP,
+    CT_RECORD_GROUP_BUCKETS,
+    CT_RECORD_SUM,
 };
 
 struct ct_record {
@@ -233,6 +255,14 @@ struct ct_site_record {
     uint8_t has_result;
 };
 
+/* What is known of calls besides their times. */
+enum ct_counted {
+    CT_COUNTED_ERRORS = 1,
+    CT_COUNTED_BYTES = 2,
+    CT_COUNTED_READS = 4, /* of a group: the bytes come from its first file, or go to its last */
+    CT_COUNTED_WRITES = 8,
+};
+
 /* Times are in ticks. Sites without duration use count and last_end alone. */
 struct ct_totals_record {
     struct ct_record header;
@@ -246,6 +276,9 @@ struct ct_totals_record {
     uint64_t open_since; /* the start of the oldest open call, while begun exceeds count */
     uint64_t nested;     /* the part of the total in calls inside another of the same site */
     uint64_t left;       /* calls that began, and will not end */
+    uint64_t counted;    /* enum ct_counted */
+    uint64_t errors;
+    uint64_t bytes;
 };
 
 /* Row 0 counts durations of 0 to 15 ticks; row r those from 2^(r+3) up to 2^(r+4), in 16 steps. */
@@ -260,6 +293,77 @@ struct ct_buckets_record {
     uint64_t row;
     uint64_t counts[CT_BUCKETS_PER_ROW];
 };
+
+/* The buffer of the chunk with the query, which is no thread's. */
+#define CT_NO_BUFFER UINT32_MAX
+
+enum {
+    CT_MAX_KEYS = 4,
+    CT_MAX_KEY_PARTS = CT_MAX_KEYS + 2, /* with the files of a copy */
+    CT_SUM_BUCKETS = 66,
+};
+
+/* What the user has asked for: the condition, the list of keys, and the summand. Each ends in a
+ * zero. */
+struct ct_query_record {
+    struct ct_record header;
+    uint32_t has_files;
+    uint32_t max_groups;
+    char texts[];
+};
+
+/* Its value is the two parts together. The second takes what the first cannot hold. */
+struct ct_sum {
+    uint64_t count;
+    int64_t whole;
+    double real;
+};
+
+/* A buffer's calls of one site that share a key. One without parts has all the keys that found no
+ * room. */
+struct ct_group_record {
+    struct ct_record header;
+    uint32_t id; /* counts the buffer's groups from 0 */
+    uint8_t part_count;
+    uint8_t file_count; /* of the parts, the first that name files */
+    uint16_t counted;
+    uint64_t count;
+    uint64_t total;
+    uint64_t self;
+    uint64_t min;
+    uint64_t max;
+    uint64_t errors;
+    uint64_t bytes;
+    struct ct_sum sum;
+    uint64_t first_row; /* for the writing process alone */
+    char key[];         /* each part ends in a zero */
+};
+
+/* The record's site is a group. One with a single call has none of these. */
+struct ct_group_buckets_record {
+    struct ct_record header;
+    uint64_t row;
+    uint64_t next; /* for the writing process alone */
+    uint64_t counts[CT_BUCKETS_PER_ROW];
+};
+
+/* A buffer's summands at one site, or the values of a counter. */
+struct ct_sum_record {
+    struct ct_record header;
+    struct ct_sum sum;
+    double min;
+    double max;
+    double last;
+    uint64_t last_ticks;
+    uint64_t counts[CT_SUM_BUCKETS]; /* below 0, below 1, and then below each power of two */
+};
+
+static inline unsigned ct_sum_bucket(double value)
+{
+    if (value < 1)
+        return value < 0 ? 0 : 1;
+    return CT_SUM_BUCKETS - 1 - (value < 0x1p63 ? __builtin_clzll((uint64_t)value) : 0);
+}
 
 enum ct_node_kind {
     CT_NODE_SITE = 1, /* the record's site is a site */
@@ -404,6 +508,16 @@ enum {
     CT_STRING_CUT = 0x4000,
     CT_STRING_UNREAD = 0x8000,
     CT_MAX_VALUES = 21,
+};
+
+/*
+ * After the values come descriptions: what only the process could put into words, such as a struct
+ * behind a pointer. Each is this head and a text, padded together. In an end, an argument's is what
+ * the function has written through it.
+ */
+struct ct_description_head {
+    uint16_t index; /* of an argument, or their count for the result */
+    uint16_t length;
 };
 
 static inline uint64_t ct_round_up(uint64_t size, uint64_t unit)

@@ -106,6 +106,7 @@ struct ct_plan_value {
     uint32_t name;
     uint32_t type_name;
     uint32_t enumerators;
+    uint32_t details;
     uint32_t size;
     uint32_t type;
     uint32_t piece_count;

@@ -67,10 +67,8 @@ static void add_bytes(struct ct_line *line, const void *bytes, size_t size)
     line->text[line->length] = '\0';
 }
 
-void ct_line_add_quoted(struct ct_line *line, const char *bytes, size_t length, bool is_text,
-                        bool is_cut)
+void ct_line_add_escaped(struct ct_line *line, const char *bytes, size_t length, bool is_text)
 {
-    add_bytes(line, "\"", 1);
     for (size_t i = 0; i < length; i++) {
         const unsigned char *at = (const unsigned char *)&bytes[i];
         size_t size = is_text ? character_size(at, length - i) : 0;
@@ -88,7 +86,66 @@ void ct_line_add_quoted(struct ct_line *line, const char *bytes, size_t length, 
             ct_line_add(line, "\\x%02x", *at);
         }
     }
+}
+
+void ct_line_add_quoted(struct ct_line *line, const char *bytes, size_t length, bool is_text,
+                        bool is_cut)
+{
+    add_bytes(line, "\"", 1);
+    ct_line_add_escaped(line, bytes, length, is_text);
     ct_line_add(line, is_cut ? "\"..." : "\"");
+}
+
+/* An enum whose names each stand for one bit is one of flags. */
+static bool are_single_bits(struct ct_span names)
+{
+    const unsigned fewest = 3; /* 0, 1 and 2 are also how a count begins */
+    unsigned count = 0;
+
+    for (struct ct_name name; ct_name_next(&names, &name); count += name.value != 0) {
+        if (name.value & (name.value - 1))
+            return false;
+    }
+    return count >= fewest;
+}
+
+/* The first name that fits takes its bits. Those that none has are left as a number. */
+static void add_flags(struct ct_line *line, struct ct_span names, uint64_t bits, uint32_t size)
+{
+    uint64_t open = ct_integer_at(&(uint64_t){UINT64_MAX}, size, false, 0, 0);
+    bool has_any = false;
+
+    bits &= open;
+    for (struct ct_name name; ct_name_next(&names, &name);) {
+        uint64_t mask = ct_integer_at(&name.mask, size, false, 0, 0);
+
+        if (mask == 0 ? bits != 0 || has_any
+                      : (mask & ~open) != 0 || (bits & mask) != (name.value & mask))
+            continue;
+        add_bytes(line, "|", has_any);
+        add_bytes(line, name.name.start, ct_span_length(name.name));
+        open &= ~mask;
+        has_any = true;
+    }
+    if (!has_any || (bits & open) != 0)
+        ct_line_add(line, "%s%#" PRIx64, has_any ? "|" : "", bits & open);
+}
+
+static bool add_by_name(struct ct_line *line, struct ct_span names, bool are_flags, uint64_t bits,
+                        uint32_t size)
+{
+    struct ct_span rest = names;
+
+    for (struct ct_name name; !are_flags && ct_name_next(&rest, &name);) {
+        if (name.value == bits) {
+            add_bytes(line, name.name.start, ct_span_length(name.name));
+            return true;
+        }
+    }
+    if (size == 0 || size > sizeof bits || !(are_flags || are_single_bits(names)))
+        return false;
+    add_flags(line, names, bits, size);
+    return true;
 }
 
 /* The bytes in the order of memory, for what is no number that we know. */
@@ -131,11 +188,12 @@ void ct_line_add_value(struct ct_line *line, const struct ct_value *value, const
     bool is_pointer = value->type == CALLTAP_TYPE_POINTER || value->type == CALLTAP_TYPE_STRING ||
                       looks_like_address(value, type_name);
     bool is_word = value->size <= sizeof value->bits;
-    size_t length;
-    const char *name = ct_enumerator_of(enumerators, (int64_t)value->bits, &length);
 
-    if (name != NULL)
-        add_bytes(line, name, length);
+    if (value->description == NULL &&
+        add_by_name(line, ct_span_of(enumerators ?: ""), false, value->bits, value->size))
+        return;
+    if (value->description != NULL)
+        add_bytes(line, value->description, value->description_length);
     else if (value->text != NULL)
         ct_line_add_quoted(line, value->text, value->length, true, value->is_cut);
     else if (is_pointer && value->bits == 0)
@@ -152,6 +210,26 @@ void ct_line_add_value(struct ct_line *line, const struct ct_value *value, const
         ct_line_add(line, "%" PRIu64, value->bits);
     else
         add_opaque(line, value);
+}
+
+void ct_line_add_number(struct ct_line *line, const struct ct_detail *type, uint64_t bits)
+{
+    struct ct_words words = {&bits, &bits + 1};
+    enum calltap_type plain = type->kind == CT_DETAIL_FLOAT      ? CALLTAP_TYPE_FLOAT
+                              : type->kind == CT_DETAIL_BOOL     ? CALLTAP_TYPE_BOOL
+                              : type->kind == CT_DETAIL_UNSIGNED ? CALLTAP_TYPE_UNSIGNED
+                              : ct_detail_is_pointer(type)       ? CALLTAP_TYPE_POINTER
+                                                                 : CALLTAP_TYPE_SIGNED;
+    struct ct_value value;
+
+    if (add_by_name(line, type->names, type->has_flags, bits, type->size))
+        return;
+    if (type->kind == CT_DETAIL_OCTAL)
+        ct_line_add(line, "%#" PRIo64, bits);
+    else if (type->kind == CT_DETAIL_ERRNO && bits != 0 && strerrorname_np((int)bits) != NULL)
+        ct_line_add(line, "%s", strerrorname_np((int)bits));
+    else if (ct_value_next(&words, plain, type->size, &value))
+        ct_line_add_value(line, &value, "", NULL);
 }
 
 /* Without hints, -1 is the usual sign. */

@@ -2,6 +2,7 @@
 #ifndef CT_VALUE_H
 #define CT_VALUE_H
 
+#include "base/details.h"
 #include "format/decode.h"
 
 #include <calltap/call.h>
@@ -24,6 +25,12 @@ void ct_line_add(struct ct_line *line, const char *format, ...)
  * ASCII. */
 void ct_line_add_quoted(struct ct_line *line, const char *bytes, size_t length, bool is_text,
                         bool is_cut);
+
+/* The same without the quotes. */
+void ct_line_add_escaped(struct ct_line *line, const char *bytes, size_t length, bool is_text);
+
+/* An integer by its names, if @type has any; a real number from its bits; or an address. */
+void ct_line_add_number(struct ct_line *line, const struct ct_detail *type, uint64_t bits);
 
 /* By its name if it is among @enumerators, which may be NULL. */
 void ct_line_add_value(struct ct_line *line, const struct ct_value *value, const char *type_name,

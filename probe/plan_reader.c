@@ -26,7 +26,8 @@ static bool is_sound_function(const struct ct_plan_header *header,
 static bool is_sound_value(const struct ct_plan_header *header, const struct ct_plan_value *value)
 {
     return value->name < header->text_size && value->type_name < header->text_size &&
-           value->enumerators < header->text_size && value->type <= CALLTAP_TYPE_OTHER;
+           value->enumerators < header->text_size && value->details < header->text_size &&
+           value->type <= CALLTAP_TYPE_OTHER;
 }
 
 bool ct_plan_open(struct ct_plan *plan, const void *bytes, size_t size)
@@ -72,6 +73,7 @@ void ct_plan_get_signature(const struct ct_plan *plan, const struct ct_plan_func
             .name = plan->texts + value->name,
             .type_name = plan->texts + value->type_name,
             .enumerators = value->enumerators != 0 ? plan->texts + value->enumerators : NULL,
+            .details = value->details != 0 ? plan->texts + value->details : NULL,
             .type = value->type,
             .size = value->size,
             .piece_count = value->piece_count,

@@ -94,12 +94,13 @@ int ct_probe_define(struct ct_probe *probe, calltap_provider *provider,
         bool is_result = i == signature->arg_count;
 
         offset = ct_param_offset(offset, value->size);
-        params[i] = (struct calltap_param){{value->name,
-                                            value->type_name,
-                                            value->type,
-                                            value->size,
-                                            {.enumerators = value->enumerators}},
-                                           offset};
+        params[i] =
+            (struct calltap_param){{value->name,
+                                    value->type_name,
+                                    value->type,
+                                    value->size,
+                                    {.enumerators = value->enumerators, .details = value->details}},
+                                   offset};
         for (unsigned j = 0; j < value->piece_count; j++)
             *move++ = move_of(&value->pieces[j], value, offset, is_result);
         result_offset = offset;

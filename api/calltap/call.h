@@ -95,6 +95,12 @@ CALLTAP_EXPORT_ int calltap_call_skip(calltap_call *call);
 /** How the call has ended, as far as it has. */
 CALLTAP_EXPORT_ enum calltap_outcome calltap_call_outcome(const calltap_call *call);
 
+/**
+ * How long the call had run when this tracer's prologue came. That is 0, unless a plug-in's option
+ * "where" needs the call's end: then the prologue is put off until just before the epilogue.
+ */
+CALLTAP_EXPORT_ uint64_t calltap_call_delay_ns(const calltap_call *call);
+
 /** Whether the hook of calltap_tracer_set_left_hook() has been due for the call. */
 CALLTAP_EXPORT_ bool calltap_call_seems_left(const calltap_call *call);
 

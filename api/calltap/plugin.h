@@ -64,6 +64,13 @@ struct calltap_plugin_features {
      * it sees their calls. For a plug-in that has no destructors.
      */
     bool stops_last;
+
+    /* Its prologues are of no use after the call, so a "where" that needs the call's end is
+     * refused. */
+    bool needs_begin;
+
+    /* Once there are several processes, calltap_plugin_print() starts each line with "[pid N] ". */
+    bool names_process;
 };
 
 struct calltap_plugin_descriptor {

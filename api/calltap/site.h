@@ -57,7 +57,10 @@ struct calltap_hints {
     enum calltap_failure failure; /* of a result, when it is compared with failure_value */
     bool sets_errno;
     int64_t failure_value;
-    uint64_t reserved[2]; /* zero; wrappers hold arrays of these, so the size is fixed */
+    union {
+        uint64_t reserved[2]; /* zero; wrappers hold arrays of these, so the size is fixed */
+        const char *details;  /* fields and flags, in a private form that may change; or NULL */
+    };
 };
 
 /** An argument or a result. Those of annotations are widened to 8 bytes, and lie in one array. */

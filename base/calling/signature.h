@@ -39,6 +39,7 @@ struct ct_passed_value {
     uint32_t size;
     unsigned piece_count;
     struct ct_piece pieces[CT_MAX_PIECES];
+    const char *details; /* see base/details.h; or NULL */
 };
 
 /* It has only the values whose places are certain, and that fit. */

@@ -69,7 +69,10 @@ int ct_client_instrument(struct ct_client *client, const char *const *words)
         .wrappers = client->wrappers,
     };
 
-    return instrumenter->instrument(&wish, &client->instrumentation);
+    int status = instrumenter->instrument(&wish, &client->instrumentation);
+
+    client->awaits_probes = ct_filter_awaits_sites(wish.probes);
+    return status;
 }
 
 int ct_client_take_output(struct ct_client *client, int fd)
@@ -92,8 +95,8 @@ static int load(struct ct_client *client, const char *spec, enum ct_owner owner,
 {
     const struct ct_plugin_origin origin = {.owner = owner,
                                             .library = client->plugin_file,
-                                            .pipe =
-                                                owner == CT_OWNER_SESSION ? client->pipe : NULL};
+                                            .pipe = owner == CT_OWNER_SESSION ? client->pipe : NULL,
+                                            .has_all_sites = !client->awaits_probes};
 
     client->plugin_file = NULL;
     return ct_plugin_load(spec, &origin, out);

@@ -14,6 +14,7 @@ struct ct_client {
     struct ct_line_pipe *pipe; /* for the lines of its leases; NULL on the resident channel */
     unsigned lease_count;
     calltap_plugin *leases[CT_MAX_LEASES];
+    bool awaits_probes; /* in libraries that are not loaded yet */
     bool is_leasing;
     bool follows_forks;
     bool awaits_unload;

@@ -10,6 +10,7 @@
 #include "core/control/session.h"
 #include "core/plugin/plugin.h"
 #include "core/registry/error.h"
+#include "core/registry/fork.h"
 #include "core/registry/tracer.h"
 
 #include <calltap/detail/channel.h>
@@ -141,6 +142,7 @@ static int carry_out(const struct ct_request *request, FILE *reply, struct ct_cl
         return ct_client_take_output(client, request->fd);
     case CT_VERB_FOLLOW:
         client->follows_forks = true;
+        ct_is_one_of_several = true;
         return 0;
     default:
         return carry_out_words(request, reply, client);

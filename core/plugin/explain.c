@@ -178,7 +178,7 @@ void ct_explain_silence(void)
         return;
     if (calltap_site_next(NULL) == NULL)
         calltap_warn("the program has no site; annotate it, or wrap a library with -w");
-    else if (!explain_filters() && !was_any_site_hit())
+    else if (!explain_filters() && !ct_explain_expressions() && !was_any_site_hit())
         calltap_warn("no site was hit: the program made none of the selected calls, or makes them "
                      "in a way that preloading cannot see (static linking, dlsym(), ctypes, "
                      "RTLD_DEEPBIND, or from inside the library)");

@@ -18,6 +18,7 @@ void ct_plugin_adopt(calltap_plugin *plugin, calltap_tracer *tracer)
 {
     tracer->plugin = plugin;
     tracer->confinement = plugin->filter;
+    tracer->condition = plugin->condition;
 }
 
 const char *ct_plugin_name(const calltap_plugin *plugin)
@@ -61,6 +62,8 @@ static int open_plugin(calltap_plugin *plugin, const char *spec, void *library)
         return status;
     plugin->features = ct_plugin_file_features(&plugin->file);
     plugin->filter = ct_spec_value(&plugin->spec, "filter") ?: plugin->filter;
+    if (ct_option_find(plugin->file.descriptor->options, CT_CONDITION_KEY) == NULL)
+        plugin->condition = ct_spec_value(&plugin->spec, CT_CONDITION_KEY);
     status = ct_spec_check(&plugin->spec, plugin->file.descriptor->options)
                  ?: ct_plugin_locate_paths(plugin);
     if (status < 0)
@@ -92,6 +95,8 @@ static int prepare(const char *spec, const struct ct_plugin_origin *origin,
 
     int status = open_plugin(plugin, spec, origin->library);
 
+    if (status == 0 && origin->has_all_sites)
+        status = ct_plugin_check_names(plugin);
     if (status < 0) {
         ct_plugin_free(plugin);
         return status;

@@ -3,6 +3,7 @@
 #include "base/quantity.h"
 #include "core/plugin/plugin.h"
 #include "core/registry/error.h"
+#include "core/registry/fork.h"
 #include "core/registry/memory.h"
 
 #include <errno.h>
@@ -41,6 +42,8 @@ const char *calltap_plugin_option(const calltap_plugin *plugin, const char *name
         return NULL;
     if (strcmp(name, "filter") == 0)
         return plugin->filter;
+    if (plugin->condition != NULL && strcmp(name, CT_CONDITION_KEY) == 0)
+        return plugin->condition;
 
     const struct calltap_option *option = option_of(plugin, name);
     const struct ct_path_option *path = path_of(plugin, name);
@@ -138,10 +141,13 @@ void ct_plugin_free_paths(calltap_plugin *plugin)
 static int check_type(const calltap_plugin *plugin, const struct calltap_typed_option *typed)
 {
     const char *text = calltap_plugin_option(plugin, typed->name);
+    enum ct_purpose purpose;
 
     if (option_of(plugin, typed->name) == NULL)
         return calltap_fail(-ENOEXEC, "it gives a type to '%s', which is not among its options",
                             typed->name);
+    if (text != NULL && ct_option_holds_expressions(typed, &purpose))
+        return ct_expressions_check(typed->name, text, purpose, NULL, &(unsigned){0});
     switch (text == NULL ? 0 : typed->type) {
     case CALLTAP_OPTION_TIME:
         return ct_parse_duration(typed->name, text, &(double){0});
@@ -158,10 +164,23 @@ static int check_type(const calltap_plugin *plugin, const struct calltap_typed_o
     }
 }
 
+static int check_condition(const calltap_plugin *plugin)
+{
+    unsigned traits = 0;
+    int status = ct_expressions_check(CT_CONDITION_KEY, plugin->condition, CT_PURPOSE_CONDITION,
+                                      NULL, &traits);
+
+    if (status == 0 && traits & CT_TRAIT_LATE && plugin->features.needs_begin)
+        return calltap_fail(
+            -EINVAL,
+            "it acts before the call, so where cannot name result, errno, failed or duration");
+    return status;
+}
+
 int ct_plugin_check_options(const calltap_plugin *plugin)
 {
     const struct calltap_typed_option *typed = plugin->features.typed_options;
-    int status = 0;
+    int status = plugin->condition != NULL ? check_condition(plugin) : 0;
 
     for (; status == 0 && typed != NULL && typed->name != NULL; typed++)
         status = check_type(plugin, typed);
@@ -184,10 +203,13 @@ void calltap_plugin_print(const calltap_plugin *plugin, const char *format, ...)
 {
     const struct ct_path_option *output = plugin == NULL ? NULL : path_of(plugin, OUTPUT);
     const char *path = output == NULL ? NULL : output->path;
+    char prefix[sizeof "[pid -2147483648] "] = "";
     va_list arguments;
 
+    if (plugin != NULL && plugin->features.names_process && ct_is_one_of_several)
+        snprintf(prefix, sizeof prefix, "[pid %d] ", getpid());
     va_start(arguments, format);
-    if (!ct_write_line(path, plugin == NULL ? NULL : plugin->pipe, "", format, arguments) &&
+    if (!ct_write_line(path, plugin == NULL ? NULL : plugin->pipe, prefix, format, arguments) &&
         path != NULL && !atomic_exchange(&((calltap_plugin *)plugin)->has_output_failed, true))
         calltap_warn("plug-in '%s' cannot open %s, so its lines are lost", ct_plugin_name(plugin),
                      path);

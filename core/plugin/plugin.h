@@ -2,6 +2,7 @@
 #ifndef CT_PLUGIN_H
 #define CT_PLUGIN_H
 
+#include "base/expression.h"
 #include "base/spec.h"
 #include "core/plugin/file.h"
 #include "core/registry/error.h"
@@ -26,6 +27,7 @@ struct calltap_plugin {
     struct calltap_plugin_features features;
     struct ct_spec spec;
     const char *filter;
+    const char *condition;        /* that the registry applies, or NULL */
     struct ct_path_option *paths; /* absolute, since the program may change directory */
     atomic_bool has_output_failed;
     struct ct_line_pipe *pipe; /* that takes the place of standard error, or NULL */
@@ -54,6 +56,7 @@ struct ct_plugin_origin {
     const char *default_filter; /* for a spec that gives none, or NULL */
     void *library;              /* from dlopen(), for it to take over; or NULL */
     struct ct_line_pipe *pipe;
+    bool has_all_sites; /* so its expressions can be checked against them */
 };
 
 /* calltap_plugin_load(). */
@@ -109,5 +112,19 @@ int ct_plugin_send_named(const char *name, const char *const *words, FILE *reply
 
 /* In the child of fork(), under the lock: forget the commands that other threads were running. */
 void ct_plugins_after_fork(void);
+
+/* expressions.c */
+
+bool ct_option_holds_expressions(const struct calltap_typed_option *typed,
+                                 enum ct_purpose *purpose);
+
+/* Whether @filter, which may be NULL, asks for sites that are not loaded. */
+bool ct_filter_awaits_sites(const char *filter);
+
+/* Refuse those that fit no site, unless its filter awaits more. */
+int ct_plugin_check_names(const calltap_plugin *plugin);
+
+/* At exit: say so, and return true, if one has fitted none. */
+bool ct_explain_expressions(void);
 
 #endif

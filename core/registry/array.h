@@ -12,6 +12,8 @@ union ct_callback {
     ct_typed_callback *typed;
 };
 
+struct ct_expression;
+
 struct ct_entry {
     union ct_callback prologue;
     union ct_callback epilogue;
@@ -20,6 +22,12 @@ struct ct_entry {
     calltap_tracer *tracer;
     uint32_t index; /* in its array, and so of its slot */
     bool is_typed;
+
+    /* Under a condition, the callbacks above are those of condition.c, and these the tracer's. */
+    bool is_guarded_typed;
+    const struct ct_expression *condition;
+    union ct_callback guarded_prologue;
+    union ct_callback guarded_epilogue;
 };
 
 struct ct_array {

@@ -48,6 +48,11 @@ struct calltap_call {
     uint64_t id;
     const void *stack_address; /* of a provider's call; that of any other is its handle */
 
+    /* Only for the entries that have a condition. */
+    uint32_t hidden_from; /* a bit for each */
+    uint64_t began_ns;
+    uint64_t delay_ns;
+
     /* The sweep's hash table of handles, which may not allocate. */
     calltap_call *bucket;
     calltap_call *next_in_bucket;

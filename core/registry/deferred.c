@@ -14,6 +14,7 @@
 
 #include "base/metric.h"
 #include "base/pages.h"
+#include "core/registry/condition.h"
 #include "core/registry/error.h"
 #include "core/registry/thread.h"
 #include "core/registry/tracer.h"
@@ -99,7 +100,7 @@ static void pass_value(calltap_call *call, const struct value *value)
 
     for (unsigned i = 0; i < array->count; i++) {
         call->entry = &array->entries[i];
-        if (call->entry->tracer->metric_hook != NULL)
+        if (call->entry->tracer->metric_hook != NULL && !ct_condition_hides(call))
             call->entry->tracer->metric_hook(call, value->metric, value->amount, call->entry->user);
     }
 }

@@ -42,6 +42,13 @@ CALLS_TYPED_CALLBACKS CT_ALWAYS_INLINE void run(calltap_call *call, const struct
         callback.plain(call, entry->user);
 }
 
+void ct_dispatch_run_guarded(calltap_call *call, union ct_callback callback)
+{
+    run(call,
+        &(struct ct_entry){.user = call->entry->user, .is_typed = call->entry->is_guarded_typed},
+        callback);
+}
+
 static void run_one_prologue(calltap_call *call, void *user)
 {
     (void)user;

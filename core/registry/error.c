@@ -16,6 +16,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define WARNING_PREFIX "calltap: "
+
 static struct stat first_stderr;
 static bool (*_Atomic take_warning)(const char *text);
 
@@ -125,7 +127,7 @@ bool ct_write_line(const char *path, struct ct_line_pipe *pipe, const char *pref
 {
     char line[PIPE_BUF]; /* so that a pipe takes it in one piece */
     size_t length = stpcpy(line, prefix) - line;
-    bool (*take)(const char *text) = *prefix != '\0' ? take_warning : NULL;
+    bool (*take)(const char *text) = strcmp(prefix, WARNING_PREFIX) == 0 ? take_warning : NULL;
     struct ct_guard guard;
 
     ct_guard_begin_unlocked(&guard);
@@ -162,6 +164,6 @@ void calltap_warn(const char *format, ...)
     va_list arguments;
 
     va_start(arguments, format);
-    ct_write_line(NULL, NULL, "calltap: ", format, arguments);
+    ct_write_line(NULL, NULL, WARNING_PREFIX, format, arguments);
     va_end(arguments);
 }

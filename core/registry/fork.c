@@ -26,6 +26,7 @@
 #include <unistd.h>
 
 struct ct_process_page ct_process_page;
+atomic_bool ct_is_one_of_several;
 
 /* Under the lock, which the forking thread holds from before the fork to after it. */
 static struct ct_guard forking;
@@ -62,6 +63,7 @@ static bool is_nested_fork(void)
 
 static void after_fork(void)
 {
+    ct_is_one_of_several = true;
     if (is_nested_fork()) {
         ct_self->nested_forks--;
         return;
@@ -131,6 +133,11 @@ void calltap_private_sharing_tls(void)
     ct_thread_get();
     atomic_store(&ct_process_page.has_shared_tls, true);
     atomic_store(&ct_process_page.fast_path_mask, 0);
+}
+
+void calltap_private_spawning(void)
+{
+    ct_is_one_of_several = true;
 }
 
 void ct_fork_init(void)

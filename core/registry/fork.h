@@ -4,6 +4,7 @@
 
 #include "base/tls.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -35,6 +36,9 @@ bool ct_fork_admits_caller(void);
 
 /* In a child that ran no fork handlers, do their work now if that is safe. */
 void ct_fork_catch_up(void);
+
+/* Whether this process has forked or started another, or is known to be traced beside others. */
+extern atomic_bool ct_is_one_of_several;
 
 void ct_fork_init(void);
 

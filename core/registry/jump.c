@@ -15,6 +15,7 @@
  */
 #include "core/registry/jump.h"
 
+#include "core/registry/condition.h"
 #include "core/registry/fork.h"
 #include "core/registry/reclaim.h"
 #include "core/registry/site.h"
@@ -49,7 +50,7 @@ static void run_hooks(calltap_call *call)
 
     for (unsigned i = array->count; i-- > 0;) {
         call->entry = &array->entries[i];
-        if (call->entry->tracer->left_hook != NULL)
+        if (call->entry->tracer->left_hook != NULL && !ct_condition_hides(call))
             call->entry->tracer->left_hook(call, call->entry->user);
     }
     call->entry = last;

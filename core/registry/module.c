@@ -87,9 +87,28 @@ static void lose_site(void)
         calltap_warn("some sites will not be traced: %s", calltap_last_error());
 }
 
-void calltap_abi_register(struct calltap_abi_module *module,
-                          const struct calltap_abi_site *const *first,
-                          const struct calltap_abi_site *const *end)
+static void (*on_program)(void);
+
+void ct_module_await_program(void (*hook)(void))
+{
+    on_program = hook;
+}
+
+static void tell_if_program(void *module)
+{
+    void (*hook)(void) = on_program;
+    struct dl_find_object object;
+
+    if (hook == NULL || _dl_find_object(module, &object) != 0 ||
+        *object.dlfo_link_map->l_name != '\0')
+        return;
+    on_program = NULL;
+    hook();
+}
+
+static void add_sites(struct calltap_abi_module *module,
+                      const struct calltap_abi_site *const *first,
+                      const struct calltap_abi_site *const *end)
 {
     struct ct_guard guard;
     calltap_site *site;
@@ -106,6 +125,14 @@ void calltap_abi_register(struct calltap_abi_module *module,
             lose_site();
     }
     ct_guard_end_without_jobs(&guard);
+}
+
+void calltap_abi_register(struct calltap_abi_module *module,
+                          const struct calltap_abi_site *const *first,
+                          const struct calltap_abi_site *const *end)
+{
+    add_sites(module, first, end);
+    tell_if_program(module);
 }
 
 /* The loader lists what dlopen() brings after the C library, and unloads nothing before that. */

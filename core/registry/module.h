@@ -11,6 +11,9 @@ int ct_module_add_site(struct calltap_abi_module *module,
 /* Needs the registry lock. */
 void ct_module_remove_sites(struct calltap_abi_module *module);
 
+/* Before main(): run @hook once the program itself has registered its sites. */
+void ct_module_await_program(void (*hook)(void));
+
 uint64_t ct_module_lost_sites(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "core/registry/site.h"
 
 #include "base/filter.h"
+#include "core/registry/intern.h"
 #include "core/registry/memory.h"
 #include "core/registry/signature.h"
 
@@ -139,10 +140,19 @@ calltap_site *ct_site_copy(const struct calltap_abi_site *description)
     site->function = ct_pack(&cursor, description->function);
     site->signature = "";
     CDS_INIT_LIST_HEAD(&site->gates);
-    if (api != NULL)
-        copy_function(site, description, &cursor);
-    else
+    if (api == NULL) {
         describe_values(site);
+        return site;
+    }
+    copy_function(site, description, &cursor);
+    for (unsigned i = 0; i <= arg_count; i++) {
+        const char **details = &site->args[i].described.hints.details;
+
+        if (*details != NULL && (*details = ct_intern(*details)) == NULL) {
+            ct_free(site);
+            return NULL;
+        }
+    }
     return site;
 }
 

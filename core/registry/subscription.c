@@ -2,6 +2,7 @@
 #include "core/registry/subscription.h"
 
 #include "base/filter.h"
+#include "core/registry/condition.h"
 #include "core/registry/error.h"
 #include "core/registry/memory.h"
 #include "core/registry/table.h"
@@ -166,22 +167,21 @@ void *calltap_selection_alloc(struct calltap_selection *selection, size_t size)
     return memory + 1;
 }
 
-static int reserve_site_data(calltap_tracer *tracer, uint32_t site_id)
+bool ct_site_table_reserve(struct ct_site_table *table, uint32_t site_id)
 {
-    if (site_id < tracer->site_data_count)
-        return 0;
+    if (site_id < table->count)
+        return true;
 
     size_t count = 2 * (size_t)ct_directory_count();
     void **grown = ct_alloc(count * sizeof *grown);
 
     if (grown == NULL)
-        return ct_fail_memory("a selector's site data");
-    if (tracer->site_data != NULL)
-        memcpy(grown, tracer->site_data, tracer->site_data_count * sizeof *grown);
-    ct_free(tracer->site_data);
-    tracer->site_data = grown;
-    tracer->site_data_count = count;
-    return 0;
+        return false;
+    if (table->items != NULL)
+        memcpy(grown, table->items, table->count * sizeof *grown);
+    ct_free(table->items);
+    *table = (struct ct_site_table){grown, count};
+    return true;
 }
 
 /* Each of these returns 1 with @entry filled if the subscription matches, 0, or an error. */
@@ -190,16 +190,15 @@ static int apply_selector(const struct subscription *subscription, const calltap
                           struct ct_entry *entry)
 {
     calltap_tracer *tracer = entry->tracer;
-    int status = reserve_site_data(tracer, site->id);
 
-    if (status < 0)
-        return status;
+    if (!ct_site_table_reserve(&tracer->site_data, site->id))
+        return ct_fail_memory("a selector's site data");
 
-    struct question question = {.selection.site_data = tracer->site_data[site->id],
+    struct question question = {.selection.site_data = tracer->site_data.items[site->id],
                                 .tracer = tracer};
     bool is_chosen = subscription->selector(site, &question.selection, tracer->user);
 
-    tracer->site_data[site->id] = question.selection.site_data;
+    tracer->site_data.items[site->id] = question.selection.site_data;
     if (question.is_out_of_memory)
         return ct_fail_memory("a selector's site data");
     if (!is_chosen)
@@ -262,8 +261,10 @@ int ct_subscriptions_resolve(calltap_tracer *tracer, const calltap_site *site,
         if (status > 0)
             break;
     }
-    return entry->prologue.plain != NULL ||
-           (entry->epilogue.plain != NULL && ct_site_has_duration(site));
+    if (entry->prologue.plain == NULL &&
+        (entry->epilogue.plain == NULL || !ct_site_has_duration(site)))
+        return 0;
+    return tracer->condition != NULL ? ct_condition_apply(site, entry) : 1;
 }
 
 void ct_subscriptions_free(calltap_tracer *tracer)
@@ -282,5 +283,6 @@ void ct_subscriptions_free(calltap_tracer *tracer)
         tracer->site_memory = memory->next;
         ct_free(memory);
     }
-    ct_free(tracer->site_data);
+    ct_free(tracer->site_data.items);
+    ct_conditions_free(tracer);
 }

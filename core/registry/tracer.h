@@ -15,6 +15,15 @@ enum ct_lifecycle {
     CT_TRACER_DEFERRED, /* a job will free it */
 };
 
+/* Pointers by site id, which start as NULL. */
+struct ct_site_table {
+    void **items;
+    size_t count;
+};
+
+/* Needs the registry lock. False for lack of memory. */
+bool ct_site_table_reserve(struct ct_site_table *table, uint32_t site_id);
+
 struct calltap_tracer {
     struct ct_thread_states states;
     void *user;
@@ -24,8 +33,7 @@ struct calltap_tracer {
     calltap_metric_hook *metric_hook;
 
     struct cds_list_head subscriptions; /* the latest first */
-    void **site_data;                   /* by site id */
-    size_t site_data_count;
+    struct ct_site_table site_data;
     struct ct_site_memory *site_memory; /* what its selectors have allocated */
 
     bool is_enabled;
@@ -42,6 +50,8 @@ struct calltap_tracer {
     /* For a tracer that a plug-in's start function made. */
     calltap_plugin *plugin;
     const char *confinement; /* a filter, or NULL */
+    const char *condition;   /* or NULL */
+    struct ct_site_table conditions;
     bool is_unloading;
 
     char name[];

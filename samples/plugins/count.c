@@ -132,6 +132,7 @@ static const struct calltap_plugin_features features = {
     .command = take_command,
     .draining = print_counts,
     .stops_last = true,
+    .names_process = true,
 };
 
 CALLTAP_PLUGIN_WITH("count", "Counts the calls of each site", options, start, stop, &features);

@@ -181,6 +181,7 @@ static const struct calltap_plugin_features features = {
     .size = sizeof features,
     .check = check,
     .stops_last = true,
+    .needs_begin = true,
 };
 
 CALLTAP_PLUGIN_WITH("fault", "Makes calls fail, or delays them", options, start, stop, &features);

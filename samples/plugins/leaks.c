@@ -256,6 +256,7 @@ static const struct calltap_plugin_features features = {
     .size = sizeof features,
     .typed_options = typed_options,
     .stops_last = true,
+    .names_process = true,
 };
 
 CALLTAP_PLUGIN_WITH("leaks", "Lists what was acquired and never released", options, start, stop,

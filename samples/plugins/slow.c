@@ -30,7 +30,7 @@ static uint64_t now_ns(void)
 static void before(calltap_call *call, void *user)
 {
     (void)user;
-    calltap_call_slot(call)->u64 = now_ns();
+    calltap_call_slot(call)->u64 = now_ns() - calltap_call_delay_ns(call);
 }
 
 /* Arguments are read only now, so a fast call costs two clock reads. */
@@ -92,6 +92,7 @@ static const struct calltap_plugin_features features = {
     .size = sizeof features,
     .typed_options = typed_options,
     .stops_last = true,
+    .names_process = true,
 };
 
 CALLTAP_PLUGIN_WITH("slow", "Prints the calls that take longer than a threshold", options, start,

@@ -78,7 +78,7 @@ static void add(struct slowsql *slowsql, calltap_call *call, const char *sql, bo
 static void before_step(calltap_call *call, struct sqlite3_step_params *params, void *user)
 {
     (void)params, (void)user;
-    calltap_call_slot(call)->u64 = now_ns();
+    calltap_call_slot(call)->u64 = now_ns() - calltap_call_delay_ns(call);
 }
 
 static void after_step(calltap_call *call, struct sqlite3_step_params *params, void *slowsql)
@@ -89,7 +89,7 @@ static void after_step(calltap_call *call, struct sqlite3_step_params *params, v
 static void before_exec(calltap_call *call, struct sqlite3_exec_params *params, void *user)
 {
     (void)params, (void)user;
-    calltap_call_slot(call)->u64 = now_ns();
+    calltap_call_slot(call)->u64 = now_ns() - calltap_call_delay_ns(call);
 }
 
 static void after_exec(calltap_call *call, struct sqlite3_exec_params *params, void *slowsql)
@@ -187,6 +187,7 @@ static const struct calltap_option options[] = {
 static const struct calltap_plugin_features features = {
     .size = sizeof features,
     .stops_last = true,
+    .names_process = true,
 };
 
 CALLTAP_PLUGIN_WITH("slowsql", "Lists the SQL statements that took the most time", options, start,

@@ -80,4 +80,8 @@ static int start(calltap_plugin *plugin, void **state)
     return status == 0 ? calltap_tracer_enable(tracer) : status;
 }
 
-CALLTAP_PLUGIN("usage", "Adds each call's page faults and waits to the trace", NULL, start, NULL);
+static const struct calltap_plugin_features features = {.size = sizeof features,
+                                                        .needs_begin = true};
+
+CALLTAP_PLUGIN_WITH("usage", "Adds each call's page faults and waits to the trace", NULL, start,
+                    NULL, &features);

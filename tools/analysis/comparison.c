@@ -1,4 +1,4 @@
-/* Two summaries side by side. */
+/* Two sets of runs side by side. */
 #include "tools/analysis/comparison.h"
 
 #include <string.h>
@@ -6,19 +6,43 @@
 /* Standard deviations that a count of samples must grow by, so that chance fails no build. */
 #define SIGNIFICANCE 3
 
+const char *const quantity_names[] = {"time", "calls", "errors", "bytes", NULL};
+
 struct matcher {
+    const struct comparison *comparison;
     GPtrArray *changes;
     GHashTable *by_name;
+    enum side side; /* of the run that is being added */
+    unsigned run;
 };
 
-double change_ns(const struct change *change)
+unsigned comparison_runs(const struct comparison *comparison, enum side side)
 {
-    return change->totals[AFTER].total_ns - change->totals[BEFORE].total_ns;
+    return comparison->summaries[side]->sections->len;
 }
 
-double change_percent(const struct change *change)
+bool comparison_knows_noise(const struct comparison *comparison)
 {
-    return 100 * change_ns(change) / change->totals[BEFORE].total_ns;
+    return comparison_runs(comparison, BEFORE) > 1 || comparison_runs(comparison, AFTER) > 1;
+}
+
+bool change_has(const struct change *change, enum quantity quantity)
+{
+    unsigned needed = quantity == QUANTITY_ERRORS ? CT_COUNTED_ERRORS : CT_COUNTED_BYTES;
+
+    for (enum side side = BEFORE; quantity >= QUANTITY_ERRORS && side < SIDES; side++) {
+        if (change->totals[side].count > 0 && !(change->totals[side].counted & needed))
+            return false;
+    }
+    return true;
+}
+
+static double *runs_of(const struct comparison *comparison, const struct change *change,
+                       enum quantity quantity, enum side side)
+{
+    size_t before = comparison_runs(comparison, BEFORE);
+
+    return change->runs + quantity * (before + comparison_runs(comparison, AFTER)) + side * before;
 }
 
 static void free_change(void *data)
@@ -30,30 +54,36 @@ static void free_change(void *data)
     g_free(change);
 }
 
-static void add(struct matcher *matcher, const struct change *names, enum side side,
-                const struct totals *totals)
+static void add(struct matcher *matcher, const struct change *names, const struct totals *totals)
 {
+    const struct comparison *comparison = matcher->comparison;
+    const double values[QUANTITIES] = {totals->total_ns, (double)totals->count,
+                                       (double)totals->errors, (double)totals->bytes};
     char *key = g_strdup_printf("%s %zu %s%s", names->kind, strlen(names->domain), names->domain,
                                 names->name);
     struct change *change = g_hash_table_lookup(matcher->by_name, key);
 
     if (change == NULL) {
         change = g_memdup2(names, sizeof *names);
+        change->runs = g_new0(double, (size_t)QUANTITIES *(comparison_runs(comparison, BEFORE) +
+                                                           comparison_runs(comparison, AFTER)));
         totals_init(&change->totals[BEFORE], NULL);
         totals_init(&change->totals[AFTER], NULL);
         g_ptr_array_add(matcher->changes, change);
     }
     g_hash_table_insert(matcher->by_name, key, change);
-    totals_merge(&change->totals[side], totals);
+    totals_merge(&change->totals[matcher->side], totals);
+    for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
+        runs_of(comparison, change, quantity, matcher->side)[matcher->run] += values[quantity];
 }
 
-static void add_sites(struct matcher *matcher, const struct group *group, enum side side)
+static void add_sites(struct matcher *matcher, const struct section *section)
 {
-    for (unsigned i = 0; i < group->rows->len; i++) {
-        const struct totals *totals = &((const struct row *)group->rows->pdata[i])->totals;
+    for (unsigned i = 0; i < section->rows->len; i++) {
+        const struct totals *totals = &((const struct row *)section->rows->pdata[i])->totals;
         const struct site *site = totals->site;
 
-        add(matcher, &(struct change){site->domain, site->name, .kind = site_kind_name(site)}, side,
+        add(matcher, &(struct change){site->domain, site->name, .kind = site_kind_name(site)},
             totals);
     }
 }
@@ -68,14 +98,13 @@ static const char *module_key(const struct summary *summary, const char *module)
     return module;
 }
 
-static void add_functions(struct matcher *matcher, const struct summary *summary, enum side side)
+static void add_functions(struct matcher *matcher, const struct summary *summary,
+                          const struct section *section)
 {
-    const struct group *group = summary->groups->pdata[0];
-
-    if (!group_has_paths(group, MEASURE_SAMPLES))
+    if (!section_has_paths(section, MEASURE_SAMPLES))
         return;
 
-    g_autoptr(GArray) rows = view_of(group->profiles[MEASURE_SAMPLES], VIEW_FLAT, 0).rows;
+    g_autoptr(GArray) rows = view_of(section->profiles[MEASURE_SAMPLES], VIEW_FLAT, 0).rows;
 
     for (unsigned i = 0; i < rows->len; i++) {
         const struct view_row *row = &g_array_index(rows, struct view_row, i);
@@ -89,7 +118,63 @@ static void add_functions(struct matcher *matcher, const struct summary *summary
             add(matcher,
                 &(struct change){module_key(summary, function->module), function->name,
                                  .kind = "sampled"},
-                side, &totals);
+                &totals);
+    }
+}
+
+static bool is_significant(const struct change *change)
+{
+    const struct estimate *time = &change->estimates[QUANTITY_TIME];
+    const struct estimate *samples = &change->estimates[QUANTITY_CALLS];
+    double count = samples->values[BEFORE] + samples->values[AFTER];
+    double ns_per_sample = (time->values[BEFORE] + time->values[AFTER]) / count;
+
+    return estimate_change(time) > SIGNIFICANCE * sqrt(count) * ns_per_sample;
+}
+
+/* Not to 0, or what happened in some of the runs would seem not to have happened. */
+static uint64_t share_of_run(uint64_t sum, double typical)
+{
+    return MAX((uint64_t)round(typical), sum > 0);
+}
+
+static void make_typical(struct change *change, enum side side, unsigned runs)
+{
+    struct totals *totals = &change->totals[side];
+    double total_ns = change->estimates[QUANTITY_TIME].values[side];
+    double scale = totals->total_ns > 0 ? total_ns / totals->total_ns : 1;
+
+    totals->total_ns = total_ns;
+    totals->self_ns *= scale;
+    totals->nested_ns *= scale;
+    totals->count = share_of_run(totals->count, change->estimates[QUANTITY_CALLS].values[side]);
+    totals->errors = share_of_run(totals->errors, change->estimates[QUANTITY_ERRORS].values[side]);
+    totals->bytes = share_of_run(totals->bytes, change->estimates[QUANTITY_BYTES].values[side]);
+    totals->sum = (struct ct_sum){totals->sum.count, 0, sum_value(&totals->sum) / runs};
+    g_clear_pointer(&totals->spread, g_free);
+    for (unsigned i = 0; i < values_count(totals->metrics); i++) {
+        struct metric_value *value = &g_array_index(totals->metrics, struct metric_value, i);
+
+        if (value->metric->combine == CALLTAP_COMBINE_SUM)
+            value->value /= runs;
+    }
+}
+
+static void estimate_changes(void *data, void *comparison)
+{
+    const unsigned counts[SIDES] = {comparison_runs(comparison, BEFORE),
+                                    comparison_runs(comparison, AFTER)};
+    struct change *change = data;
+
+    for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
+        change->estimates[quantity] =
+            estimate_of((double *[]){runs_of(comparison, change, quantity, BEFORE),
+                                     runs_of(comparison, change, quantity, AFTER)},
+                        counts);
+    g_clear_pointer(&change->runs, g_free);
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        if (counts[side] > 1)
+            make_typical(change, side, counts[side]);
     }
 }
 
@@ -97,21 +182,11 @@ static int compare_changes(const void *left_place, const void *right_place)
 {
     const struct change *left = *(struct change *const *)left_place;
     const struct change *right = *(struct change *const *)right_place;
-    double left_ns = fmax(fabs(change_ns(left)), -1);
-    double right_ns = fmax(fabs(change_ns(right)), -1);
+    double left_ns = fmax(fabs(estimate_change(&left->estimates[QUANTITY_TIME])), -1);
+    double right_ns = fmax(fabs(estimate_change(&right->estimates[QUANTITY_TIME])), -1);
 
     return (left_ns < right_ns) - (left_ns > right_ns)
                ?: strcmp(left->domain, right->domain) ?: strcmp(left->name, right->name);
-}
-
-static bool is_significant(const struct change *change)
-{
-    double before = (double)change->totals[BEFORE].count;
-    double after = (double)change->totals[AFTER].count;
-    double ns_per_sample =
-        (change->totals[BEFORE].total_ns + change->totals[AFTER].total_ns) / (before + after);
-
-    return change_ns(change) > SIGNIFICANCE * sqrt(before + after) * ns_per_sample;
 }
 
 /* No more than the processes took, or many idle threads would make all the work look small. */
@@ -124,7 +199,23 @@ static double whole_ns(const GPtrArray *changes, const struct summary *after)
         traced_ns += fmax(((const struct change *)changes->pdata[i])->totals[AFTER].self_ns, 0);
     for (unsigned i = 0; i < after->processes->len; i++)
         elapsed_ns += ((const struct process *)after->processes->pdata[i])->duration_ns;
-    return fmin(traced_ns, elapsed_ns);
+    return fmin(traced_ns, elapsed_ns / after->sections->len);
+}
+
+static void judge(struct comparison *comparison, struct change *change, enum quantity quantity,
+                  const struct comparison_limits *limits, double least_ns)
+{
+    const struct estimate *estimate = &change->estimates[quantity];
+
+    if (!(limits->quantities >> quantity & 1) || !change_has(change, quantity) ||
+        !(estimate_percent(estimate, estimate_change(estimate)) > limits->growth))
+        return;
+    if (quantity == QUANTITY_TIME && totals_covered_ns(&change->totals[AFTER]) < least_ns)
+        comparison->excused_count++;
+    else if (estimate_is_noise(estimate))
+        comparison->noisy_count++;
+    else
+        change->over |= 1U << quantity;
 }
 
 static void mark_over(struct comparison *comparison, enum measure measure,
@@ -135,32 +226,45 @@ static void mark_over(struct comparison *comparison, enum measure measure,
 
     for (unsigned i = 0; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
-        bool has_grown = change_percent(change) > limits->growth &&
-                         (measure == MEASURE_CALLS || is_significant(change));
 
-        change->is_over = has_grown && totals_covered_ns(&change->totals[AFTER]) >= least_ns;
-        comparison->over_count += change->is_over;
-        comparison->excused_count += has_grown && !change->is_over;
+        if (measure == MEASURE_CALLS || is_significant(change))
+            judge(comparison, change, QUANTITY_TIME, limits, least_ns);
+        for (enum quantity quantity = QUANTITY_CALLS;
+             measure == MEASURE_CALLS && quantity < QUANTITIES; quantity++)
+            judge(comparison, change, quantity, limits, least_ns);
+        comparison->over_count += change->over != 0;
     }
+}
+
+static GPtrArray *match(const struct comparison *comparison, enum measure measure)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    struct matcher matcher = {comparison, g_ptr_array_new_with_free_func(free_change), by_name,
+                              BEFORE, 0};
+    bool has_samples = comparison->summaries[BEFORE]->has_paths[MEASURE_SAMPLES] &&
+                       comparison->summaries[AFTER]->has_paths[MEASURE_SAMPLES];
+
+    for (; matcher.side < SIDES; matcher.side++) {
+        const struct summary *summary = comparison->summaries[matcher.side];
+
+        for (matcher.run = 0; matcher.run < summary->sections->len; matcher.run++) {
+            if (measure == MEASURE_CALLS)
+                add_sites(&matcher, summary->sections->pdata[matcher.run]);
+            else if (has_samples)
+                add_functions(&matcher, summary, summary->sections->pdata[matcher.run]);
+        }
+    }
+    return matcher.changes;
 }
 
 void comparison_init(struct comparison *comparison, const struct summary *before,
                      const struct summary *after, const struct comparison_limits *limits)
 {
-    g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
     *comparison = (struct comparison){.summaries = {before, after}};
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        struct matcher matcher = {g_ptr_array_new_with_free_func(free_change), by_name};
-
-        for (enum side side = BEFORE; side < SIDES; side++) {
-            if (measure == MEASURE_CALLS)
-                add_sites(&matcher, comparison->summaries[side]->groups->pdata[0], side);
-            else if (before->has_paths[measure] && after->has_paths[measure])
-                add_functions(&matcher, comparison->summaries[side], side);
-        }
-        g_ptr_array_sort(matcher.changes, compare_changes);
-        comparison->changes[measure] = matcher.changes;
+        comparison->changes[measure] = match(comparison, measure);
+        g_ptr_array_foreach(comparison->changes[measure], estimate_changes, comparison);
+        g_ptr_array_sort(comparison->changes[measure], compare_changes);
         mark_over(comparison, measure, limits);
     }
 }

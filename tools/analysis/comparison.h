@@ -1,43 +1,56 @@
-/* Two summaries side by side. Sites are matched by name, since lines move between builds. */
+/* Two sets of runs side by side. Sites are matched by name, since lines move between builds. */
 #ifndef ANALYSIS_COMPARISON_H
 #define ANALYSIS_COMPARISON_H
 
+#include "tools/analysis/estimate.h"
 #include "tools/analysis/summary.h"
 
-enum side {
-    BEFORE,
-    AFTER,
-    SIDES,
+enum quantity {
+    QUANTITY_TIME,
+    QUANTITY_CALLS,
+    QUANTITY_ERRORS,
+    QUANTITY_BYTES,
+    QUANTITIES,
 };
+
+/* Ended by NULL. */
+extern const char *const quantity_names[];
 
 /* A site with its total time, or a sampled function with its own. Texts are the summaries'. */
 struct change {
     const char *domain; /* or module */
     const char *name;
     const char *kind;
-    struct totals totals[SIDES];
-    bool is_over; /* it grew by more than is allowed */
+    struct totals totals[SIDES]; /* of a typical run, with the percentiles of all */
+    struct estimate estimates[QUANTITIES];
+    unsigned over; /* a bit for each quantity that grew by more than is allowed */
+    double *runs;  /* while they are being added */
 };
 
 struct comparison {
-    const struct summary *summaries[SIDES];
-    GPtrArray *changes[MEASURE_COUNT]; /* the largest first */
+    const struct summary *summaries[SIDES]; /* with a section for each run */
+    GPtrArray *changes[MEASURE_COUNT];      /* the largest first */
     unsigned over_count;
     unsigned excused_count; /* grew as much, but are small */
+    unsigned noisy_count;   /* grew as much, but within their intervals */
 };
 
 struct comparison_limits {
-    double growth; /* in percent; infinite for none */
-    double share;  /* in percent of all the time: what takes less is never over */
+    double growth;       /* in percent; infinite for none */
+    double share;        /* in percent of all the time: the time of what takes less is never over */
+    unsigned quantities; /* a bit for each that is held to that */
 };
 
 void comparison_init(struct comparison *comparison, const struct summary *before,
                      const struct summary *after, const struct comparison_limits *limits);
 void comparison_clear(struct comparison *comparison);
 
-double change_ns(const struct change *change);
+unsigned comparison_runs(const struct comparison *comparison, enum side side);
 
-/* Infinite for what is new. */
-double change_percent(const struct change *change);
+/* Whether there is more than one run a side. */
+bool comparison_knows_noise(const struct comparison *comparison);
+
+/* Whether both sides have it. */
+bool change_has(const struct change *change, enum quantity quantity);
 
 #endif

@@ -55,6 +55,36 @@ static void add_filters(GPtrArray *notes, const GPtrArray *processes)
     }
 }
 
+static bool has_same_keys(const struct recording *left, const struct recording *right)
+{
+    return left->groups == right->groups && left->sum == right->sum &&
+           left->has_files == right->has_files;
+}
+
+static void add_questions(GPtrArray *notes, const GPtrArray *processes)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    bool has_files = false;
+    bool is_mixed = false;
+
+    for (unsigned i = 0; i < processes->len; i++) {
+        const struct recording *recording = &process_at(processes, i)->recording;
+
+        if (recording->where != NULL && g_hash_table_add(seen, (void *)recording->where))
+            g_ptr_array_add(notes,
+                            g_strdup_printf("Only the calls for which '%s' holds were recorded.",
+                                            recording->where));
+        has_files |= recording->has_files;
+        is_mixed |= !has_same_keys(recording, &process_at(processes, 0)->recording);
+    }
+    if (has_files)
+        g_ptr_array_add(notes, g_strdup("--io sees the C library's calls: not mapped files, "
+                                        "io_uring, or direct system calls."));
+    if (is_mixed)
+        g_ptr_array_add(notes, g_strdup("The traces differ in --group, --sum or --io, so groups "
+                                        "and sums do not fit together; report on each alone."));
+}
+
 static char *describe_notice(const char *text, uint64_t count)
 {
     g_autofree char *times =
@@ -127,6 +157,7 @@ GPtrArray *notes_of(const GPtrArray *processes)
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 
     add_filters(notes, processes);
+    add_questions(notes, processes);
     add_notices(notes, processes);
     add_mishaps(notes, processes);
     add_missing_pieces(notes, processes);
@@ -162,6 +193,8 @@ char *notes_compare(const GPtrArray *before, const GPtrArray *after)
 
     if (is_limiting(first->filter) || is_limiting(second->filter))
         add_difference(text, "filters", first->filter, second->filter);
+    add_difference(text, "conditions", first->where ?: "", second->where ?: "");
+    add_difference(text, "groups", first->groups ?: "", second->groups ?: "");
     add_difference(text, "wrappers", first->wrappers, second->wrappers);
     add_difference(text, "modes", first_modes, second_modes);
     add_difference(text, "stacks", first->stacks, second->stacks);

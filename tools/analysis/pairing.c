@@ -113,7 +113,7 @@ static void begin(struct pairing *pairing)
     pairing->stack[pairing->depth++] = (struct frame){
         .site = event->site,
         .index = pairing->step.index,
-        .begin_ns = event->is_inherited ? UNKNOWN_NS : event->time_ns,
+        .begin_ns = event_begin_ns(event),
         .error = event->error,
     };
 }

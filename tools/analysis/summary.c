@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-const char *const grouping_names[] = {"site", "process", "thread", NULL};
+const char *const division_names[] = {"site", "process", "thread", "program", NULL};
 
 static unsigned hash_site(const void *data)
 {
@@ -52,27 +52,56 @@ static void free_row(void *data)
     g_free(row);
 }
 
-static void free_group(void *data)
+static void free_section(void *data)
 {
-    struct group *group = data;
+    struct section *section = data;
 
-    g_ptr_array_unref(group->rows);
-    g_clear_pointer(&group->metric_profiles, g_hash_table_unref);
-    g_clear_pointer(&group->stacks, profile_free);
-    g_clear_pointer(&group->origin, g_ptr_array_unref);
+    g_ptr_array_unref(section->rows);
+    g_hash_table_unref(section->rows_by_site);
+    g_clear_pointer(&section->groups, g_ptr_array_unref);
+    g_clear_pointer(&section->files, g_array_unref);
+    g_clear_pointer(&section->metric_profiles, g_hash_table_unref);
+    g_clear_pointer(&section->stacks, profile_free);
+    g_clear_pointer(&section->origin, g_ptr_array_unref);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        g_clear_pointer(&group->profiles[measure], profile_free);
-    g_free(group);
+        g_clear_pointer(&section->profiles[measure], profile_free);
+    g_free(section);
 }
 
-static void start_group(struct summary *summary, const struct thread_label *label)
+static void start_section(struct summary *summary, const struct thread_label *label)
 {
-    struct group *group = g_new0(struct group, 1);
+    struct section *section = g_new0(struct section, 1);
 
-    group->label = *label;
-    group->rows = g_ptr_array_new_with_free_func(free_row);
-    g_ptr_array_add(summary->groups, group);
-    g_hash_table_remove_all(summary->rows_by_site);
+    section->label = *label;
+    section->rows = g_ptr_array_new();
+    section->rows_by_site = g_hash_table_new_full(NULL, NULL, NULL, free_row);
+    g_ptr_array_add(summary->sections, section);
+    summary->section = section;
+}
+
+static void enter_shared_section(struct summary *summary, const void *key,
+                                 const struct thread_label *label)
+{
+    summary->section = g_hash_table_lookup(summary->shared_sections, key);
+    if (summary->section != NULL)
+        return;
+    start_section(summary, label);
+    g_hash_table_insert(summary->shared_sections, (void *)key, summary->section);
+}
+
+static void choose_section(struct summary *summary, const struct process *process,
+                           bool is_next_piece)
+{
+    const struct summary_options *options = &summary->options;
+
+    if (options->division == DIVIDE_BY_PROCESS && !is_next_piece)
+        start_section(summary, &(struct thread_label){.process = process});
+    else if (options->division == DIVIDE_BY_PROGRAM)
+        enter_shared_section(summary, g_intern_string(process->program),
+                             &(struct thread_label){.program = process->program});
+    else if (options->division == DIVIDE_BY_RUN)
+        enter_shared_section(summary, g_hash_table_lookup(options->run_numbers, process->path),
+                             &(struct thread_label){0});
 }
 
 struct summary *summary_new(const struct summary_options *options)
@@ -81,30 +110,29 @@ struct summary *summary_new(const struct summary_options *options)
 
     summary->options = *options;
     summary->processes = g_ptr_array_new_with_free_func(process_free);
-    summary->groups = g_ptr_array_new_with_free_func(free_group);
+    summary->sections = g_ptr_array_new_with_free_func(free_section);
     summary->latencies = g_ptr_array_new_with_free_func(latency_free);
     summary->flights = g_array_new(FALSE, FALSE, sizeof(struct flight));
     summary->metrics = g_ptr_array_new();
     summary->sites = g_hash_table_new_full(hash_site, is_same_site, site_free, NULL);
-    summary->rows_by_site = g_hash_table_new(NULL, NULL);
+    summary->shared_sections = g_hash_table_new(NULL, NULL);
     summary->latencies_by_sites = latency_table_new();
     summary->naming = naming_new(&options->symbols);
-    if (options->grouping == GROUP_ALL)
-        start_group(summary, &(struct thread_label){0});
+    if (options->division == UNDIVIDED)
+        start_section(summary, &(struct thread_label){0});
     return summary;
 }
 
 static struct row *row_of(struct summary *summary, const struct site *own_site)
 {
-    struct row *row = g_hash_table_lookup(summary->rows_by_site, own_site);
+    struct section *section = summary->section;
+    struct row *row = g_hash_table_lookup(section->rows_by_site, own_site);
 
     if (row == NULL) {
-        struct group *group = summary->groups->pdata[summary->groups->len - 1];
-
         row = g_new0(struct row, 1);
         totals_init(&row->totals, own_site);
-        g_ptr_array_add(group->rows, row);
-        g_hash_table_insert(summary->rows_by_site, (void *)own_site, row);
+        g_ptr_array_add(section->rows, row);
+        g_hash_table_insert(section->rows_by_site, (void *)own_site, row);
     }
     return row;
 }
@@ -123,13 +151,16 @@ static void add_thread(struct summary *summary, struct trace *trace, const struc
                        const bool *is_selected, GHashTable *balances)
 {
     const struct process *process = summary->processes->pdata[summary->processes->len - 1];
-    struct thread_label label = {process, thread->number, thread->tid, thread->thread_count, ""};
+    struct thread_label label = {.process = process,
+                                 .number = thread->number,
+                                 .tid = thread->tid,
+                                 .thread_count = thread->thread_count};
     g_autoptr(GArray) parts = totals_of_thread(trace, thread);
 
     g_array_sort(parts, compare_totals_by_age);
     g_strlcpy(label.name, thread->name, sizeof label.name);
-    if (summary->options.grouping == GROUP_BY_THREAD)
-        start_group(summary, &label);
+    if (summary->options.division == DIVIDE_BY_THREAD)
+        start_section(summary, &label);
     for (unsigned i = 0; i < parts->len; i++) {
         const struct totals *part = &g_array_index(parts, struct totals, i);
 
@@ -141,9 +172,9 @@ static void add_thread(struct summary *summary, struct trace *trace, const struc
                                 fdim(process->duration_ns, part->open_since_ns)};
         struct row *row = row_of(summary, site);
 
-        totals_merge(&row->totals, part);
+        totals_merge_groups(&row->totals, part);
         row->thread_ns += thread->lifetime_ns;
-        if (process->rank >= 0 && site_has_duration(site) && summary->options.grouping == GROUP_ALL)
+        if (process->rank >= 0 && site_has_duration(site) && summary->options.division == UNDIVIDED)
             rank_times_add(&row->by_rank, process->rank, totals_covered_ns(part));
         summary->lacks_request_events |= site_is_request(site) && !trace->has_events;
         if (part->open_calls != 0)
@@ -217,8 +248,9 @@ void summary_add(struct summary *summary, struct trace *trace)
 
     g_ptr_array_add(summary->processes, process);
     summary_add_rank(summary, process);
-    if (summary->options.grouping == GROUP_BY_PROCESS && !is_next_piece)
-        start_group(summary, &(struct thread_label){.process = process});
+    choose_section(summary, process, is_next_piece);
+    if (summary->asked.groups == NULL && !summary->asked.has_files && summary->asked.sum == NULL)
+        summary->asked = process->recording;
     summary_add_sampling(summary, trace);
     for (unsigned i = 0; i < trace->metrics->len; i++)
         metrics_include(summary->metrics, trace->metrics->pdata[i]);
@@ -238,65 +270,80 @@ void summary_add(struct summary *summary, struct trace *trace)
     process->ending = trace->process.ending;
 }
 
-static double sort_value(const struct totals *totals, const struct summary *summary)
+static unsigned rank_of(GHashTable *ranks, const struct section *section)
 {
-    int key = summary->options.sort_key;
+    const struct thread_label *label = &section->label;
 
-    if (key == SORT_METRIC) {
-        const struct metric_value *value = values_find(totals->metrics, summary->chosen);
-
-        return value == NULL ? -INFINITY : (double)value->value;
-    }
-    if (key == SORT_NAME)
-        return 0;
-    return key == SORT_COUNT ? (double)totals->count : fmax(totals_time_ns(totals, key), -1);
+    return GPOINTER_TO_UINT(g_hash_table_lookup(ranks, (const void *)label->process
+                                                           ?: g_intern_string(label->program)))
+               ?: G_MAXUINT;
 }
 
-static int compare_rows(const void *left_place, const void *right_place, void *summary)
+static int compare_sections(const void *left_place, const void *right_place, void *ranks)
 {
-    const struct totals *left = &(*(struct row *const *)left_place)->totals;
-    const struct totals *right = &(*(struct row *const *)right_place)->totals;
-    double left_value = sort_value(left, summary);
-    double right_value = sort_value(right, summary);
+    unsigned left = rank_of(ranks, *(struct section *const *)left_place);
+    unsigned right = rank_of(ranks, *(struct section *const *)right_place);
 
-    if (left_value != right_value)
-        return left_value > right_value ? -1 : 1;
-    return compare_sites(left->site, right->site);
+    return (left > right) - (left < right);
+}
+
+/* As the table of processes or programs above them has it. The ranks of a job stay in order. */
+static void order_sections(struct summary *summary)
+{
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) programs = programs_of(summary->tree);
+
+    for (unsigned i = 0; i < programs->len; i++)
+        g_hash_table_insert(
+            ranks, (void *)g_intern_string(g_array_index(programs, struct program_totals, i).name),
+            GUINT_TO_POINTER(i + 1));
+    for (unsigned i = 0; summary->ranks == NULL && i < summary->tree->len; i++) {
+        const GPtrArray *traces = ((const struct process_node *)summary->tree->pdata[i])->traces;
+
+        for (unsigned j = 0; j < traces->len; j++)
+            g_hash_table_insert(ranks, traces->pdata[j], GUINT_TO_POINTER(i + 1));
+    }
+    g_ptr_array_sort_with_data(summary->sections, compare_sections, ranks);
 }
 
 void summary_finish(struct summary *summary)
 {
     unsigned top = summary->options.top;
 
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        struct group *group = summary->groups->pdata[i];
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        struct section *section = summary->sections->pdata[i];
 
-        g_ptr_array_sort_with_data(group->rows, compare_rows, summary);
-        summary_finish_paths(group);
-        summary->has_calling_places |= summary_find_calling_places(group);
-        for (unsigned j = 0; j < group->rows->len; j++)
-            rank_times_finish(((struct row *)group->rows->pdata[j])->by_rank);
-        if (top > 0 && group->rows->len > top) {
-            group->rows_left_out = group->rows->len - top;
-            g_ptr_array_set_size(group->rows, (int)top);
+        summary_order(summary, section);
+        summary_finish_paths(section);
+        summary->has_calling_places |= summary_find_calling_places(section);
+        for (unsigned j = 0; j < section->rows->len; j++)
+            rank_times_finish(((struct row *)section->rows->pdata[j])->by_rank);
+        if (top > 0 && section->rows->len > top) {
+            section->rows_left_out = section->rows->len - top;
+            g_ptr_array_set_size(section->rows, (int)top);
         }
     }
     g_ptr_array_sort(summary->latencies, compare_latencies);
     rank_times_finish(summary->ranks);
     rank_times_finish(summary->outside_mpi);
     summary->alignment = alignment_new(summary->processes);
+    summary->tree = process_tree_of(summary->processes);
+    if (summary->options.division == DIVIDE_BY_PROCESS ||
+        summary->options.division == DIVIDE_BY_PROGRAM)
+        order_sections(summary);
 }
 
 void summary_free(struct summary *summary)
 {
     g_hash_table_unref(summary->latencies_by_sites);
-    g_hash_table_unref(summary->rows_by_site);
+    g_hash_table_unref(summary->shared_sections);
     g_hash_table_unref(summary->sites);
     g_array_unref(summary->flights);
     g_ptr_array_unref(summary->metrics);
     g_ptr_array_unref(summary->latencies);
-    g_ptr_array_unref(summary->groups);
+    g_ptr_array_unref(summary->sections);
     g_clear_pointer(&summary->alignment, alignment_free);
+    g_clear_pointer(&summary->tree, g_ptr_array_unref);
     g_clear_pointer(&summary->ranks, g_array_unref);
     g_clear_pointer(&summary->outside_mpi, g_array_unref);
     naming_free(summary->naming);

@@ -3,32 +3,41 @@
 #define ANALYSIS_SUMMARY_H
 
 #include "tools/analysis/alignment.h"
+#include "tools/analysis/files.h"
+#include "tools/analysis/process_tree.h"
 #include "tools/analysis/ranks.h"
 #include "tools/analysis/selection.h"
 #include "tools/analysis/totals.h"
 #include "tools/analysis/views.h"
 
-enum grouping {
-    GROUP_ALL,
-    GROUP_BY_PROCESS,
-    GROUP_BY_THREAD,
+/* What each section of a summary is about. */
+enum division {
+    UNDIVIDED,
+    DIVIDE_BY_PROCESS,
+    DIVIDE_BY_THREAD,
+    DIVIDE_BY_PROGRAM,
+    DIVIDE_BY_RUN,
 };
 
-/* Ended by NULL. */
-extern const char *const grouping_names[];
+/* Those that a user can choose, ended by NULL. */
+extern const char *const division_names[];
 
 /* The keys before these are those of enum time_index. */
 enum sort_key {
     SORT_COUNT = TIME_COUNT,
     SORT_NAME,
+    SORT_ERRORS,
+    SORT_BYTES,
+    SORT_SUM,
     SORT_METRIC,
 };
 
 struct summary_options {
     struct selection selection;
-    enum grouping grouping;
+    enum division division;
+    GHashTable *run_numbers; /* to divide by run: as in struct runs */
     int sort_key;
-    unsigned top; /* rows for each group, or 0 for all */
+    unsigned top; /* rows for each section, or 0 for all */
     bool wants_paths[MEASURE_COUNT];
     bool takes_totals_as_paths; /* of one step, where a trace has no others */
     const char *metric;         /* to sort by, and to weigh the paths of calls with; or NULL */
@@ -42,6 +51,7 @@ struct summary_options {
 /* A thread, after its trace is closed. */
 struct thread_label {
     const struct process *process;
+    const char *program; /* in place of the rest, where processes are merged by that */
     unsigned number;
     uint32_t tid;
     unsigned thread_count;
@@ -62,27 +72,30 @@ struct row {
                                NULL */
 };
 
-struct group {
-    struct thread_label label; /* as far as the grouping goes; else zero */
+struct section {
+    struct thread_label label; /* as far as the division goes; else zero */
     GPtrArray *rows;
     unsigned rows_left_out;
+    GHashTable *rows_by_site;                /* which owns them */
+    GPtrArray *groups;                       /* of all of those, once it is finished */
+    GArray *files;                           /* of struct file_totals, likewise */
     struct profile *profiles[MEASURE_COUNT]; /* or NULL */
     GHashTable *metric_profiles;             /* by metric, if they are wanted; else NULL */
     struct profile *stacks;                  /* for the calling places, or NULL */
     GPtrArray *origin; /* of a thread: the places down to its creation, or NULL */
 };
 
-static inline bool group_has_paths(const struct group *group, enum measure measure)
+static inline bool section_has_paths(const struct section *section, enum measure measure)
 {
-    return group->profiles[measure] != NULL && group->profiles[measure]->paths->len > 1;
+    return section->profiles[measure] != NULL && section->profiles[measure]->paths->len > 1;
 }
 
 /* NULL if it has none. */
-static inline const struct profile *group_metric_profile(const struct group *group,
-                                                         const struct metric *metric)
+static inline const struct profile *section_metric_profile(const struct section *section,
+                                                           const struct metric *metric)
 {
-    return group->metric_profiles == NULL ? NULL
-                                          : g_hash_table_lookup(group->metric_profiles, metric);
+    return section->metric_profiles == NULL ? NULL
+                                            : g_hash_table_lookup(section->metric_profiles, metric);
 }
 
 /* The time from the begin of a request to one of its steps, or to its end. */
@@ -103,7 +116,9 @@ struct flight {
 struct summary {
     struct summary_options options;
     GPtrArray *processes;
-    GPtrArray *groups;
+    GPtrArray *sections;
+    struct section *section; /* that is being added to */
+    struct recording asked;  /* the first with a question, which gives the keys their names */
     GPtrArray *latencies;
     GArray *flights;
     unsigned first_flight_of_stream; /* whose pieces are being added */
@@ -125,11 +140,12 @@ struct summary {
     struct naming *naming;
 
     struct alignment *alignment; /* once it is finished */
+    GPtrArray *tree;             /* of processes, likewise */
     rank_times *ranks;
     rank_times *outside_mpi;
 
-    GHashTable *sites; /* its own copies, one for each place in the source */
-    GHashTable *rows_by_site;
+    GHashTable *sites;           /* its own copies, one for each place in the source */
+    GHashTable *shared_sections; /* by program or by run */
     GHashTable *latencies_by_sites;
 };
 
@@ -161,7 +177,12 @@ double summary_sample_rate(const struct summary *summary);
 /* The rows of @profile that the options ask for. */
 struct view_rows summary_view(const struct summary *summary, const struct profile *profile);
 
+/* In no order, for the caller to free. */
+GPtrArray *section_find_groups(const struct section *section);
+int compare_keys(const struct group *left, const struct group *right);
+
 /* For the parts of the summary. */
+void summary_order(const struct summary *summary, struct section *section);
 const struct site *summary_own_site(struct summary *summary, const struct site *site);
 int compare_sites(const struct site *left, const struct site *right);
 void summary_add_requests(struct summary *summary, struct trace *trace, const bool *is_selected);
@@ -169,10 +190,10 @@ void summary_add_rank(struct summary *summary, const struct process *process);
 void summary_add_sampling(struct summary *summary, const struct trace *trace);
 void summary_add_paths(struct summary *summary, struct trace *trace, const struct thread *thread,
                        const bool *is_selected, GHashTable *creators);
-void summary_finish_paths(struct group *group);
+void summary_finish_paths(struct section *section);
 
 /* Return whether any row has one. */
-bool summary_find_calling_places(struct group *group);
+bool summary_find_calling_places(struct section *section);
 GHashTable *latency_table_new(void);
 void latency_free(void *latency);
 int compare_latencies(const void *left, const void *right);

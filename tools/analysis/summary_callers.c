@@ -53,22 +53,22 @@ static bool is_called_from_code(const struct path *path)
            path->parent->place != NULL && path->parent->place->function->kind == FUNCTION_NATIVE;
 }
 
-bool summary_find_calling_places(struct group *group)
+bool summary_find_calling_places(struct section *section)
 {
     g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     bool has_any = false;
 
-    if (group->stacks == NULL)
+    if (section->stacks == NULL)
         return false;
-    profile_finish(group->stacks);
-    for (unsigned i = 0; i < group->rows->len; i++) {
-        const struct site *site = ((const struct row *)group->rows->pdata[i])->totals.site;
+    profile_finish(section->stacks);
+    for (unsigned i = 0; i < section->rows->len; i++) {
+        const struct site *site = ((const struct row *)section->rows->pdata[i])->totals.site;
 
         g_hash_table_insert(rows, key_of(site->domain, site->name, site->line),
-                            group->rows->pdata[i]);
+                            section->rows->pdata[i]);
     }
-    for (unsigned i = 1; i < group->stacks->paths->len; i++) {
-        const struct path *path = group->stacks->paths->pdata[i];
+    for (unsigned i = 1; i < section->stacks->paths->len; i++) {
+        const struct path *path = section->stacks->paths->pdata[i];
         const struct function *function = path->place->function;
         g_autofree char *key = is_called_from_code(path)
                                    ? key_of(function->module, function->name, path->place->line)
@@ -78,8 +78,8 @@ bool summary_find_calling_places(struct group *group)
         if (row != NULL)
             add_place(row, path);
     }
-    for (unsigned i = 0; i < group->rows->len; i++) {
-        struct row *row = group->rows->pdata[i];
+    for (unsigned i = 0; i < section->rows->len; i++) {
+        struct row *row = section->rows->pdata[i];
 
         if (row->calling_places != NULL)
             merge_places(row->calling_places);

@@ -62,22 +62,22 @@ static void add_contexts(struct summary *summary, struct profile *profile, const
 }
 
 /* Only a sum can be shared out among callers. */
-static void add_metric_paths(struct summary *summary, struct group *group, struct trace *trace,
+static void add_metric_paths(struct summary *summary, struct section *section, struct trace *trace,
                              const struct thread *thread, const bool *is_selected)
 {
-    if (group->metric_profiles == NULL)
-        group->metric_profiles =
+    if (section->metric_profiles == NULL)
+        section->metric_profiles =
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_free);
     for (unsigned i = 0; i < trace->metrics->len; i++) {
         const struct metric *metric = trace->metrics->pdata[i];
-        struct profile *profile = g_hash_table_lookup(group->metric_profiles, metric);
+        struct profile *profile = g_hash_table_lookup(section->metric_profiles, metric);
 
         if (metric->combine != CALLTAP_COMBINE_SUM)
             continue;
         if (profile == NULL) {
             profile = profile_new(MEASURE_CALLS);
             profile->metric = metric;
-            g_hash_table_insert(group->metric_profiles, (void *)metric, profile);
+            g_hash_table_insert(section->metric_profiles, (void *)metric, profile);
         }
 
         g_autoptr(GArray) contexts = contexts_of_metric(trace, thread, metric);
@@ -89,7 +89,7 @@ static void add_metric_paths(struct summary *summary, struct group *group, struc
 void summary_add_paths(struct summary *summary, struct trace *trace, const struct thread *thread,
                        const bool *is_selected, GHashTable *creators)
 {
-    struct group *group = summary->groups->pdata[summary->groups->len - 1];
+    struct section *section = summary->section;
 
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         bool is_of_metric = measure == MEASURE_CALLS && summary->options.metric != NULL;
@@ -101,23 +101,23 @@ void summary_add_paths(struct summary *summary, struct trace *trace, const struc
                                          ? contexts_of_metric(trace, thread, summary->chosen)
                                          : contexts_of_thread(trace, thread, measure);
 
-        if (group->profiles[measure] == NULL)
-            group->profiles[measure] = profile_new(measure);
-        group->profiles[measure]->metric = is_of_metric ? summary->chosen : NULL;
-        add_contexts(summary, group->profiles[measure], contexts, is_selected);
+        if (section->profiles[measure] == NULL)
+            section->profiles[measure] = profile_new(measure);
+        section->profiles[measure]->metric = is_of_metric ? summary->chosen : NULL;
+        add_contexts(summary, section->profiles[measure], contexts, is_selected);
         if (measure == MEASURE_SAMPLES)
             count_samples(summary, contexts);
     }
     if (summary->options.wants_calling_places && trace->has_tree) {
         g_autoptr(GArray) contexts = contexts_of_thread(trace, thread, MEASURE_CALLS);
 
-        group->stacks = group->stacks ?: profile_new(MEASURE_CALLS);
-        profile_add(group->stacks, summary->naming, contexts, NULL);
+        section->stacks = section->stacks ?: profile_new(MEASURE_CALLS);
+        profile_add(section->stacks, summary->naming, contexts, NULL);
     }
     if (summary->options.wants_metric_paths)
-        add_metric_paths(summary, group, trace, thread, is_selected);
-    if (summary->options.grouping == GROUP_BY_THREAD && thread->creator != NULL)
-        group->origin = find_origin(summary, trace, thread, creators);
+        add_metric_paths(summary, section, trace, thread, is_selected);
+    if (summary->options.division == DIVIDE_BY_THREAD && thread->creator != NULL)
+        section->origin = find_origin(summary, trace, thread, creators);
 }
 
 static void finish_metric_profile(void *metric, void *profile, void *unused)
@@ -127,14 +127,14 @@ static void finish_metric_profile(void *metric, void *profile, void *unused)
     profile_finish(profile);
 }
 
-void summary_finish_paths(struct group *group)
+void summary_finish_paths(struct section *section)
 {
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        if (group->profiles[measure] != NULL)
-            profile_finish(group->profiles[measure]);
+        if (section->profiles[measure] != NULL)
+            profile_finish(section->profiles[measure]);
     }
-    if (group->metric_profiles != NULL)
-        g_hash_table_foreach(group->metric_profiles, finish_metric_profile, NULL);
+    if (section->metric_profiles != NULL)
+        g_hash_table_foreach(section->metric_profiles, finish_metric_profile, NULL);
 }
 
 double summary_sampled_ns(const struct summary *summary)

@@ -3,37 +3,21 @@
 
 #include "tools/analysis/pairing.h"
 
-void totals_init(struct totals *totals, const struct site *site)
+static double number_of(const struct ct_value *value)
 {
-    *totals = (struct totals){
-        .site = site, .min_ns = UNKNOWN_NS, .max_ns = UNKNOWN_NS, .open_since_ns = UNKNOWN_NS};
+    if (value->type == CALLTAP_TYPE_FLOAT)
+        return value->real;
+    return value->type == CALLTAP_TYPE_SIGNED ? (double)(int64_t)value->bits : (double)value->bits;
 }
 
-/* Written so that they replace an unknown extreme. */
-void totals_add_call(struct totals *totals, double duration_ns, double self_ns)
+static __attribute__((noinline)) void add_counter(struct totals *totals, const struct event *event,
+                                                  const struct process *process)
 {
-    totals->count++;
-    totals->total_ns += duration_ns;
-    totals->self_ns += self_ns;
-    if (!(totals->min_ns <= duration_ns))
-        totals->min_ns = duration_ns;
-    if (!(totals->max_ns >= duration_ns))
-        totals->max_ns = duration_ns;
-    histogram_add(&totals->histogram, duration_ns, 1);
-}
+    struct ct_value values[CT_MAX_VALUES];
 
-void totals_merge(struct totals *sum, const struct totals *part)
-{
-    sum->count += part->count;
-    sum->total_ns += part->total_ns;
-    sum->self_ns += part->self_ns;
-    sum->nested_ns += part->nested_ns;
-    sum->min_ns = fmin(sum->min_ns, part->min_ns);
-    sum->max_ns = fmax(sum->max_ns, part->max_ns);
-    sum->left_calls += part->left_calls;
-    sum->open_calls += part->open_calls;
-    histogram_merge(&sum->histogram, &part->histogram);
-    values_merge(&sum->metrics, part->metrics);
+    if (event_get_values(event, values) > 0)
+        totals_add_value(totals, number_of(&values[0]),
+                         (double)process->clock_start + event->time_ns);
 }
 
 static void add_step(struct totals *totals, const struct step *step)
@@ -100,6 +84,8 @@ static __attribute__((flatten)) GArray *sum_events(struct trace *trace, const st
         struct totals *totals = &g_array_index(all, struct totals, progress->place - 1);
 
         add_step(totals, step);
+        if (site->kind == CALLTAP_KIND_COUNTER)
+            add_counter(totals, &step->event, &trace->process);
         if (is_nested)
             totals->nested_ns += step->duration_ns;
     }
@@ -131,7 +117,8 @@ static double totals_mean_ns(const struct totals *totals)
 
 static double totals_percentile_ns(const struct totals *totals, double percent)
 {
-    double ns = histogram_percentile(&totals->histogram, percent);
+    double ns =
+        totals->count == 1 ? totals->min_ns : histogram_percentile(&totals->histogram, percent);
 
     /* The middle of a bucket can lie outside what was seen. */
     return isnan(ns) ? ns : fmin(fmax(ns, totals->min_ns), totals->max_ns);

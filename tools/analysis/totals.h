@@ -7,10 +7,6 @@
 /* An array of struct totals. */
 GArray *totals_of_thread(struct trace *trace, const struct thread *thread);
 
-void totals_init(struct totals *totals, const struct site *site);
-void totals_add_call(struct totals *totals, double duration_ns, double self_ns);
-void totals_merge(struct totals *sum, const struct totals *part);
-
 /* The time in which at least one call was open, so with recursion counted once. */
 double totals_covered_ns(const struct totals *totals);
 

@@ -21,6 +21,8 @@ const GOptionEntry site_options[] = {
      "LIB"},
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &choices.filter,
      "Trace only these sites, such as 'zlib:*,!crc32*'", "FILTER"},
+    {"where", 0, 0, G_OPTION_ARG_FILENAME, &choices.where,
+     "Trace only the calls for which this holds, such as 'failed && n > 4K'", "EXPR"},
     {"nested", 0, 0, G_OPTION_ARG_NONE, &choices.traces_nested,
      "Trace a wrapped library's calls to itself too", NULL},
     G_OPTION_ENTRY_NULL,
@@ -32,6 +34,13 @@ const GOptionEntry plugin_options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+char *choices_apply(const char *spec)
+{
+    g_autofree char *filtered = spec_with_default(spec, "filter", choices.filter);
+
+    return spec_with_default(filtered, "where", choices.where);
+}
+
 /* With the filter that the program will load it with, since a plug-in's check may ask for one. */
 int choices_check(void)
 {
@@ -40,8 +49,9 @@ int choices_check(void)
     if (calltap_filter_match(choices.filter, "", "") < 0)
         return cli_say(STATUS_USAGE, "%s", calltap_last_error());
     for (char **spec = choices.plugins; spec != NULL && *spec != NULL; spec++) {
-        g_autofree char *filtered =
-            spec_with_filter(*spec, calltap_filter_match(shared, "", "") >= 0 ? shared : NULL);
+        g_autofree char *chosen = choices_apply(*spec);
+        g_autofree char *filtered = spec_with_default(
+            chosen, "filter", calltap_filter_match(shared, "", "") >= 0 ? shared : NULL);
         int status = calltap_plugin_check(filtered);
 
         if (status < 0)

@@ -8,17 +8,21 @@ struct choices {
     char **wrappers;
     char **plugins;
     char *filter;
+    char *where;
     gboolean traces_nested;
 };
 
 extern struct choices choices;
 
-/* -w, -f and --nested; and -p. */
+/* -w, -f, --where and --nested; and -p. */
 extern const GOptionEntry site_options[];
 extern const GOptionEntry plugin_options[];
 
 /* Of the filter and the plug-ins. Return a status, after saying what is wrong. */
 int choices_check(void);
+
+/* A plug-in's @spec with -f and --where, unless it has its own. For the caller to free. */
+char *choices_apply(const char *spec);
 
 bool choices_have_imports(void);
 

@@ -4,6 +4,7 @@
 #include "tools/cli/endpoints.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/profiling.h"
+#include "tools/cli/questions.h"
 #include "tools/cli/specs.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/window.h"
@@ -158,7 +159,7 @@ static char *name_of_file(const char *text)
 static int load(struct channel *channel, const char *given)
 {
     g_autofree char *anchored = spec_anchor(given);
-    g_autofree char *spec = spec_with_filter(anchored, choices.filter);
+    g_autofree char *spec = choices_apply(anchored);
     g_autofree char *file = spec_part(spec, NULL);
     g_autofree char *name = name_of_file(file ?: "");
     g_autoptr(GPtrArray) before = channel_ask(channel, "status", "");
@@ -216,8 +217,12 @@ static int check_options(enum verb verb)
 {
     if (verb != RECORD && (duration != NULL || window_takes_children() || choices.plugins != NULL))
         return cli_say(STATUS_USAGE, "--for, --children and -p go with record");
-    if (verb != RECORD && verb != LOAD && (choices.filter != NULL || choices_add_sites()))
-        return cli_say(STATUS_USAGE, "-f, -w and --probe go with load and record");
+    if (verb != RECORD && questions_are_asked())
+        return cli_say(STATUS_USAGE,
+                       "--group, --sum and --io go with record; a plug-in takes NAME:KEY=VALUE");
+    if (verb != RECORD && verb != LOAD &&
+        (choices.filter != NULL || choices.where != NULL || choices_add_sites()))
+        return cli_say(STATUS_USAGE, "-f, -w, --where and --probe go with load and record");
     if (verb != RECORD && verb != SNAPSHOT && profiling_output() != NULL)
         return cli_say(STATUS_USAGE,
                        "-o goes with record and snapshot; a plug-in takes NAME:output=FILE");
@@ -270,8 +275,9 @@ int command_ctl(char **argv)
         .examples = "Example:\n  calltap ctl 4242 load ./mine.so --probe handle_request\n  calltap "
                     "ctl 4242 detach\n",
     };
-    g_auto(GStrv) words = cli_parse(argv, &usage, options, site_options, probing_options,
-                                    plugin_options, children_options, profiling_options, NULL);
+    g_auto(GStrv) words =
+        cli_parse(argv, &usage, options, site_options, probing_options, plugin_options,
+                  children_options, profiling_options, question_options, NULL);
 
     if (words == NULL || words[0] == NULL)
         return words == NULL ? STATUS_USAGE : list_processes();

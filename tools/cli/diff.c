@@ -1,6 +1,7 @@
 /* calltap diff */
 #include "tools/render/diff.h"
 #include "tools/analysis/notes.h"
+#include "tools/analysis/runs.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 
@@ -13,13 +14,18 @@ enum {
 static char *format_name;
 static char *top;
 static char *fail_over;
+static char *fail_on;
 static char *min_share;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default) or json", "FORMAT"},
     {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the N largest changes (30 in a table)", "N"},
     {"fail-over", 0, 0, G_OPTION_ARG_FILENAME, &fail_over,
-     "Exit with 1 if the time of a site or sampled function grew by more", "PERCENT"},
+     "Exit with 1 if the time of a site or sampled function grew by more, and not by chance",
+     "PERCENT"},
+    {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &fail_on,
+     "With --fail-over: what may not grow, of time (the default), calls, errors and bytes",
+     "WHAT,..."},
     {"min-share", 0, 0, G_OPTION_ARG_FILENAME, &min_share,
      "With --fail-over: pass those that take less of all the time (1)", "PERCENT"},
     G_OPTION_ENTRY_NULL,
@@ -31,7 +37,22 @@ struct job {
     struct screen screen;
     bool is_json;
     uint64_t top;
+    struct runs runs[SIDES];
 };
+
+static bool parse_quantities(unsigned *quantities)
+{
+    g_auto(GStrv) words = g_strsplit(fail_on != NULL && *fail_on == '\0' ? " " : fail_on ?: "time", ",", -1);
+
+    for (char **word = words; *word != NULL; word++) {
+        int quantity = cli_choose("--fail-on", g_strstrip(*word), quantity_names);
+
+        if (quantity < 0)
+            return false;
+        *quantities |= 1U << quantity;
+    }
+    return true;
+}
 
 static int parse_options(struct job *job)
 {
@@ -40,14 +61,17 @@ static int parse_options(struct job *job)
 
     job->is_json = format == 1;
     job->top = job->is_json ? 0 : TABLE_ROWS;
-    job->limits = (struct comparison_limits){INFINITY, 1};
+    job->limits = (struct comparison_limits){INFINITY, 1, 0};
+    job->summary.division = DIVIDE_BY_RUN;
     job->summary.wants_paths[MEASURE_SAMPLES] = true;
-    if (format < 0 || !cli_parse_count("--top", top, G_MAXINT, &job->top) ||
+    if (format < 0 || !parse_quantities(&job->limits.quantities) ||
+        !cli_parse_count("--top", top, G_MAXINT, &job->top) ||
         !cli_parse_percent("--fail-over", fail_over, MOST_GROWTH, &job->limits.growth) ||
         !cli_parse_percent("--min-share", min_share, 100, &job->limits.share))
         return STATUS_USAGE;
-    if (min_share != NULL && fail_over == NULL)
-        return cli_say(STATUS_USAGE, "--min-share goes with --fail-over");
+    if ((min_share != NULL || fail_on != NULL) && fail_over == NULL)
+        return cli_say(STATUS_USAGE, "%s goes with --fail-over",
+                       min_share != NULL ? "--min-share" : "--fail-on");
     return reading_select(&job->summary.selection)
                ?: reading_choose_symbols(&job->summary.symbols) ?: terminal_prepare(&job->screen);
 }
@@ -66,11 +90,28 @@ static const char *flaw_of(const struct summary *summary)
                : NULL;
 }
 
-static struct summary *read_side(char *path, const struct job *job, int *status)
+static int skip_trace(struct trace *trace, void *unused)
+{
+    (void)trace;
+    (void)unused;
+    return STATUS_OK;
+}
+
+/* A first pass finds the runs. */
+static struct summary *summarise_runs(const GPtrArray *files, struct job *job, enum side side,
+                                      int *status)
+{
+    if (read_each(files, skip_trace, NULL, status) == 0 || *status != STATUS_OK)
+        return NULL;
+    job->runs[side] = runs_of(reading_processes());
+    job->summary.run_numbers = job->runs[side].numbers;
+    return reading_summarise(files, &job->summary, status);
+}
+
+static struct summary *read_side(char *path, struct job *job, enum side side, int *status)
 {
     g_autoptr(GPtrArray) files = reading_find((char *[]){path, NULL});
-    struct summary *summary =
-        files == NULL ? NULL : reading_summarise(files, &job->summary, status);
+    struct summary *summary = files == NULL ? NULL : summarise_runs(files, job, side, status);
 
     if (summary == NULL)
         *status = *status ?: STATUS_FAILED;
@@ -87,31 +128,70 @@ static struct summary *read_side(char *path, const struct job *job, int *status)
     return summary;
 }
 
+static void name_failure(const struct change *change, enum quantity quantity, double growth)
+{
+    g_autofree char *label = change_label(change);
+    g_autofree char *percent = change_percent_text(change, quantity);
+    g_autofree char *interval = change_interval_text(change, quantity);
+    g_autoptr(GString) text = g_string_new(percent);
+
+    if (quantity != QUANTITY_TIME)
+        g_string_append_printf(text, " %s", quantity_names[quantity]);
+    if (change->estimates[quantity].margin > 0 && change->estimates[quantity].values[BEFORE] > 0)
+        g_string_append_printf(text, " (%s)", interval);
+    cli_say(STATUS_FAILED, "%s is over the limit of %g%%: %s", label, growth, text->str);
+}
+
 static int name_failures(const struct comparison *comparison, double growth)
 {
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         for (unsigned i = 0; i < comparison->changes[measure]->len; i++) {
             const struct change *change = comparison->changes[measure]->pdata[i];
-            g_autofree char *label = change->is_over ? change_label(change) : NULL;
-            g_autofree char *percent = change->is_over ? change_percent_text(change) : NULL;
 
-            if (change->is_over)
-                cli_say(STATUS_FAILED, "%s is over the limit of %g%%: %s", label, growth, percent);
+            for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++) {
+                if (change->over >> quantity & 1)
+                    name_failure(change, quantity, growth);
+            }
         }
     }
     if (comparison->excused_count > 0)
         cli_say(STATUS_OK, "%u more grew as much, but are under --min-share",
                 comparison->excused_count);
+    if (comparison->noisy_count > 0)
+        cli_say(STATUS_OK, "%u more grew as much, but within the noise; more runs would tell",
+                comparison->noisy_count);
     return comparison->over_count > 0 ? STATUS_FAILED : STATUS_OK;
+}
+
+static bool has_any(const struct summary *summary, enum measure measure)
+{
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
+
+        if (measure == MEASURE_CALLS ? section->rows->len > 0 : section_has_paths(section, measure))
+            return true;
+    }
+    return false;
 }
 
 static bool have_anything_in_common(struct summary *const summaries[SIDES])
 {
-    const struct group *before = summaries[BEFORE]->groups->pdata[0];
-    const struct group *after = summaries[AFTER]->groups->pdata[0];
+    return (has_any(summaries[BEFORE], MEASURE_CALLS) &&
+            has_any(summaries[AFTER], MEASURE_CALLS)) ||
+           (has_any(summaries[BEFORE], MEASURE_SAMPLES) &&
+            has_any(summaries[AFTER], MEASURE_SAMPLES));
+}
 
-    return (before->rows->len > 0 && after->rows->len > 0) ||
-           (group_has_paths(before, MEASURE_SAMPLES) && group_has_paths(after, MEASURE_SAMPLES));
+/* More work before than after could hide a slowdown. */
+static int check_commands(const struct runs runs[SIDES])
+{
+    if (runs[BEFORE].commands == runs[AFTER].commands)
+        return STATUS_OK;
+    return cli_say(fail_over != NULL && runs[BEFORE].commands > runs[AFTER].commands ? STATUS_FAILED
+                                                                                     : STATUS_OK,
+                   "a run is the sum of %u different commands before, and of %u after; repeated "
+                   "runs must have the same command line",
+                   runs[BEFORE].commands, runs[AFTER].commands);
 }
 
 static int compare(struct summary *const summaries[SIDES], struct job *job)
@@ -127,6 +207,8 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
         return cli_say(STATUS_FAILED,
                        "there is nothing to compare; both need traced calls that the "
                        "filter selects, or both need --sample");
+    if (check_commands(job->runs) != STATUS_OK)
+        return STATUS_FAILED;
     comparison_init(&comparison, summaries[BEFORE], summaries[AFTER], &job->limits);
     if (!job->is_json)
         terminal_open(&job->screen);
@@ -143,7 +225,8 @@ int command_diff(char **argv)
 {
     static const struct usage usage = {
         .operands = "BEFORE AFTER",
-        .summary = "Show what changed between two recordings. Each is a PATH as for report.",
+        .summary = "Show what changed between two recordings. Each is a PATH as for report.\n"
+                   "Repeated runs, as from 'record --repeat 5', give each change an interval.",
         .examples = "Example:\n  calltap diff --fail-over 10 main-traces/ branch-traces/\n",
     };
     g_auto(GStrv) paths =
@@ -155,10 +238,12 @@ int command_diff(char **argv)
     if (status == STATUS_OK && g_strv_length(paths) != SIDES)
         status = cli_say(STATUS_USAGE, "diff takes two paths, BEFORE and AFTER");
     for (enum side side = BEFORE; status == STATUS_OK && side < SIDES; side++)
-        summaries[side] = read_side(paths[side], &job, &status);
+        summaries[side] = read_side(paths[side], &job, side, &status);
     if (status == STATUS_OK)
         status = compare(summaries, &job);
-    for (enum side side = BEFORE; side < SIDES; side++)
+    for (enum side side = BEFORE; side < SIDES; side++) {
         g_clear_pointer(&summaries[side], summary_free);
+        runs_clear(&job.runs[side]);
+    }
     return status;
 }

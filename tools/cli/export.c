@@ -38,7 +38,7 @@ static char *format_name;
 static char *output;
 static char *measure_name;
 static char *metric_name;
-static char *grouping_name;
+static char *division_name;
 static char *ucx_version;
 
 static const GOptionEntry options[] = {
@@ -50,7 +50,7 @@ static const GOptionEntry options[] = {
      "For pprof and folded: samples (the default, if there are any) or calls", "samples|calls"},
     {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
      "For folded: a tracer's metric in place of time", "NAME"},
-    {"by", 0, 0, G_OPTION_ARG_FILENAME, &grouping_name, "For pprof and folded: keep these apart",
+    {"by", 0, 0, G_OPTION_ARG_FILENAME, &division_name, "For pprof and folded: keep these apart",
      "thread|process"},
     {"ucx-version", 0, 0, G_OPTION_ARG_FILENAME, &ucx_version,
      "For ucx: 2 (the default; UCX 1.7 to 1.15) or 3 (UCX 1.16 and later)", "N"},
@@ -91,7 +91,7 @@ static int check_options_suit(const struct format *format, const struct listing_
         {TAKES_RANGE,
          listing->from_ns > 0 || isfinite(listing->to_ns) || listing->min_duration_ns > 0,
          "--from, --to and --min-duration go"},
-        {TAKES_PATH_CHOICE, measure_name != NULL || grouping_name != NULL, "--measure and --by go"},
+        {TAKES_PATH_CHOICE, measure_name != NULL || division_name != NULL, "--measure and --by go"},
         {TAKES_METRIC, metric_name != NULL, "--metric goes"},
         {TAKES_UCX_VERSION, ucx_version != NULL, "--ucx-version goes"},
     };
@@ -134,10 +134,10 @@ static int parse_options(struct export_job *job, int *format)
 
     int version = cli_choose("--ucx-version", ucx_version ?: "2", (const char *[]){"2", "3", NULL});
     int measure = cli_choose("--measure", measure_name ?: "calls", measure_names);
-    int grouping = cli_choose("--by", grouping_name ?: "site", grouping_names);
+    int division = cli_choose("--by", division_name ?: "site", division_names);
 
     *format = cli_choose_row("--format", chosen, formats);
-    if (*format < 0 || version < 0 || measure < 0 || grouping < 0)
+    if (*format < 0 || version < 0 || measure < 0 || division < 0)
         return STATUS_USAGE;
 
     int status =
@@ -146,7 +146,7 @@ static int parse_options(struct export_job *job, int *format)
     job->ucx_version = 2 + version;
     job->measure = measure_name != NULL ? measure : -1;
     job->summary.metric = metric_name != NULL ? g_strstrip(metric_name) : NULL;
-    job->summary.grouping = grouping;
+    job->summary.division = division;
     job->summary.selection = job->listing.selection;
     return status ?: check_options_suit(&formats[*format], &job->listing);
 }

@@ -23,8 +23,8 @@ static struct summary *summarise(struct export_job *job, int *status)
 
 static bool has_paths(const struct summary *summary, enum measure measure)
 {
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        if (group_has_paths(summary->groups->pdata[i], measure))
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        if (section_has_paths(summary->sections->pdata[i], measure))
             return true;
     }
     return false;
@@ -99,7 +99,7 @@ int export_html(struct export_job *job)
 
     if (summary == NULL)
         return status;
-    if (((const struct group *)summary->groups->pdata[0])->rows->len == 0 &&
+    if (((const struct section *)summary->sections->pdata[0])->rows->len == 0 &&
         !has_paths(summary, MEASURE_SAMPLES)) {
         status = refuse_empty(job, summary);
     } else {

@@ -18,7 +18,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool has_sampler(const char *plugin_list)
+static bool has_plugin(const char *plugin_list, bool (*fits)(const char *spec))
 {
     struct ct_span rest = ct_span_of(plugin_list);
     struct ct_span item;
@@ -26,7 +26,7 @@ static bool has_sampler(const char *plugin_list)
     while (ct_span_next(&rest, ";\n", &item)) {
         g_autofree char *text = g_strndup(item.start, ct_span_length(item));
 
-        if (spec_samples(text))
+        if (fits(text))
             return true;
     }
     return false;
@@ -50,12 +50,14 @@ static void append_users_preloads(GString *list, bool wants_sanitizers)
  * Wrappers come before what the user preloads, so that they see the calls which an allocator or
  * another interposer then serves. Only a sanitizer's runtime stays ahead of them.
  */
-static char *build_preload(bool is_sampled)
+static char *build_preload(const char *plugin_list)
 {
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) list = g_string_new(NULL);
 
-    if (is_sampled)
+    if (has_plugin(plugin_list, spec_has_expressions))
+        g_ptr_array_add(paths, find_installed("libcalltap-last.so"));
+    if (has_plugin(plugin_list, spec_samples))
         g_ptr_array_add(paths, find_installed("libcalltap-threads.so"));
     if (!choices_find_wrappers(paths))
         return NULL;
@@ -124,7 +126,8 @@ static void explain_if_untraceable(const char *program)
 /* As an item of CALLTAP_PLUGINS. */
 static void append_plugin(GString *list, const char *given)
 {
-    g_autofree char *anchored = spec_anchor(given);
+    g_autofree char *chosen = spec_with_default(given, "where", choices.where);
+    g_autofree char *anchored = spec_anchor(chosen);
     const char *spec = anchored;
 
     for (; *spec != '\0'; spec++) {
@@ -161,7 +164,7 @@ int launch_check(char **command)
     if (status != STATUS_OK)
         return status;
 
-    g_autofree char *preload = build_preload(false);
+    g_autofree char *preload = build_preload("");
     g_autofree char *program = g_find_program_in_path(command[0]);
 
     if (preload == NULL)
@@ -201,8 +204,8 @@ static void export_control(enum control control)
 int launch(char **command, const char *first_plugin, enum control control)
 {
     g_autofree char *plugin_list = build_plugins(first_plugin);
-    bool is_sampled = has_sampler(plugin_list);
-    g_autofree char *preload = build_preload(is_sampled);
+    bool is_sampled = has_plugin(plugin_list, spec_samples);
+    g_autofree char *preload = build_preload(plugin_list);
     g_autofree char *pid = g_strdup_printf("%d", getpid());
 
     export_control(control);

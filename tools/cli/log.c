@@ -7,8 +7,11 @@
 static gboolean is_merged;
 static gboolean shows_all;
 static char *last;
+static char *format_name;
 
 static const GOptionEntry options[] = {
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
+     "text (the default), or json or csv with one record for each call", "FORMAT"},
     {"merge", 'm', 0, G_OPTION_ARG_NONE, &is_merged,
      "All threads in order of time, as a time trace", NULL},
     {"all", 0, 0, G_OPTION_ARG_NONE, &shows_all,
@@ -23,13 +26,34 @@ struct job {
     struct screen screen;
     bool has_several_traces;
     bool has_printed;
+    struct record_stream records; /* without a stream, for text */
+    struct losses losses;
 };
 
-static int parse_options(struct listing_options *chosen)
+static int parse_options(struct job *job)
 {
-    chosen->shows_all = shows_all;
-    return cli_parse_count("--last", last, G_MAXINT64, &chosen->last) ? reading_choose_range(chosen)
-                                                                      : STATUS_USAGE;
+    int format = cli_choose("--format", format_name ?: "text",
+                            (const char *[]){"text", "json", "csv", NULL});
+
+    job->options.shows_all = shows_all;
+    job->records = (struct record_stream){format > 0 ? stdout : NULL, format == 2, 0};
+    if (format < 0 || !cli_parse_count("--last", last, G_MAXINT64, &job->options.last))
+        return STATUS_USAGE;
+    return reading_choose_range(&job->options);
+}
+
+static int write_records(struct trace *trace, struct job *job)
+{
+    struct listing listing;
+
+    if (!job->has_printed)
+        record_stream_begin(&job->records);
+    job->has_printed = true;
+    listing_select(&listing, trace, &job->options);
+    listing_write_records(&listing, is_merged, &job->records);
+    listing_close(&listing);
+    losses_add(&job->losses, &trace->losses);
+    return STATUS_OK;
 }
 
 static int list_trace(struct trace *trace, void *data)
@@ -42,6 +66,8 @@ static int list_trace(struct trace *trace, void *data)
         return cli_say(STATUS_FAILED,
                        "%s has totals but no events; record with the mode log or stream",
                        trace->process.path);
+    if (job->records.stream != NULL)
+        return write_records(trace, job);
     if (job->has_several_traces && trace->threads->len == 0)
         return STATUS_OK;
     if (job->options.from_ns > trace->process.duration_ns)
@@ -76,12 +102,12 @@ int command_log(char **argv)
         .operands = "[PATH...]",
         .summary = "List the recorded events, thread by thread or merged. A PATH is as for report.",
         .examples = "Examples:\n  calltap log --last 20\n  calltap log --merge --from 1.2s --to "
-                    "1.3s traces/\n",
+                    "1.3s traces/\n  calltap log --format json | jq '.events[] | select(.errno)'\n",
     };
     g_auto(GStrv) paths =
         cli_parse(argv, &usage, options, range_options, reading_options, terminal_options, NULL);
     struct job job = {0};
-    int status = paths == NULL ? STATUS_USAGE : parse_options(&job.options) ?: terminal_prepare(&job.screen);
+    int status = paths == NULL ? STATUS_USAGE : parse_options(&job) ?: terminal_prepare(&job.screen);
 
     if (status != STATUS_OK)
         return status;
@@ -94,6 +120,10 @@ int command_log(char **argv)
     if (read_each(files, list_trace, &job, &status) > 0 && !job.has_printed && status == STATUS_OK)
         cli_say(STATUS_OK,
                 "no process recorded an event; 'calltap report' gives the likely causes");
+    if (job.records.stream != NULL && job.has_printed) {
+        record_stream_end(&job.records, reading_processes(), &job.losses);
+        print_losses(&job.losses, &(struct screen){.stream = stderr});
+    }
     status = terminal_close(&job.screen, status);
     reading_say_notes();
     reading_say_idle_terms();

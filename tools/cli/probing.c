@@ -32,6 +32,22 @@ const GOptionEntry probing_options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+/* Takes over @text. */
+static void append(char ***list, char *text)
+{
+    unsigned count = *list != NULL ? g_strv_length(*list) : 0;
+
+    *list = g_renew(char *, *list, count + 2);
+    (*list)[count] = text;
+    (*list)[count + 1] = NULL;
+}
+
+void probing_add(const char *domain, const char *name, const char *prototype)
+{
+    append(&filters, g_strconcat(domain, ":", name, NULL));
+    append(&prototypes, g_strdup(prototype));
+}
+
 bool probing_is_asked_for(void)
 {
     return filters != NULL;

@@ -11,6 +11,9 @@
 /* --probe and --prototype. */
 extern const GOptionEntry probing_options[];
 
+/* One more, as if the user had asked for it. */
+void probing_add(const char *domain, const char *name, const char *prototype);
+
 bool probing_is_asked_for(void);
 
 /* Whether "-w @name" means the imports. */

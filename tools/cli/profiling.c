@@ -3,6 +3,7 @@
 
 #include "format/layout.h"
 #include "format/rank.h"
+#include "tools/cli/questions.h"
 #include "tools/cli/specs.h"
 
 #include <calltap/plugin.h>
@@ -78,6 +79,7 @@ static char *make_spec(void)
         if (value != NULL)
             g_string_append_printf(spec, "%s=%s,", entry->long_name, value);
     }
+    questions_append(spec);
     return g_string_free(spec, FALSE);
 }
 
@@ -86,6 +88,7 @@ int profiling_check(void)
     g_autofree char *spec = make_spec();
     int status = calltap_plugin_check(spec);
 
+    questions_prepare();
     if (status < 0)
         return cli_say(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s",
                        calltap_last_error());

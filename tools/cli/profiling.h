@@ -13,7 +13,7 @@ const char *profiling_output(void);
 
 bool profiling_samples(void);
 
-/* Return a status, after saying what is wrong. */
+/* Once, before choices_check(). Return a status, after saying what is wrong. */
 int profiling_check(void);
 
 /* Make the output folder for @user, and return the profiler with its options; or NULL after saying

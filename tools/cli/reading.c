@@ -172,6 +172,11 @@ void reading_say_idle_terms(void)
     }
 }
 
+const GPtrArray *reading_processes(void)
+{
+    return processes;
+}
+
 void reading_say_notes(void)
 {
     g_autoptr(GPtrArray) notes = notes_of(processes);

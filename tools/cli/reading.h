@@ -34,6 +34,9 @@ GPtrArray *reading_find(char **paths);
 unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void *data), void *data,
                    int *status);
 
+/* Of the traces just read. */
+const GPtrArray *reading_processes(void);
+
 /* On standard error, for a form that has no place for them: the notes of the traces just read. */
 void reading_say_notes(void);
 

@@ -3,17 +3,26 @@
 #include "tools/cli/launch.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/profiling.h"
+#include "tools/cli/questions.h"
+#include "tools/cli/repeat.h"
 #include "tools/cli/window.h"
 
 #include <unistd.h>
 
+enum {
+    MOST_RUNS = 10000,
+};
+
 static gboolean is_controlled;
+static char *run_count;
 static char *pid;
 static char *duration;
 
 static const GOptionEntry options[] = {
     {"control", 0, 0, G_OPTION_ARG_NONE, &is_controlled,
      "Give the program a resident channel for ctl and top", NULL},
+    {"repeat", 0, 0, G_OPTION_ARG_FILENAME, &run_count,
+     "Run the program this many times, so that diff can tell a change from noise", "N"},
     {"pid", 0, 0, G_OPTION_ARG_FILENAME, &pid, "Attach to this running process instead", "PID"},
     {"for", 0, 0, G_OPTION_ARG_FILENAME, &duration,
      "With --pid: how long; by default until an interrupt", "TIME"},
@@ -30,7 +39,23 @@ static int record_process(char **command)
         return cli_say(
             STATUS_USAGE,
             "--control is for a program that is started; ctl and top attach by themselves");
+    if (run_count != NULL)
+        return cli_say(
+            STATUS_USAGE,
+            "--repeat is for a program that is started; record several windows into one -o DIR");
     return window_record(pid, duration);
+}
+
+struct job {
+    char **command;
+    const char *profiler;
+};
+
+static int become_program(void *data)
+{
+    const struct job *job = data;
+
+    return launch(job->command, job->profiler, is_controlled ? CONTROL_RESIDENT : CONTROL_NONE);
 }
 
 static int record_program(char **command)
@@ -44,16 +69,20 @@ static int record_program(char **command)
         return cli_say(STATUS_USAGE, "--for and --children go with --pid; a program that is "
                                      "started is recorded whole, with its children");
 
-    int status = profiling_check() ?: launch_check(command);
+    uint64_t runs = 1;
+    int status = cli_parse_count("--repeat", run_count, MOST_RUNS, &runs)
+                     ? profiling_check() ?: launch_check(command)
+                     : STATUS_USAGE;
 
     if (status != STATUS_OK)
         return status;
 
     g_autofree char *profiler = profiling_prepare(geteuid());
+    struct job job = {command, profiler};
 
-    return profiler == NULL
-               ? STATUS_FAILED
-               : launch(command, profiler, is_controlled ? CONTROL_RESIDENT : CONTROL_NONE);
+    if (profiler == NULL)
+        return STATUS_FAILED;
+    return runs > 1 ? repeat(runs, become_program, &job) : become_program(&job);
 }
 
 int command_record(char **argv)
@@ -64,11 +93,14 @@ int command_record(char **argv)
                    "status.\nOr do so for a while in a running process, and leave that as it was.",
         .examples =
             "Examples:\n  calltap record -w zlib -- pigz -k big.tar && calltap report\n"
+            "  calltap record --io -- make && calltap report\n"
+            "  calltap record -w posix --where failed --group errno -- ./app && calltap report\n"
             "  calltap record --pid 4242 --for 10s -w posix --probe 'parse_*' && calltap report\n",
         .stops_at_operand = true,
     };
-    g_auto(GStrv) command = cli_parse(argv, &usage, site_options, plugin_options, probing_options,
-                                      profiling_options, options, children_options, NULL);
+    g_auto(GStrv) command =
+        cli_parse(argv, &usage, site_options, plugin_options, probing_options, question_options,
+                  profiling_options, options, children_options, NULL);
 
     if (command == NULL)
         return STATUS_USAGE;

@@ -24,7 +24,7 @@ static const struct format histograms = {"", report_histograms, .is_for_people =
 static char *format_name;
 static char *metric_name;
 static char *location_name;
-static char *grouping_name;
+static char *division_name;
 static char *sort_name;
 static char *top;
 static char *histogram_sites;
@@ -40,39 +40,42 @@ static const GOptionEntry options[] = {
      "Call paths, from where the time went up to its callers", NULL},
     {"threshold", 0, 0, G_OPTION_ARG_FILENAME, &threshold,
      "Leave out functions and paths that take less (1 in a table, else 0)", "PERCENT"},
-    {"by", 0, 0, G_OPTION_ARG_FILENAME, &grouping_name, "One table for each thread or process",
-     "thread|process"},
+    {"by", 0, 0, G_OPTION_ARG_FILENAME, &division_name,
+     "One table for each; for processes, under a tree of them", "thread|process|program"},
     {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
-     "total (the default), self, mean, min, p50, p90, p99, max, count or name", "KEY"},
+     "total (the default), self, mean, min, p50, p90, p99, max, count, errors, bytes, sum or name",
+     "KEY"},
     {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
      "Sort sites, or weigh call paths, by a tracer's metric in place of time", "NAME"},
     {"location", 0, 0, G_OPTION_ARG_FILENAME, &location_name,
      "site (the default), or caller: the calling line that took longest; record with --stacks",
      "site|caller"},
-    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the first N sites or functions", "N"},
+    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top,
+     "Only the first N sites, functions, groups or files", "N"},
     {"histogram", 0, 0, G_OPTION_ARG_FILENAME, &histogram_sites,
-     "Draw the durations of a site, or of those in a filter", "SITE"},
+     "Draw the durations of a site or a filter's sites, and the values of --sum or a counter",
+     "SITE"},
     G_OPTION_ENTRY_NULL,
 };
 
 static int parse_options(struct summary_options *chosen)
 {
-    static const char *const keys[] = {"total", "self", "mean",  "min",  "p50", "p90",
-                                       "p99",   "max",  "count", "name", NULL};
-    int grouping = cli_choose("--by", grouping_name ?: "site", grouping_names);
+    static const char *const keys[] = {"total", "self",  "mean", "min",    "p50",   "p90", "p99",
+                                       "max",   "count", "name", "errors", "bytes", "sum", NULL};
+    int division = cli_choose("--by", division_name ?: "site", division_names);
     int location =
         cli_choose("--location", location_name ?: "site", (const char *[]){"site", "caller", NULL});
     uint64_t row_limit = 0;
 
     chosen->sort_key = cli_choose("--sort", sort_name ?: "total", keys);
-    if (grouping < 0 || location < 0 || chosen->sort_key < 0 ||
+    if (division < 0 || location < 0 || chosen->sort_key < 0 ||
         !cli_parse_count("--top", top, G_MAXINT, &row_limit))
         return STATUS_USAGE;
     if (metric_name != NULL && sort_name == NULL)
         chosen->sort_key = SORT_METRIC;
     chosen->metric = metric_name != NULL ? g_strstrip(metric_name) : NULL;
     chosen->wants_calling_places = location > 0;
-    chosen->grouping = grouping;
+    chosen->division = division;
     chosen->top = row_limit;
     return reading_select(&chosen->selection);
 }
@@ -108,8 +111,8 @@ static int choose_view(struct summary_options *chosen, const struct format *form
 
 static bool has_rows(const struct summary *summary)
 {
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        if (((const struct group *)summary->groups->pdata[i])->rows->len > 0)
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        if (((const struct section *)summary->sections->pdata[i])->rows->len > 0)
             return true;
     }
     return false;

@@ -24,6 +24,9 @@ int command_run(char **argv)
         cli_parse(argv, &usage, site_options, plugin_options, probing_options, options, NULL);
     int status = command == NULL ? STATUS_USAGE : launch_check(command);
 
+    if (status == STATUS_OK && choices.where != NULL && choices.plugins == NULL)
+        return cli_say(STATUS_USAGE,
+                       "--where chooses calls for a plug-in; add one, as in '-p print'");
     return status != STATUS_OK
                ? status
                : launch(command, NULL, is_resident ? CONTROL_RESIDENT : CONTROL_BY_ATTACHING);

@@ -67,14 +67,23 @@ char *spec_part(const char *text, const char *key)
     return g_strdup(key != NULL ? ct_spec_value(&spec, key) : spec.name);
 }
 
-char *spec_with_filter(const char *text, const char *filter)
+char *spec_with_default(const char *text, const char *key, const char *value)
 {
-    g_autofree char *own = spec_part(text, "filter");
-    GString *filtered = g_string_new(text);
+    g_autofree char *own = spec_part(text, key);
+    GString *completed = g_string_new(text);
 
-    if (own == NULL && filter != NULL)
-        append_setting(filtered, "filter", filter);
-    return g_string_free(filtered, FALSE);
+    if (own == NULL && value != NULL)
+        append_setting(completed, key, value);
+    return g_string_free(completed, FALSE);
+}
+
+bool spec_has_expressions(const char *text)
+{
+    g_autofree char *where = spec_part(text, "where");
+    g_autofree char *group = spec_part(text, "group");
+    g_autofree char *sum = spec_part(text, "sum");
+
+    return where != NULL || (spec_writes_traces(text) && (group != NULL || sum != NULL));
 }
 
 bool spec_writes_traces(const char *text)

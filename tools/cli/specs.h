@@ -13,8 +13,8 @@ char *spec_escape(const char *text);
 /* For a process in another folder, with its paths still starting from this one. */
 char *spec_anchor(const char *text);
 
-/* With @filter, unless it has one or that is NULL. */
-char *spec_with_filter(const char *text, const char *filter);
+/* With @value for @key, unless it has one or that is NULL. */
+char *spec_with_default(const char *text, const char *key, const char *value);
 
 /* The value of @key, or for NULL the plug-in's name; or NULL. */
 char *spec_part(const char *text, const char *key);
@@ -22,5 +22,7 @@ char *spec_part(const char *text, const char *key);
 /* Whether it is the profiler or the sampler; and whether it takes samples. */
 bool spec_writes_traces(const char *text);
 bool spec_samples(const char *text);
+
+bool spec_has_expressions(const char *text);
 
 #endif

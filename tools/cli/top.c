@@ -2,6 +2,8 @@
 #include "tools/analysis/notes.h"
 #include "tools/cli/choices.h"
 #include "tools/cli/probing.h"
+#include "tools/cli/profiling.h"
+#include "tools/cli/questions.h"
 #include "tools/cli/specs.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/window.h"
@@ -218,8 +220,11 @@ static char *make_profiler(uid_t user, void *data)
     }
 
     g_autofree char *escaped = spec_escape(watch->folder);
+    GString *spec = g_string_new("profiler:");
 
-    return g_strdup_printf("profiler:output=%s,name=%%p,mode=accum", escaped);
+    questions_append(spec);
+    g_string_append_printf(spec, "output=%s,name=%%p,mode=accum", escaped);
+    return g_string_free(spec, FALSE);
 }
 
 static int watch_process(struct watch *watch, const char *pid)
@@ -242,10 +247,11 @@ int command_top(char **argv)
     static const struct usage usage = {
         .operands = "PID",
         .summary = "Watch the calls of a running process, and leave it as it was.",
-        .examples = "Example:\n  calltap top 4242 -w posix --probe 'libsqlite3:*'\n",
+        .examples = "Examples:\n  calltap top 4242 -w posix --probe 'libsqlite3:*'\n  calltap top "
+                    "4242 --io\n",
     };
-    g_auto(GStrv) words =
-        cli_parse(argv, &usage, site_options, probing_options, children_options, options, NULL);
+    g_auto(GStrv) words = cli_parse(argv, &usage, site_options, probing_options, question_options,
+                                    children_options, options, NULL);
     struct watch watch = {.interval_ns = 1e9, .frames_left = UINT64_MAX};
 
     if (words == NULL)
@@ -258,5 +264,5 @@ int command_top(char **argv)
         return STATUS_USAGE;
     if (watch.interval_ns < 1e7)
         return cli_say(STATUS_USAGE, "--interval must be at least 10ms");
-    return choices_check() ?: watch_process(&watch, words[0]);
+    return profiling_check() ?: choices_check() ?: watch_process(&watch, words[0]);
 }

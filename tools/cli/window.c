@@ -80,7 +80,7 @@ static void add_spec(struct window *window, const char *given)
     g_autofree char *folder = spec_writes_traces(anchored) ? spec_part(anchored, "output") : NULL;
     g_autofree char *stacks = spec_part(anchored, "stacks");
 
-    g_ptr_array_add(window->specs, spec_with_filter(anchored, choices.filter));
+    g_ptr_array_add(window->specs, choices_apply(anchored));
     if (folder == NULL)
         return;
     g_ptr_array_add(attaching_services()->folders, g_canonicalize_filename(folder, NULL));

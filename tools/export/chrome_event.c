@@ -1,7 +1,7 @@
 /* Writing one event of the Trace Event Format. */
 #include "tools/export/chrome_event.h"
 
-#include "tools/render/describe.h"
+#include "tools/render/fields.h"
 #include "tools/render/json.h"
 
 #include <stdlib.h>
@@ -13,8 +13,6 @@ enum {
 };
 
 /* Past this, JavaScript's numbers skip integers. */
-#define LARGEST_EXACT (INT64_C(1) << 53)
-
 static void append_quoted(GString *text, const char *bytes)
 {
     json_t *string = json_text(bytes);
@@ -98,46 +96,14 @@ void chrome_text_arg(GString *args, const char *name, const char *text)
     append_quoted(args, text);
 }
 
-static bool is_json_as_text(const struct ct_value *value, const char *text)
+static void add_field(const char *name, const char *text, bool is_json, void *args)
 {
-    if (value->type == CALLTAP_TYPE_FLOAT)
-        return isfinite(value->real) && fabs(value->real) < 1e300;
-    if (value->type == CALLTAP_TYPE_BOOL)
-        return strcmp(text, "true") == 0 || strcmp(text, "false") == 0;
-    return (value->type == CALLTAP_TYPE_SIGNED || value->type == CALLTAP_TYPE_UNSIGNED) &&
-           g_ascii_string_to_signed(text, 10, -LARGEST_EXACT, LARGEST_EXACT, NULL, NULL);
-}
-
-static void add_value(GString *args, const char *name, const struct site_arg *arg,
-                      const struct ct_value *value)
-{
-    g_autoptr(GString) text = g_string_new_len(value->text, value->text ? value->length : 0);
-
-    if (value->text == NULL)
-        describe_value(text, arg, value);
-    else if (value->is_cut)
-        g_string_append(text, "...");
-    (is_json_as_text(value, text->str) ? chrome_arg : chrome_text_arg)(args, name, text->str);
+    (is_json ? chrome_arg : chrome_text_arg)(args, name, text);
 }
 
 void chrome_value_args(GString *args, const struct step *step)
 {
-    const struct event *event = &step->event;
-    const struct site *site = event->site;
-    struct ct_value values[CT_MAX_VALUES];
-    unsigned count = event_get_values(event, values);
-
-    for (unsigned i = 0; i < count; i++) {
-        const struct site_arg *arg = &site->args[event->kind == EVENT_END ? site->arg_count : i];
-
-        add_value(args, event->kind == EVENT_END ? "return" : arg->name, arg, &values[i]);
-    }
-    if (event->kind != EVENT_END)
-        return;
-    if (describe_shows_errno(step))
-        chrome_text_arg(args, "errno", strerrorname_np(event->error) ?: "unknown");
-    if (event->outcome == CALLTAP_OUTCOME_SKIPPED || event->outcome == CALLTAP_OUTCOME_UNWOUND)
-        chrome_arg(args, event->outcome == CALLTAP_OUTCOME_SKIPPED ? "skipped" : "unwound", "true");
+    fields_visit(step, add_field, args);
 }
 
 void chrome_metric_args(GString *args, const struct step *step)

@@ -57,14 +57,14 @@ static void start_stack(GString *stack, const struct thread_label *label, const 
         append_frame(stack, thread);
 }
 
-static void write_group(const struct group *group, const char *process, enum measure measure,
-                        FILE *stream)
+static void write_section(const struct section *section, const char *process, enum measure measure,
+                          FILE *stream)
 {
-    g_autoptr(GArray) rows = view_of(group->profiles[measure], VIEW_TREE, -INFINITY).rows;
+    g_autoptr(GArray) rows = view_of(section->profiles[measure], VIEW_TREE, -INFINITY).rows;
     g_autoptr(GString) stack = g_string_new(NULL);
     g_autofree size_t *lengths = g_new(size_t, DEEPEST_PATH + 1); /* of the stack at each depth */
 
-    start_stack(stack, &group->label, process);
+    start_stack(stack, &section->label, process);
     lengths[0] = stack->len;
     for (unsigned i = 0; i < rows->len; i++) {
         const struct view_row *row = &g_array_index(rows, struct view_row, i);
@@ -81,10 +81,11 @@ void folded_write(const struct summary *summary, enum measure measure, FILE *str
 {
     g_autoptr(GHashTable) labels = distinct_process_labels(summary->processes);
 
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        const struct group *group = summary->groups->pdata[i];
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
 
-        if (group_has_paths(group, measure))
-            write_group(group, g_hash_table_lookup(labels, group->label.process), measure, stream);
+        if (section_has_paths(section, measure))
+            write_section(section, g_hash_table_lookup(labels, section->label.process), measure,
+                          stream);
     }
 }

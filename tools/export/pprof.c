@@ -113,9 +113,10 @@ static void write_paths(struct writer *writer, const struct profile *profile)
     }
 }
 
-static void write_group(struct writer *writer, const struct group *group, enum measure measure)
+static void write_section(struct writer *writer, const struct section *section,
+                          enum measure measure)
 {
-    const struct thread_label *label = &group->label;
+    const struct thread_label *label = &section->label;
 
     writer->label_count = 0;
     if (label->process != NULL)
@@ -123,9 +124,9 @@ static void write_group(struct writer *writer, const struct group *group, enum m
                   g_strdup(g_hash_table_lookup(writer->process_labels, label->process)));
     if (label->number != 0)
         add_label(writer, "thread", text_thread(label->number, label->tid, label->name));
-    write_paths(writer, group->profiles[measure]);
+    write_paths(writer, section->profiles[measure]);
     for (unsigned i = 0; i < writer->metrics->len; i++)
-        write_paths(writer, group_metric_profile(group, writer->metrics->pdata[i]));
+        write_paths(writer, section_metric_profile(section, writer->metrics->pdata[i]));
 }
 
 static void add_quantity(struct writer *writer, const char *name, const char *unit)
@@ -192,8 +193,8 @@ void pprof_write(const struct summary *summary, enum measure measure, FILE *stre
                             .process_labels = labels};
 
     write_heading(&writer, summary, measure);
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        if (group_has_paths(summary->groups->pdata[i], measure))
-            write_group(&writer, summary->groups->pdata[i], measure);
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        if (section_has_paths(summary->sections->pdata[i], measure))
+            write_section(&writer, summary->sections->pdata[i], measure);
     }
 }

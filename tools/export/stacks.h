@@ -1,4 +1,4 @@
-/* The call paths of one measure, for other tools. Groups other than GROUP_ALL are kept apart. */
+/* The call paths of one measure, for other tools. Groups other than UNDIVIDED are kept apart. */
 #ifndef EXPORT_STACKS_H
 #define EXPORT_STACKS_H
 

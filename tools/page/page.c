@@ -45,8 +45,8 @@ static json_t *describe_histogram(const struct totals *totals)
     for (unsigned i = 0; bars != NULL && i < bars->len; i++) {
         const struct bar *bar = &g_array_index(bars, struct bar, i);
 
-        json_array_append_new(array, json_pack("[o, o, o]", json_ns(bar->from_ns),
-                                               json_ns(bar->below_ns), json_count(bar->count)));
+        json_array_append_new(array, json_pack("[o, o, o]", json_ns(bar->from), json_ns(bar->below),
+                                               json_count(bar->count)));
     }
     return array;
 }
@@ -79,7 +79,7 @@ static json_t *describe_frames(struct page *page, const struct profile *profile)
 
 struct page *page_new(const struct summary *summary)
 {
-    const struct group *group = summary->groups->pdata[0];
+    const struct section *section = summary->sections->pdata[0];
     g_autofree char *clocks = alignment_describe(summary->alignment);
     struct page *page = g_new(struct page, 1);
 
@@ -89,19 +89,19 @@ struct page *page_new(const struct summary *summary)
                           json_array(),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                           0};
-    for (unsigned i = 0; i < group->rows->len; i++)
+    for (unsigned i = 0; i < section->rows->len; i++)
         json_object_set_new(
             json_array_get(json_object_get(page->data, "sites"), i), "histogram",
-            describe_histogram(&((const struct row *)group->rows->pdata[i])->totals));
+            describe_histogram(&((const struct row *)section->rows->pdata[i])->totals));
     for (unsigned i = 0; i < summary->metrics->len; i++)
         json_object_set_new(
             json_array_get(json_object_get(page->data, "metrics"), i), "frames",
-            describe_frames(page, group_metric_profile(group, summary->metrics->pdata[i])));
+            describe_frames(page, section_metric_profile(section, summary->metrics->pdata[i])));
     json_object_update_new(
         page->data,
         json_pack("{s:o, s:o, s:o, s:o, s:b, s:o, s:o}", "calls",
-                  describe_frames(page, group->profiles[MEASURE_CALLS]), "samples",
-                  describe_frames(page, group->profiles[MEASURE_SAMPLES]), "span_ns",
+                  describe_frames(page, section->profiles[MEASURE_CALLS]), "samples",
+                  describe_frames(page, section->profiles[MEASURE_SAMPLES]), "span_ns",
                   json_ns(summary->alignment->end_ns), "clocks", json_known_text(clocks ?: ""),
                   "lacks_paths", summary->has_partial_tree, "threads", page->threads, "names",
                   page->names));

@@ -16,7 +16,11 @@
         skew: site.imbalance?.mean_ns > 0 ? site.imbalance.max_ns / site.imbalance.mean_ns : null,
       })),
       columns: [
-        label("Site"), count("Calls", "count"), time("Total", "total_ns"), time("Self", "self_ns"),
+        label("Site"), count("Calls", "count"),
+        ...[["Errors", "errors", ""], ["Bytes", "bytes", "bytes"], ["Sum", "sum", ""]]
+          .filter(([, key]) => data.sites.some((site) => site[key] != null))
+          .map(([title, key, unit]) => ({ title, key, format: formatterOf({ unit }) })),
+        time("Total", "total_ns"), time("Self", "self_ns"),
         time("Mean", "mean_ns"), time("P50", "p50_ns"), time("P99", "p99_ns"),
         data.job ? { title: "Skew", key: "skew", format: (skew) => (skew ? `${skew.toFixed(2)}×` : "–") }
                  : time("Max", "max_ns"),

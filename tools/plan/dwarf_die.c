@@ -1,6 +1,8 @@
 /* Reads attributes and follows references. */
 #include "tools/plan/dwarf_die.h"
 
+#include <limits.h>
+
 const char *die_text(Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
@@ -104,4 +106,13 @@ void die_walk(Dwarf_Die *root, bool (*visit)(Dwarf_Die *die, unsigned depth, voi
               void *data)
 {
     walk_children(&(struct walk){visit, data, root->addr}, root, 0);
+}
+
+/* Before DWARF 4, and in clang, it counts from the highest bit of a unit of storage. */
+uint64_t die_first_bit(Dwarf_Die *member, uint64_t offset, uint64_t unit_size)
+{
+    if (!dwarf_hasattr(member, DW_AT_bit_offset))
+        return die_number(member, DW_AT_data_bit_offset, offset * CHAR_BIT);
+    return (offset + die_number(member, DW_AT_byte_size, unit_size)) * CHAR_BIT -
+           die_number(member, DW_AT_bit_offset, 0) - die_number(member, DW_AT_bit_size, 0);
 }

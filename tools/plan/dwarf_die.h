@@ -33,6 +33,9 @@ const char *die_symbol(Dwarf_Die *die);
 /* The elements in one dimension of an array; 0 if that is not a constant. */
 uint64_t die_element_count(Dwarf_Die *subrange);
 
+/* Where a member at @offset starts, in bits. @unit_size is that of its type. */
+uint64_t die_first_bit(Dwarf_Die *member, uint64_t offset, uint64_t unit_size);
+
 /* Visit all below @root, parents first. @visit returns whether to go on to the DIE's children. */
 void die_walk(Dwarf_Die *root, bool (*visit)(Dwarf_Die *die, unsigned depth, void *data),
               void *data);

@@ -42,7 +42,8 @@ struct reading {
 static void read_value(struct value *value, const struct type_facts *facts, const char *name)
 {
     *value = (struct value){
-        .passed = {name, facts->name, facts->enumerators, facts->type, facts->passing.size},
+        .passed = {name, facts->name, facts->enumerators, facts->type, facts->passing.size,
+                   .details = facts->details},
         .type = facts->passing,
     };
 }
@@ -64,6 +65,7 @@ static void read_argument(struct reading *reading, struct dwarf_types *types,
         value->type = ct_type_scalar(CT_SCALAR_INTEGER, sizeof(void *));
         value->passed.type_name = g_intern_string(name);
         value->passed.type = CALLTAP_TYPE_POINTER;
+        value->passed.details = NULL;
         value->location.piece_count = 0;
         value->location.is_in_frame = false;
     } else if (value->passed.type == CALLTAP_TYPE_FLOAT && value->type.size == sizeof(float) &&

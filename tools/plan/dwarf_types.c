@@ -2,6 +2,7 @@
 #include "tools/plan/dwarf_types.h"
 
 #include "tools/plan/dwarf_classes.h"
+#include "tools/plan/dwarf_details.h"
 #include "tools/plan/dwarf_names.h"
 
 #include <limits.h>
@@ -188,15 +189,6 @@ static uint32_t alignment_of(Dwarf_Die *die, uint32_t natural)
     return MAX(natural, MIN(die_number(die, DW_AT_alignment, 0), LARGEST_TYPE));
 }
 
-/* Before DWARF 4, and in clang, it counts from the highest bit of a unit of storage. */
-static uint64_t first_bit_of(Dwarf_Die *member, uint64_t offset, uint32_t unit_size)
-{
-    if (!dwarf_hasattr(member, DW_AT_bit_offset))
-        return die_number(member, DW_AT_data_bit_offset, offset * CHAR_BIT);
-    return (offset + (size_of(member) ?: unit_size)) * CHAR_BIT -
-           die_number(member, DW_AT_bit_offset, 0) - die_number(member, DW_AT_bit_size, 0);
-}
-
 static void add_member(struct dwarf_types *types, struct layout *layout, Dwarf_Die *member)
 {
     const struct type_facts *facts = facts_of(types, member);
@@ -209,7 +201,7 @@ static void add_member(struct dwarf_types *types, struct layout *layout, Dwarf_D
     if (dwarf_hasattr(member, DW_AT_data_member_location))
         offset = die_number(member, DW_AT_data_member_location, UINT32_MAX);
     if (bits > 0) {
-        uint64_t first_bit = first_bit_of(member, offset, size);
+        uint64_t first_bit = die_first_bit(member, offset, size);
 
         ct_type_add_bit_field(whole, first_bit, bits);
         offset = first_bit / CHAR_BIT;
@@ -359,7 +351,9 @@ const struct type_facts *dwarf_types_of(struct dwarf_types *types, Dwarf_Die *ow
     struct type_facts *facts = facts_of(types, owner);
     Dwarf_Die type;
 
-    if (facts->name == NULL)
+    if (facts->name == NULL) {
         facts->name = dwarf_names_of_type(types->names, die_type(owner, &type), language);
+        facts->details = dwarf_details_of(owner);
+    }
     return facts;
 }

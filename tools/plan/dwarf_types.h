@@ -10,6 +10,7 @@ struct type_facts {
     enum calltap_type type;
     const char *enumerators;
     const char *name;
+    const char *details;
     bool is_never_trivial; /* whichever constructors a class that contains it keeps */
 };
 

@@ -45,6 +45,7 @@ static uint32_t add_values(struct writer *writer, const struct ct_signature *sig
         values[i].name = add_text(writer, value->name);
         values[i].type_name = add_text(writer, value->type_name);
         values[i].enumerators = add_text(writer, value->enumerators);
+        values[i].details = add_text(writer, value->details);
         values[i].size = value->size;
         values[i].type = value->type;
         values[i].piece_count = value->piece_count;

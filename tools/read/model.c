@@ -44,19 +44,51 @@ bool site_is_request(const struct site *site)
     return site->kind >= CALLTAP_KIND_REQUEST_BEGIN && site->kind <= CALLTAP_KIND_REQUEST_END;
 }
 
-unsigned event_get_values(const struct event *event, struct ct_value values[CT_MAX_VALUES])
+/* It leaves the words that follow them. */
+static unsigned take_values(const struct event *event, struct ct_value *values,
+                            struct ct_words *words)
 {
     const struct site *site = event->site;
     bool is_end = event->kind == EVENT_END;
     unsigned first = is_end ? site->arg_count : 0;
     unsigned most = is_end ? site->has_result : MIN(site->arg_count, CT_MAX_VALUES);
-    struct ct_words words = event->values;
     unsigned count = 0;
 
+    *words = event->has_values ? event->values : (struct ct_words){0};
     while (event->has_values && count < most &&
-           ct_value_next(&words, site->args[first + count].type, site->args[first + count].size,
+           ct_value_next(words, site->args[first + count].type, site->args[first + count].size,
                          &values[count]))
         count++;
+    if (count < most)
+        words->at = words->end;
+    return count;
+}
+
+unsigned event_get_values(const struct event *event, struct ct_value values[CT_MAX_VALUES])
+{
+    unsigned first = event->kind == EVENT_END ? event->site->arg_count : 0;
+    struct ct_words words;
+    unsigned count = take_values(event, values, &words);
+
+    for (struct ct_description description; ct_description_next(&words, &description);) {
+        if (description.index - first < count) {
+            values[description.index - first].description = description.text;
+            values[description.index - first].description_length = description.length;
+        }
+    }
+    return count;
+}
+
+unsigned event_get_outputs(const struct event *end, struct ct_description outputs[CT_MAX_VALUES])
+{
+    struct ct_value values[CT_MAX_VALUES];
+    struct ct_words words;
+    unsigned count = 0;
+
+    take_values(end, values, &words);
+    while (end->kind == EVENT_END && count < CT_MAX_VALUES &&
+           ct_description_next(&words, &outputs[count]))
+        count += outputs[count].index < end->site->arg_count;
     return count;
 }
 
@@ -127,6 +159,7 @@ void trace_init(struct trace *trace, const struct trace_format *format, const ch
     trace->format = format;
     trace->process.path = g_strdup(path);
     trace->process.rank = -1;
+    trace->process.cpu_ns = UNKNOWN_NS;
     trace->process.outside_mpi_ns = trace->process.mpi_ready_ns = UNKNOWN_NS;
     trace->sites = g_ptr_array_new_with_free_func(site_free);
     trace->threads = g_ptr_array_new_with_free_func(thread_free);
@@ -250,20 +283,6 @@ void module_free(void *data)
 GArray *contexts_new(void)
 {
     return g_array_set_size(g_array_new(FALSE, TRUE, sizeof(struct context)), 1);
-}
-
-void totals_clear(struct totals *totals)
-{
-    histogram_clear(&totals->histogram);
-    g_clear_pointer(&totals->metrics, g_array_unref);
-}
-
-GArray *totals_array_new(void)
-{
-    GArray *array = g_array_new(FALSE, TRUE, sizeof(struct totals));
-
-    g_array_set_clear_func(array, (GDestroyNotify)totals_clear);
-    return array;
 }
 
 void trace_close(struct trace *trace)

@@ -3,16 +3,12 @@
 #define READ_MODEL_H
 
 #include "format/decode.h"
-#include "tools/read/histogram.h"
-#include "tools/read/metric.h"
+#include "tools/read/totals.h"
 
 #include <calltap/call.h>
 
 #include <glib.h>
 #include <math.h>
-
-/* For a time that the input cannot tell. It survives sums. */
-#define UNKNOWN_NS ((double)NAN)
 
 struct site_arg {
     char *name;
@@ -50,26 +46,6 @@ struct thread {
     const struct thread *creator; /* or NULL */
     unsigned created_in;          /* among the contexts of its creator's samples */
 };
-
-/* One thread's calls of one site. */
-struct totals {
-    const struct site *site;
-    uint64_t count;
-    double total_ns;
-    double self_ns;
-    double nested_ns; /* the part of the total in calls inside another of the same site */
-    double min_ns;
-    double max_ns;
-    struct histogram histogram;
-    int64_t open_calls; /* negative for calls that began on another thread */
-    int64_t left_calls; /* as by longjmp(); negative where another thread took them for that */
-    double open_since_ns;
-    double last_end_ns;
-    metric_values *metrics;
-};
-
-/* Free its histogram and its metrics. */
-void totals_clear(struct totals *totals);
 
 enum measure {
     MEASURE_CALLS,
@@ -140,6 +116,13 @@ struct recording {
     const char *wrappers;
     const char *clock;
     uint64_t matched_terms; /* as in the trace's header */
+
+    /* These are NULL unless something was asked. */
+    const char *where;
+    const char *groups; /* a list, with semicolons */
+    const char *sum;
+    bool has_files;
+    unsigned max_groups;
 };
 
 struct notice {
@@ -153,9 +136,14 @@ struct process {
     char *program;
     char *command;
     uint32_t pid;
-    int rank; /* or -1 */
+    uint32_t parent_pid; /* or 0 */
+    int rank;            /* or -1 */
     enum ending ending;
+    enum ct_ending last_act;
+    unsigned exit_status;
+    struct ct_killed_child killed[CT_MAX_KILLED]; /* its own children; a free place has pid 0 */
     double duration_ns;
+    double cpu_ns; /* may be unknown */
     unsigned selected_sites;
     unsigned snapshots;
     unsigned skipped_snapshots;
@@ -218,7 +206,7 @@ struct event {
     const struct site *site;
     double time_ns;
     bool is_inherited; /* a begin that is gone; the call was open at this time */
-    double began_ns;   /* of an end that may not be the innermost call's, else unknown */
+    double began_ns;   /* of a late begin, or an end that may be an outer call's; else unknown */
     bool has_values;
     struct ct_words values; /* valid until the next event */
     enum calltap_outcome outcome;
@@ -229,8 +217,19 @@ struct event {
     struct metric_value metric;     /* of a value */
 };
 
+/* When a begin's call began: earlier than the event, if a condition had to wait for its end. */
+static inline double event_begin_ns(const struct event *begin)
+{
+    if (begin->is_inherited)
+        return UNKNOWN_NS;
+    return isnan(begin->began_ns) ? begin->time_ns : begin->began_ns;
+}
+
 /* Decode the arguments of @event, or an end's result. Return how many there are. */
 unsigned event_get_values(const struct event *event, struct ct_value values[CT_MAX_VALUES]);
+
+/* The same for what the function has written through its arguments. */
+unsigned event_get_outputs(const struct event *end, struct ct_description outputs[CT_MAX_VALUES]);
 
 struct trace;
 
@@ -276,7 +275,6 @@ void trace_init(struct trace *trace, const struct trace_format *format, const ch
 struct site *trace_add_site(struct trace *trace);
 struct thread *trace_add_thread(struct trace *trace);
 void trace_warn(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
-GArray *totals_array_new(void);
 
 /* A command line whose arguments each end in a zero, as one string. */
 char *join_arguments(const char *command, size_t size);

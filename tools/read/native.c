@@ -1,110 +1,9 @@
-/* The reader of calltap's own traces: the threads and their totals. */
+/* The reader of calltap's own traces: opening one, and its threads. */
 #include "tools/read/native.h"
 
 #include "tools/read/native_index.h"
 
 #include <string.h>
-
-struct totals_reading {
-    GArray *totals;
-    GHashTable *places; /* in that array, by site, plus 1 */
-};
-
-static struct totals *totals_of(struct totals_reading *reading, const struct site *site)
-{
-    unsigned place = GPOINTER_TO_UINT(g_hash_table_lookup(reading->places, site));
-
-    return place == 0 ? NULL : &g_array_index(reading->totals, struct totals, place - 1);
-}
-
-/* Where the outermost call is still open, the calls inside it are all that there is to count. */
-static double nested_ticks(const struct ct_totals_record *record)
-{
-    double nested = (double)record->nested;
-
-    if (record->begun > record->count && record->last_end > record->open_since)
-        return fdim(nested, (double)(record->last_end - record->open_since));
-    return nested;
-}
-
-static void read_sums(struct native *native, const struct ct_totals_record *record,
-                      const struct site *site, struct totals_reading *reading)
-{
-    bool is_timed = site_has_duration(site);
-    double scale = is_timed ? native->ns_per_tick : UNKNOWN_NS;
-    double extreme_scale = record->count > 0 ? scale : UNKNOWN_NS;
-    struct totals totals = {
-        .site = site,
-        .count = record->count,
-        .total_ns = (double)record->total * scale,
-        .self_ns = (double)record->self * scale,
-        .nested_ns = nested_ticks(record) * scale,
-        .min_ns = (double)record->min * extreme_scale,
-        .max_ns = (double)record->max * extreme_scale,
-        .open_calls = is_timed ? (int32_t)(record->begun - record->count) : 0,
-        .left_calls = (int64_t)record->left,
-        .open_since_ns = native_begin_ns(native, record->open_since),
-        .last_end_ns = native_time_ns(native, record->last_end),
-    };
-
-    g_array_append_val(reading->totals, totals);
-    g_hash_table_insert(reading->places, (void *)site, GUINT_TO_POINTER(reading->totals->len));
-}
-
-static void read_buckets(struct native *native, const struct ct_buckets_record *record,
-                         struct totals *totals)
-{
-    if (totals == NULL || record->row >= CT_BUCKET_ROWS)
-        return;
-
-    double width = record->row == 0 ? 1 : ldexp(1, (int)record->row - 1);
-    double first = record->row == 0 ? 0 : width * CT_BUCKETS_PER_ROW;
-
-    for (unsigned i = 0; i < CT_BUCKETS_PER_ROW; i++) {
-        double middle = first + i * width + (width - 1) / 2;
-
-        histogram_add(&totals->histogram, middle * native->ns_per_tick, record->counts[i]);
-    }
-}
-
-static void read_value(struct native *native, const struct ct_value_record *record,
-                       struct totals *totals)
-{
-    const struct metric_value value = {native_metric(native, record->metric), record->count,
-                                       record->value};
-
-    if (totals != NULL && value.metric != NULL && record->node == 0)
-        values_add(&totals->metrics, &value);
-}
-
-static void read_totals_record(struct native *native, struct thread_buffer *buffer,
-                               const struct ct_record *record, void *reading)
-{
-    (void)buffer;
-    if (record->kind != CT_RECORD_TOTALS && record->kind != CT_RECORD_BUCKETS &&
-        record->kind != CT_RECORD_VALUE)
-        return;
-
-    const struct site *site = native_site(native, record->site);
-
-    if (site != NULL && record->kind == CT_RECORD_TOTALS)
-        read_sums(native, (const struct ct_totals_record *)record, site, reading);
-    else if (site != NULL && record->kind == CT_RECORD_VALUE)
-        read_value(native, (const struct ct_value_record *)record, totals_of(reading, site));
-    else if (site != NULL)
-        read_buckets(native, (const struct ct_buckets_record *)record, totals_of(reading, site));
-}
-
-static GArray *read_totals(struct trace *trace, const struct thread *thread)
-{
-    struct native *native = (struct native *)trace;
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
-    struct totals_reading reading = {totals_array_new(), places};
-
-    native_visit_records(native, native->thread_buffers->pdata[thread->number - 1],
-                         read_totals_record, &reading);
-    return reading.totals;
-}
 
 static void free_buffer(void *data)
 {
@@ -129,7 +28,7 @@ static void close_native(struct trace *trace)
 }
 
 static const struct trace_format native_format = {
-    .read_totals = read_totals,
+    .read_totals = native_read_totals,
     .read_contexts = native_read_contexts,
     .read_metric = native_read_metric,
     .open_events = native_open_events,

@@ -136,6 +136,8 @@ void native_join_buffers(struct native *native)
         struct thread_buffer *buffer = all->pdata[i];
         void *calls = NULL;
 
+        if (buffer->number == CT_NO_BUFFER)
+            continue;
         if (buffer->is_sampled && buffer->thread.thread_count == 1)
             g_hash_table_steal_extended(unjoined, GUINT_TO_POINTER(buffer->thread.tid), NULL,
                                         &calls);

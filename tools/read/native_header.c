@@ -35,6 +35,11 @@ static void read_recording(const struct ct_trace_header *header, struct process 
     process->dropped_notices = header->dropped_notices;
     process->backward_steps = header->backward_steps;
     process->is_restarted = header->flags & CT_TRACE_RESTARTED;
+    process->last_act = header->ending;
+    process->exit_status = header->exit_status;
+    memcpy(process->killed, header->killed, sizeof header->killed);
+    if (header->end_cpu_ns > header->start_cpu_ns)
+        process->cpu_ns = (double)(header->end_cpu_ns - header->start_cpu_ns);
     process->piece = header->piece;
     process->is_continued = header->flags & CT_TRACE_CONTINUED;
 }
@@ -80,6 +85,7 @@ static void read_process(struct native *native)
     struct process *process = &native->trace.process;
 
     process->pid = header->pid;
+    process->parent_pid = header->parent_pid;
     process->rank = MAX(header->rank, -1);
     process->host = g_strndup(header->host, sizeof header->host);
     process->program = g_strndup(header->program, sizeof header->program);

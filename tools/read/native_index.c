@@ -8,6 +8,7 @@
 enum {
     SITE_IDS = 1 << CT_SITE_BITS,
     SCAN_WINDOW = 64 * 1024,
+    FILE_PAGE = 4096,
 };
 
 static bool is_sound(const struct ct_chunk *chunk, uint64_t offset)
@@ -32,6 +33,10 @@ static size_t least_size(uint16_t kind)
         [CT_RECORD_SAMPLED_THREAD] = sizeof(struct ct_sampled_thread_record),
         [CT_RECORD_METRIC] = sizeof(struct ct_metric_record),
         [CT_RECORD_VALUE] = sizeof(struct ct_value_record),
+        [CT_RECORD_QUERY] = sizeof(struct ct_query_record),
+        [CT_RECORD_GROUP] = sizeof(struct ct_group_record),
+        [CT_RECORD_GROUP_BUCKETS] = sizeof(struct ct_group_buckets_record),
+        [CT_RECORD_SUM] = sizeof(struct ct_sum_record),
     };
 
     return sizes[kind < G_N_ELEMENTS(sizes) ? kind : 0];
@@ -53,7 +58,7 @@ bool native_check_segment(struct native *native, const struct ct_segment *header
         return true;
     /* Aligned as in the file: the kernel's copy is much slower otherwise. */
     if (native->checked == NULL)
-        native->checked = g_aligned_alloc(1, CT_MAX_CHUNK_SIZE, 4096);
+        native->checked = g_aligned_alloc(1, CT_MAX_CHUNK_SIZE, FILE_PAGE);
     else if (native->checked->offset == chunk->offset)
         return true;
     if (source_read(&native->source, chunk->offset, native->checked, chunk->used) &&
@@ -135,7 +140,7 @@ static char *take_text(const char **cursor)
     return text;
 }
 
-static bool has_texts(const char *cursor, const char *end, unsigned count)
+bool native_has_texts(const char *cursor, const char *end, unsigned count)
 {
     for (; cursor < end && count > 0; cursor++)
         count -= *cursor == '\0';
@@ -163,8 +168,8 @@ static void read_site(struct native *native, const struct ct_site_record *record
     const struct ct_site_arg *args = (const struct ct_site_arg *)(record + 1);
 
     if (id >= SITE_IDS || sizeof *record + count * sizeof *args > record->header.size ||
-        !has_texts((const char *)(args + count), (const char *)record + record->header.size,
-                   SITE_TEXTS + ARG_TEXTS * count)) {
+        !native_has_texts((const char *)(args + count), (const char *)record + record->header.size,
+                          SITE_TEXTS + ARG_TEXTS * count)) {
         trace_warn(&native->trace, DAMAGED);
         return;
     }
@@ -193,7 +198,7 @@ static void read_site(struct native *native, const struct ct_site_record *record
         site->args[i].type_name = take_text(&cursor);
     }
     for (unsigned i = 0;
-         i < count && has_texts(cursor, (const char *)record + record->header.size, 1); i++)
+         i < count && native_has_texts(cursor, (const char *)record + record->header.size, 1); i++)
         site->args[i].enumerators = take_text(&cursor);
 }
 
@@ -216,6 +221,23 @@ static void read_declaration(struct native *native, const struct ct_metric_recor
     metrics_include(native->trace.metrics, metric);
 }
 
+static void read_query(struct native *native, const struct ct_query_record *record)
+{
+    struct recording *recording = &native->trace.process.recording;
+    const char **texts[] = {&recording->where, &recording->groups, &recording->sum};
+    const char *cursor = record->texts;
+
+    if (!native_has_texts(cursor, (const char *)record + record->header.size,
+                          G_N_ELEMENTS(texts))) {
+        trace_warn(&native->trace, DAMAGED);
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++, cursor += strlen(cursor) + 1)
+        *texts[i] = *cursor != '\0' ? g_intern_string(cursor) : NULL;
+    recording->has_files = record->has_files != 0;
+    recording->max_groups = record->max_groups;
+}
+
 static void note_anchor(struct native *native, const struct ct_anchor *anchor)
 {
     if (anchor->ticks > native->latest.ticks && anchor->monotonic_ns > native->latest.monotonic_ns)
@@ -236,6 +258,8 @@ static void index_record(struct native *native, struct thread_buffer *buffer,
         native_read_module(native, (const struct ct_module_record *)record);
     } else if (record->kind == CT_RECORD_METRIC) {
         read_declaration(native, (const struct ct_metric_record *)record);
+    } else if (record->kind == CT_RECORD_QUERY) {
+        read_query(native, (const struct ct_query_record *)record);
     } else if (record->kind == CT_RECORD_ANCHOR) {
         note_anchor(native, &((const struct ct_anchor_record *)record)->anchor);
     } else if (record->kind == CT_RECORD_TOTALS) {

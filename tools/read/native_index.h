@@ -56,6 +56,11 @@ typedef void record_visitor(struct native *native, struct thread_buffer *buffer,
 void native_visit_records(struct native *native, struct thread_buffer *buffer,
                           record_visitor *visit, void *data);
 
+/* Whether @count texts, each with its zero, lie between @cursor and @end. */
+bool native_has_texts(const char *cursor, const char *end, unsigned count);
+
+GArray *native_read_totals(struct trace *trace, const struct thread *thread);
+
 /* Reading the events of a buffer. */
 void *native_open_events(struct trace *trace, const struct thread *thread);
 bool native_next_event(void *cursor, struct event *event);

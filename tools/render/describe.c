@@ -66,9 +66,21 @@ bool describe_shows_errno(const struct step *end)
            (event->site->lacks_hints && event->error != end->error_at_begin);
 }
 
+/* A buffer of bytes goes by its own name, as when it is read. */
+char *describe_output_name(const struct site *site, const struct ct_description *output)
+{
+    const struct site_arg *arg = &site->args[output->index];
+    bool is_buffer = output->length > 0 && *output->text == '"' &&
+                     strstr(arg->type_name, "**") == NULL &&
+                     strstr(arg->type_name, "sockaddr") == NULL;
+
+    return g_strconcat(is_buffer ? "" : "*", arg->name, NULL);
+}
+
 void describe_result(GString *line, const struct step *end)
 {
     const struct event *event = &end->event;
+    struct ct_description outputs[CT_MAX_VALUES];
     struct ct_value values[CT_MAX_VALUES];
     char text[CT_MAX_TEXT];
     struct ct_line ending = {text, sizeof text, 0};
@@ -80,6 +92,14 @@ void describe_result(GString *line, const struct step *end)
     if (describe_shows_errno(end))
         ct_line_add_errno(&ending, event->error);
     ct_line_add_outcome(&ending, event->outcome);
+    for (unsigned i = 0, count = event_get_outputs(event, outputs); i < count; i++) {
+        g_autofree char *name = describe_output_name(event->site, &outputs[i]);
+        g_autofree char *value = g_strndup(outputs[i].text, outputs[i].length);
+
+        g_string_append(line, ", ");
+        append_printable(line, name);
+        append_printable(g_string_append_c(line, '='), value);
+    }
     g_string_append_len(line, text, (gssize)ending.length);
     metrics_describe(line, end->metrics);
 }

@@ -9,6 +9,9 @@ void describe_value(GString *line, const struct site_arg *arg, const struct ct_v
 /* "domain:name", with the arguments if they were recorded. */
 void describe_begin(GString *line, const struct event *event);
 
+/* Such as "*length". */
+char *describe_output_name(const struct site *site, const struct ct_description *output);
+
 /* " = result" and errno, if they were recorded. */
 void describe_result(GString *line, const struct step *end);
 bool describe_shows_errno(const struct step *end);

@@ -10,6 +10,9 @@ void diff_json(const struct comparison *comparison, unsigned top, const struct s
 
 /* Printable, for the caller to free: the name, and "+12.5%", "new" or "gone". */
 char *change_label(const struct change *change);
-char *change_percent_text(const struct change *change);
+char *change_percent_text(const struct change *change, enum quantity quantity);
+
+/* "+8.0% to +17.0%", or "-". */
+char *change_interval_text(const struct change *change, enum quantity quantity);
 
 #endif

@@ -1,5 +1,6 @@
 /* A comparison for people. */
 #include "tools/render/diff.h"
+#include "tools/render/figures.h"
 #include "tools/render/heading.h"
 #include "tools/render/metrics.h"
 #include "tools/render/text.h"
@@ -15,14 +16,35 @@ char *change_label(const struct change *change)
     return text_printable(label);
 }
 
-char *change_percent_text(const struct change *change)
+char *change_percent_text(const struct change *change, enum quantity quantity)
 {
+    const struct estimate *estimate = &change->estimates[quantity];
+    double percent = estimate_percent(estimate, estimate_change(estimate));
+
     if (change->totals[BEFORE].count == 0 || change->totals[AFTER].count == 0)
         return g_strdup(change->totals[AFTER].count > 0 ? "new" : "gone");
-    if (!isfinite(change_percent(change)))
-        return g_strdup("-");
-    return g_strdup_printf("%+.1f%%", change_percent(change));
+    if (!isfinite(percent))
+        return g_strdup(isinf(percent) ? "new" : "-");
+    return g_strdup_printf("%+.1f%%", percent);
 }
+
+char *change_interval_text(const struct change *change, enum quantity quantity)
+{
+    const struct estimate *estimate = &change->estimates[quantity];
+    double low = estimate_percent(estimate, estimate_change(estimate) - estimate->margin);
+    double high = estimate_percent(estimate, estimate_change(estimate) + estimate->margin);
+
+    return isfinite(low) ? g_strdup_printf("%+.1f%% to %+.1f%%", fmax(low, -100), high)
+                         : g_strdup("-");
+}
+
+/* Which of the columns a table has. */
+struct layout {
+    bool has_intervals;
+    bool has_percentiles;
+    unsigned figures;
+    const GPtrArray *metrics;
+};
 
 /* Takes over both. */
 static char *from_to(char *before, char *after)
@@ -35,22 +57,32 @@ static char *from_to(char *before, char *after)
     return text;
 }
 
-static void add_row(struct grid *grid, const struct change *change, bool has_percentiles,
-                    const GPtrArray *metrics, const struct screen *screen)
+static void add_row(struct grid *grid, const struct change *change, const struct layout *layout,
+                    const struct screen *screen)
 {
     static const enum time_index percentiles[] = {TIME_P50, TIME_P99};
     const struct totals *totals = change->totals;
-    double ns = change_ns(change);
+    const GPtrArray *metrics = layout->metrics;
+    const struct estimate *time = &change->estimates[QUANTITY_TIME];
+    double ns = estimate_change(time);
     g_autofree char *size = screen_duration(screen, fabs(ns));
 
     grid_add(grid, change_label(change));
     grid_add(grid, g_strconcat(ns > 0 ? "+" : ns < 0 ? "-" : "", size, NULL));
-    grid_add(grid, change_percent_text(change));
+    grid_add(grid, estimate_is_noise(time) ? g_strdup("noise")
+                                           : change_percent_text(change, QUANTITY_TIME));
+    if (layout->has_intervals)
+        grid_add(grid, change_interval_text(change, QUANTITY_TIME));
     for (enum side side = BEFORE; side < SIDES; side++)
         grid_add(grid,
                  screen_duration(screen, totals[side].count > 0 ? totals[side].total_ns : NAN));
     grid_add(grid, from_to(text_count(totals[BEFORE].count), text_count(totals[AFTER].count)));
-    for (size_t i = 0; has_percentiles && i < G_N_ELEMENTS(percentiles); i++)
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+        if (layout->figures >> figure & 1)
+            grid_add(grid, from_to(figure_text(figure, figure_of(&totals[BEFORE], figure)),
+                                   figure_text(figure, figure_of(&totals[AFTER], figure))));
+    }
+    for (size_t i = 0; layout->has_percentiles && i < G_N_ELEMENTS(percentiles); i++)
         grid_add(grid,
                  from_to(screen_duration(screen, totals_time_ns(&totals[BEFORE], percentiles[i])),
                          screen_duration(screen, totals_time_ns(&totals[AFTER], percentiles[i]))));
@@ -72,9 +104,27 @@ static GPtrArray *metrics_of(const struct comparison *comparison, enum measure m
     return all;
 }
 
+/* The table is wide enough without columns that say the same twice. */
+static unsigned figures_worth_showing(const struct change *change)
+{
+    unsigned figures = 0;
+
+    for (enum figure figure = 0; figure < FIGURE_SUM; figure++) {
+        double before = fmax(figure_of(&change->totals[BEFORE], figure), 0);
+
+        figures |= (unsigned)(before != fmax(figure_of(&change->totals[AFTER], figure), 0))
+                   << figure;
+    }
+    return figures;
+}
+
 static void print_changes(const struct comparison *comparison, enum measure measure, unsigned top,
                           const struct screen *screen)
 {
+    enum {
+        INTERVAL_PLACE = 3,
+        FIRST_FIGURE = 6,
+    };
     const GPtrArray *changes = comparison->changes[measure];
     g_autoptr(GPtrArray) metrics = metrics_of(comparison, measure);
     bool is_traced = measure == MEASURE_CALLS;
@@ -90,27 +140,54 @@ static void print_changes(const struct comparison *comparison, enum measure meas
     };
     struct grid *grid = grid_new(columns, G_N_ELEMENTS(columns) - (is_traced ? 0 : 2));
     unsigned shown = MIN(changes->len, top ?: G_MAXUINT);
+    struct layout layout = {comparison_knows_noise(comparison), is_traced, 0, metrics};
 
+    for (unsigned i = 0; i < shown; i++)
+        layout.figures |= figures_worth_showing(changes->pdata[i]);
+    figures_insert_columns(grid, FIRST_FIGURE, layout.figures, "");
+    if (layout.has_intervals)
+        grid_insert_column(grid, INTERVAL_PLACE, (struct column){"95% INTERVAL", false, 0});
     for (unsigned i = 0; i < metrics->len; i++)
         grid_insert_column(grid, grid->columns->len, metric_column(metrics->pdata[i], ""));
     for (unsigned i = 0; i < shown; i++)
-        add_row(grid, changes->pdata[i], is_traced, metrics, screen);
+        add_row(grid, changes->pdata[i], &layout, screen);
     fputc('\n', screen->stream);
     grid_print(grid, screen);
     if (shown < changes->len)
         fprintf(screen->stream, "and %u more; --top N shows them\n", changes->len - shown);
 }
 
+/* Repeated runs look alike, so the first stands for them. */
+static void print_side(const struct comparison *comparison, enum side side,
+                       const struct screen *screen)
+{
+    const struct summary *summary = comparison->summaries[side];
+    unsigned runs = comparison_runs(comparison, side);
+    g_autoptr(GPtrArray) first_run = g_ptr_array_new();
+
+    for (unsigned i = 0; i < summary->processes->len; i++) {
+        struct process *process = summary->processes->pdata[i];
+
+        if (GPOINTER_TO_UINT(g_hash_table_lookup(summary->options.run_numbers, process->path)) <= 1)
+            g_ptr_array_add(first_run, process);
+    }
+    fputs(side == BEFORE ? "Before" : "After", screen->stream);
+    fprintf(screen->stream, runs > 1 ? ", the first of %u runs:\n" : ":\n", runs);
+    print_processes(first_run, screen);
+}
+
 void diff_table(const struct comparison *comparison, unsigned top, const struct screen *screen)
 {
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const struct summary *summary = comparison->summaries[side];
-
-        fputs(side == BEFORE ? "Before:\n" : "After:\n", screen->stream);
-        print_processes(summary->processes, screen);
-    }
+    for (enum side side = BEFORE; side < SIDES; side++)
+        print_side(comparison, side, screen);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         if (comparison->changes[measure]->len > 0)
             print_changes(comparison, measure, top, screen);
     }
+    fputs(comparison_knows_noise(comparison)
+              ? "\nFigures are those of a typical run.\n"
+              : "\nWith one run a side, calls, errors and bytes can be compared, but a change in "
+                "time\n"
+                "may be noise. For intervals, record each side with --repeat 5.\n",
+          screen->stream);
 }

@@ -17,6 +17,19 @@ static const char *const ending_notes[] = {
     [ENDING_DAMAGED] = ", incomplete: damaged",
 };
 
+/* _exit() and exec() leave a trace open, though nothing is missing from it. */
+static bool has_told_its_end(const struct process *process)
+{
+    return process->ending == ENDING_DIED && process->last_act != CT_ENDING_UNKNOWN;
+}
+
+static const char *describe_ending(const struct process *process)
+{
+    if (has_told_its_end(process))
+        return process->last_act == CT_ENDING_EXEC ? ", until exec" : ", until _exit";
+    return ending_notes[process->ending];
+}
+
 static char *describe_pieces(uint64_t first, const struct process *last)
 {
     if (first == 0)
@@ -39,12 +52,16 @@ static void print_pieces(const struct process *process, uint64_t first_piece, do
         process->rank < 0 ? g_strdup("") : g_strdup_printf("rank %d, ", process->rank);
     g_autofree char *facts = g_strdup_printf(
         "  (%spid %u on %s, %s%s%s%s)", rank, process->pid, host, pieces,
-        process->ending == ENDING_DIED ? "at least " : "", duration, ending_notes[process->ending]);
+        process->ending == ENDING_DIED && !has_told_its_end(process) ? "at least " : "", duration,
+        describe_ending(process));
     int room = MAX((int)screen->width - (int)text_width(facts), SHORTEST_COMMAND);
     g_autofree char *shown = text_shorten(command, screen->width == 0 ? G_MAXUINT : (unsigned)room);
 
     screen_print(screen, STYLE_BOLD, "%s", shown);
-    screen_print(screen, process_is_complete(process) ? STYLE_DIM : STYLE_WARNING, "%s", facts);
+    screen_print(screen,
+                 process_is_complete(process) || has_told_its_end(process) ? STYLE_DIM
+                                                                           : STYLE_WARNING,
+                 "%s", facts);
     fputc('\n', screen->stream);
     if (process->snapshots + process->skipped_snapshots > 0)
         fprintf(screen->stream,
@@ -94,7 +111,8 @@ void print_processes(const GPtrArray *processes, const struct screen *screen)
         if (count++ < LISTED_PROCESSES)
             print_pieces(processes->pdata[i], first->piece, duration_ns, screen);
         else
-            incomplete += !process_is_complete(processes->pdata[i]);
+            incomplete +=
+                !process_is_complete(processes->pdata[i]) && !has_told_its_end(processes->pdata[i]);
     }
     if (count > LISTED_PROCESSES)
         fprintf(screen->stream, "and %u more processes, %u of them incomplete\n",

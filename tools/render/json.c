@@ -2,6 +2,7 @@
 #include "tools/render/json.h"
 
 #include "tools/analysis/notes.h"
+#include "tools/render/figures.h"
 #include "tools/render/text.h"
 
 json_t *json_text(const char *bytes)
@@ -59,11 +60,13 @@ static json_t *describe_recording(const struct recording *recording)
 {
     g_autofree char *modes = modes_text(recording->modes);
 
-    return json_pack("{s:o, s:o, s:o, s:o, s:o}", "modes", describe_list(modes), "filter",
-                     json_known_text(recording->filter ?: ""), "stacks",
-                     json_known_text(recording->stacks ?: ""), "wrappers",
-                     describe_list(recording->wrappers), "clock",
-                     json_known_text(recording->clock ?: ""));
+    return json_pack(
+        "{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:b}", "modes", describe_list(modes), "filter",
+        json_known_text(recording->filter ?: ""), "stacks",
+        json_known_text(recording->stacks ?: ""), "wrappers", describe_list(recording->wrappers),
+        "clock", json_known_text(recording->clock ?: ""), "where",
+        json_known_text(recording->where ?: ""), "group", json_known_text(recording->groups ?: ""),
+        "sum", json_known_text(recording->sum ?: ""), "io", recording->has_files);
 }
 
 static json_t *describe_process(const struct process *process)
@@ -102,7 +105,7 @@ json_t *json_metrics(const GPtrArray *metrics)
     return array;
 }
 
-static json_t *describe_values(const metric_values *values)
+json_t *json_metric_values(const metric_values *values)
 {
     json_t *object = json_object();
 
@@ -118,13 +121,45 @@ void json_add_times(json_t *object, const struct totals *totals, enum time_index
     for (unsigned i = first; i < TIME_COUNT; i++)
         json_object_set_new(object, time_names[i], json_ns(totals_time_ns(totals, i)));
     if (totals->metrics != NULL)
-        json_object_set_new(object, "metrics", describe_values(totals->metrics));
+        json_object_set_new(object, "metrics", json_metric_values(totals->metrics));
+}
+
+json_t *json_number(double number)
+{
+    if (!isfinite(number))
+        return json_null();
+    return number == round(number) && fabs(number) < 0x1p63 ? json_integer((json_int_t)number)
+                                                            : json_real(number);
+}
+
+void json_add_figures(json_t *object, const struct totals *totals)
+{
+    bool is_whole = totals->sum.real == 0 && !isnan(figure_of(totals, FIGURE_SUM));
+
+    json_object_set_new(object, "errors",
+                        totals->counted & CT_COUNTED_ERRORS ? json_count(totals->errors)
+                                                            : json_null());
+    json_object_set_new(object, "bytes",
+                        totals->counted & CT_COUNTED_BYTES ? json_count(totals->bytes)
+                                                           : json_null());
+    json_object_set_new(object, "sum",
+                        is_whole ? json_integer(totals->sum.whole)
+                                 : json_number(figure_of(totals, FIGURE_SUM)));
+    if (totals->spread != NULL)
+        json_object_set_new(
+            object, "values",
+            json_pack("{s:o, s:o, s:o, s:o, s:o}", "count", json_count(totals->sum.count), "last",
+                      json_number(totals->spread->last), "min", json_number(totals->spread->min),
+                      "mean", json_number(sum_mean(&totals->sum)), "max",
+                      json_number(totals->spread->max)));
 }
 
 void json_add_label(json_t *object, const struct thread_label *label)
 {
     if (label->process != NULL)
         json_object_set_new(object, "pid", json_count(label->process->pid));
+    if (label->program != NULL)
+        json_object_set_new(object, "program", json_text(label->program));
     if (label->number != 0) {
         json_object_set_new(object, "thread", json_count(label->number));
         json_object_set_new(object, "tid", json_count(label->tid));

@@ -21,15 +21,22 @@ json_t *json_count(uint64_t value);
 json_t *json_rounded(double number, double parts);
 json_t *json_ns(double ns);
 
+/* An integer if it is whole. */
+json_t *json_number(double number);
+
 json_t *json_lost_events(const struct losses *losses);
 json_t *json_processes(const GPtrArray *processes);
 
 json_t *json_metrics(const GPtrArray *metrics);
+json_t *json_metric_values(const metric_values *values);
 
 /* Add the count, the times from @first on, and the metrics if there are any. */
 void json_add_times(json_t *object, const struct totals *totals, enum time_index first);
 
-/* Add the pid and the thread, as far as @label has them. */
+/* Add the errors, the bytes, the sum, and how the values are spread. */
+void json_add_figures(json_t *object, const struct totals *totals);
+
+/* Add the program, the pid and the thread, as far as @label has them. */
 void json_add_label(json_t *object, const struct thread_label *label);
 
 /* Print @value, indented and with a line end, and free it. */

@@ -42,4 +42,17 @@ void listing_print_threads(const struct listing *listing, const struct screen *s
 /* All threads in order of time, as the lines of a time trace. */
 void listing_print_merged(const struct listing *listing, const struct screen *screen);
 
+/* Records for programs, from any number of traces. */
+struct record_stream {
+    FILE *stream;
+    bool is_csv; /* or else JSON */
+    uint64_t count;
+};
+
+void record_stream_begin(struct record_stream *out);
+void listing_write_records(const struct listing *listing, bool is_merged,
+                           struct record_stream *out);
+void record_stream_end(struct record_stream *out, const GPtrArray *processes,
+                       const struct losses *losses);
+
 #endif

@@ -116,7 +116,7 @@ static void list_begin(struct printer *printer, const struct step *step)
 {
     const struct event *event = &step->event;
     struct known_ahead ahead = lookahead_get(printer->listing->lookahead, step);
-    double begin_ns = event->is_inherited ? UNKNOWN_NS : event->time_ns;
+    double begin_ns = event_begin_ns(event);
     guint8 is_shown =
         listing_wants(printer->listing, event->site, ahead.duration_ns) &&
         listing_covers(printer->listing, event->time_ns, begin_ns + ahead.duration_ns);

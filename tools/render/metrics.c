@@ -6,26 +6,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-static char *size_text(double bytes)
-{
-    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
-    unsigned unit = 0;
-
-    for (; bytes >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
-        bytes /= 1024;
-    return g_strdup_printf("%.*f %s",
-                           unit == 0 || bytes >= 99.95 ? 0
-                           : bytes >= 9.995            ? 1
-                                                       : 2,
-                           bytes, units[unit]);
-}
-
 static char *magnitude_text(const struct metric *metric, double value, const struct screen *screen)
 {
     if (strcmp(metric->unit, "ns") == 0)
         return screen_duration(screen, value);
     if (strcmp(metric->unit, "bytes") == 0)
-        return size_text(value);
+        return text_size(value);
 
     g_autofree char *count = text_count(value < 0x1p64 ? (uint64_t)round(value) : UINT64_MAX);
 

@@ -5,8 +5,8 @@
 #include "tools/render/grid.h"
 #include "tools/render/json.h"
 
-void paths_print_group(const struct summary *summary, const struct group *group,
-                       const struct screen *screen);
+void paths_print_section(const struct summary *summary, const struct section *section,
+                         const struct screen *screen);
 
 /* How the samples fell, and what the paths lack. */
 void paths_print_notes(const struct summary *summary, const struct screen *screen);

@@ -25,7 +25,7 @@ static json_t *describe_costs(const struct view_row *row, const struct profile *
                      json_ns(has_waiting ? row->total.waiting_ns : UNKNOWN_NS));
 }
 
-static void add_rows(json_t *array, const struct summary *summary, const struct group *group,
+static void add_rows(json_t *array, const struct summary *summary, const struct section *section,
                      const struct profile *profile)
 {
     g_autoptr(GArray) rows = summary_view(summary, profile).rows;
@@ -47,7 +47,7 @@ static void add_rows(json_t *array, const struct summary *summary, const struct 
                 object,
                 json_pack("{s:i, s:o}", "depth", row->depth, "parent",
                           row->depth > 0 ? json_count(latest[row->depth - 1]) : json_null()));
-        json_add_label(object, &group->label);
+        json_add_label(object, &section->label);
         json_array_append_new(array, object);
     }
 }
@@ -72,14 +72,14 @@ static json_t *describe_sampling(const struct summary *summary)
         json_ns(sampling->lost.ns), "missed_threads", json_count(sampling->missed_threads));
 }
 
-static json_t *describe_origin(const struct group *group)
+static json_t *describe_origin(const struct section *section)
 {
     json_t *places = json_array();
     json_t *object = json_pack("{s:o}", "created_in", places);
 
-    for (unsigned i = 0; i < group->origin->len; i++)
-        json_array_append_new(places, describe_place(group->origin->pdata[i]));
-    json_add_label(object, &group->label);
+    for (unsigned i = 0; i < section->origin->len; i++)
+        json_array_append_new(places, describe_place(section->origin->pdata[i]));
+    json_add_label(object, &section->label);
     return object;
 }
 
@@ -89,15 +89,15 @@ void paths_add_json(json_t *report, const struct summary *summary)
     json_t *rows = json_array();
     json_t *origins = json_array();
 
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        const struct group *group = summary->groups->pdata[i];
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
 
         for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            if (group_has_paths(group, measure))
-                add_rows(rows, summary, group, group->profiles[measure]);
+            if (section_has_paths(section, measure))
+                add_rows(rows, summary, section, section->profiles[measure]);
         }
-        if (group->origin != NULL)
-            json_array_append_new(origins, describe_origin(group));
+        if (section->origin != NULL)
+            json_array_append_new(origins, describe_origin(section));
     }
     json_object_set_new(report, "sampling", describe_sampling(summary));
     json_object_set_new(report, keys[summary->options.view], rows);

@@ -152,26 +152,26 @@ static void print_origin(const GPtrArray *places, const struct screen *screen)
     fprintf(screen->stream, " (%s)\n", location);
 }
 
-void paths_print_group(const struct summary *summary, const struct group *group,
-                       const struct screen *screen)
+void paths_print_section(const struct summary *summary, const struct section *section,
+                         const struct screen *screen)
 {
-    bool has_printed = summary->options.view == VIEW_FLAT && group->rows->len > 0;
+    bool has_printed = summary->options.view == VIEW_FLAT && section->rows->len > 0;
     bool has_paths = false;
 
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        if (!group_has_paths(group, measure))
+        if (!section_has_paths(section, measure))
             continue;
         if (has_printed || has_paths)
             fputc('\n', screen->stream);
-        if (!has_paths && group->origin != NULL && group->origin->len > 0)
-            print_origin(group->origin, screen);
-        if (has_printed ||
-            (group_has_paths(group, MEASURE_CALLS) && group_has_paths(group, MEASURE_SAMPLES)))
+        if (!has_paths && section->origin != NULL && section->origin->len > 0)
+            print_origin(section->origin, screen);
+        if (has_printed || (section_has_paths(section, MEASURE_CALLS) &&
+                            section_has_paths(section, MEASURE_SAMPLES)))
             fputs(measure == MEASURE_CALLS ? "Traced calls, timed exactly:\n" : "Samples:\n",
                   screen->stream);
-        if (group->profiles[measure]->metric != NULL)
-            fprintf(screen->stream, "By %s:\n", group->profiles[measure]->metric->name);
-        print_profile(summary, group->profiles[measure], screen);
+        if (section->profiles[measure]->metric != NULL)
+            fprintf(screen->stream, "By %s:\n", section->profiles[measure]->metric->name);
+        print_profile(summary, section->profiles[measure], screen);
         has_paths = true;
     }
 }

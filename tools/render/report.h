@@ -12,21 +12,31 @@ void report_csv(const struct summary *summary, const struct screen *screen);
 
 json_t *report_object(const struct summary *summary);
 
+/* The tables of files and of groups, each with an empty line after it; and that of counters. */
+void report_answers(const struct summary *summary, const struct section *section,
+                    const struct screen *screen);
+void report_counters(const GPtrArray *rows, const struct screen *screen);
+
+void report_process_tree(const struct summary *summary, const struct screen *screen);
+void report_programs(const struct summary *summary, const struct screen *screen);
+json_t *report_process_tree_json(const struct summary *summary);
+json_t *report_programs_json(const struct summary *summary);
+
 /* Their parts on the ranks of a job. */
 void report_job_table(const struct summary *summary, const struct screen *screen);
 json_t *report_job_json(const struct summary *summary);
 json_t *report_imbalance_json(const struct imbalance *imbalance);
 
 struct bar {
-    double from_ns;
-    double below_ns;
+    double from;
+    double below;
     uint64_t count;
 };
 
 /* An array of struct bar with round edges, or NULL for totals without single durations. */
 GArray *histogram_bars(const struct totals *totals);
 
-/* A bar chart of the durations of each row. */
+/* A bar chart of the durations of each row, and one of its values if it has any. */
 void report_histograms(const struct summary *summary, const struct screen *screen);
 
 #endif

@@ -1,69 +1,96 @@
 /* A report as CSV (RFC 4180). */
+#include "tools/render/csv.h"
+#include "tools/render/figures.h"
 #include "tools/render/paths.h"
 #include "tools/render/report.h"
 #include "tools/render/text.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-static void print_text(FILE *stream, const char *bytes)
-{
-    g_autofree char *printable = text_printable(bytes);
-    g_autoptr(GString) field = g_string_new(printable);
-
-    /* A spreadsheet would run these as a formula. */
-    if (*printable != '\0' && strchr("=+-@", *printable) != NULL)
-        g_string_prepend_c(field, '\'');
-    g_string_replace(field, "\"", "\"\"", 0);
-    fprintf(stream, strpbrk(field->str, "\",;") != NULL ? "\"%s\"" : "%s", field->str);
-}
-
-static void print_number(FILE *stream, const char *format, double number)
-{
-    fputc(',', stream);
-    if (!isnan(number))
-        fprintf(stream, format, number);
-}
 
 static void print_names(FILE *stream, const char *domain, const char *name)
 {
-    print_text(stream, domain);
+    csv_print_text(stream, domain);
     fputc(',', stream);
-    print_text(stream, name);
+    csv_print_text(stream, name);
 }
 
 static void print_place(FILE *stream, const char *file, unsigned line,
                         const struct thread_label *label)
 {
     fputc(',', stream);
-    print_text(stream, file);
-    print_number(stream, "%.0f", line != 0 ? (double)line : NAN);
-    print_number(stream, "%.0f", label->process != NULL ? (double)label->process->pid : NAN);
-    print_number(stream, "%.0f", label->number != 0 ? (double)label->tid : NAN);
+    csv_print_text(stream, file);
+    csv_print_number(stream, "%.0f", line != 0 ? (double)line : NAN);
+    csv_print_number(stream, "%.0f", label->process != NULL ? (double)label->process->pid : NAN);
+    csv_print_number(stream, "%.0f", label->number != 0 ? (double)label->tid : NAN);
 }
 
-/* Metrics come last, so that every other column has a fixed place. */
-static void end_row(FILE *stream, const struct summary *summary, const metric_values *values)
+static void print_figures(FILE *stream, const struct summary *summary, const struct totals *totals)
 {
-    for (unsigned i = 0; summary->options.view == VIEW_FLAT && i < summary->metrics->len; i++) {
-        const struct metric_value *value = values_find(values, summary->metrics->pdata[i]);
+    bool is_counter = totals->spread != NULL && totals->site->kind == CALLTAP_KIND_COUNTER;
+
+    for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+        csv_print_number(stream, "%.16g", figure_of(totals, figure));
+    csv_print_number(stream, "%.16g", is_counter ? totals->spread->last : NAN);
+    for (unsigned i = 0; i < summary->metrics->len; i++) {
+        const struct metric_value *value = values_find(totals->metrics, summary->metrics->pdata[i]);
 
         fputc(',', stream);
         if (value != NULL)
             fprintf(stream, "%" PRId64, value->value);
     }
+}
+
+static void print_keys(FILE *stream, const struct summary *summary, const struct group *group)
+{
+    g_auto(GStrv) texts = key_texts(summary, group);
+
+    for (char **text = texts; *text != NULL; text++) {
+        fputc(',', stream);
+        csv_print_text(stream, *text);
+    }
+}
+
+/* What depends on the recording comes last, so that every other column has a fixed place. */
+static void end_row(FILE *stream, const struct summary *summary, const struct thread_label *label,
+                    const struct totals *totals, const struct group *group)
+{
+    if (summary->options.view == VIEW_FLAT) {
+        print_figures(stream, summary, totals);
+        print_keys(stream, summary, group);
+    }
+    if (label->program != NULL) {
+        fputc(',', stream);
+        csv_print_text(stream, label->program);
+    }
     fputc('\n', stream);
+}
+
+static void print_times(FILE *stream, const struct totals *totals, const char *kind)
+{
+    print_names(stream, totals->site->domain, totals->site->name);
+    fprintf(stream, ",%s,%" G_GUINT64_FORMAT, kind, totals->count);
+    for (unsigned i = 0; i < TIME_COUNT; i++)
+        csv_print_number(stream, "%.1f", totals_time_ns(totals, i));
+}
+
+static void print_groups(FILE *stream, const struct summary *summary, const struct section *section)
+{
+    for (unsigned i = 0; i < MIN(section->groups->len, summary->options.top ?: G_MAXUINT); i++) {
+        const struct group *group = section->groups->pdata[i];
+
+        print_times(stream, &group->totals, "group");
+        fputc(',', stream);
+        print_place(stream, group->totals.site->file, group->totals.site->line, &section->label);
+        end_row(stream, summary, &section->label, &group->totals, group);
+    }
 }
 
 static void print_row(FILE *stream, const struct thread_label *label, const struct row *row)
 {
     const struct site *site = row->totals.site;
 
-    print_names(stream, site->domain, site->name);
-    fprintf(stream, ",%s,%" G_GUINT64_FORMAT, site_kind_name(site), row->totals.count);
-    for (unsigned i = 0; i < TIME_COUNT; i++)
-        print_number(stream, "%.1f", totals_time_ns(&row->totals, i));
-    print_number(stream, "%.3f", row_percent(row));
+    print_times(stream, &row->totals, site_kind_name(site));
+    csv_print_number(stream, "%.3f", row_percent(row));
 
     const struct place *caller =
         row->calling_places == NULL
@@ -99,19 +126,34 @@ static void print_path(FILE *stream, const struct thread_label *label, const str
     print_place(stream, row->place->file, row->place->line, label);
 }
 
-static void print_profile(FILE *stream, const struct summary *summary, const struct group *group,
-                          enum measure measure)
+static void print_profile(FILE *stream, const struct summary *summary,
+                          const struct section *section, enum measure measure)
 {
-    g_autoptr(GArray) rows = summary_view(summary, group->profiles[measure]).rows;
+    g_autoptr(GArray) rows = summary_view(summary, section->profiles[measure]).rows;
 
     for (unsigned i = 0; i < rows->len; i++) {
         const struct view_row *row = &g_array_index(rows, struct view_row, i);
 
         if (summary->options.view == VIEW_FLAT)
-            print_function(stream, &group->label, row);
+            print_function(stream, &section->label, row);
         else
-            print_path(stream, &group->label, row, measure);
-        end_row(stream, summary, NULL);
+            print_path(stream, &section->label, row, measure);
+        end_row(stream, summary, &section->label, &(struct totals){0}, NULL);
+    }
+}
+
+static void print_last_titles(FILE *stream, const struct summary *summary)
+{
+    g_auto(GStrv) keys = key_names(summary);
+
+    fputs(",errors,bytes,sum,value", stream);
+    for (unsigned i = 0; i < summary->metrics->len; i++)
+        fprintf(stream, ",metric:%s", ((const struct metric *)summary->metrics->pdata[i])->name);
+    for (char **key = keys; *key != NULL; key++) {
+        g_autofree char *title = g_strconcat("key:", *key, NULL);
+
+        fputc(',', stream);
+        csv_print_text(stream, title);
     }
 }
 
@@ -130,26 +172,28 @@ static void print_titles(FILE *stream, const struct summary *summary)
                 cost, cost);
     }
     fputs(",file,line,pid,tid", stream);
-    for (unsigned i = 0; summary->options.view == VIEW_FLAT && i < summary->metrics->len; i++)
-        fprintf(stream, ",metric:%s", ((const struct metric *)summary->metrics->pdata[i])->name);
-    fputc('\n', stream);
+    if (summary->options.view == VIEW_FLAT)
+        print_last_titles(stream, summary);
+    fputs(summary->options.division == DIVIDE_BY_PROGRAM ? ",program\n" : "\n", stream);
 }
 
 void report_csv(const struct summary *summary, const struct screen *screen)
 {
     print_titles(screen->stream, summary);
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        const struct group *group = summary->groups->pdata[i];
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
 
-        for (unsigned j = 0; summary->options.view == VIEW_FLAT && j < group->rows->len; j++) {
-            const struct row *row = group->rows->pdata[j];
+        for (unsigned j = 0; summary->options.view == VIEW_FLAT && j < section->rows->len; j++) {
+            const struct row *row = section->rows->pdata[j];
 
-            print_row(screen->stream, &group->label, row);
-            end_row(screen->stream, summary, row->totals.metrics);
+            print_row(screen->stream, &section->label, row);
+            end_row(screen->stream, summary, &section->label, &row->totals, NULL);
         }
+        if (summary->options.view == VIEW_FLAT)
+            print_groups(screen->stream, summary, section);
         for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            if (group_has_paths(group, measure))
-                print_profile(screen->stream, summary, group, measure);
+            if (section_has_paths(section, measure))
+                print_profile(screen->stream, summary, section, measure);
         }
     }
 }

@@ -1,4 +1,4 @@
-/* Bar charts of durations. */
+/* Bar charts of durations and of values. */
 #include "tools/render/heading.h"
 #include "tools/render/report.h"
 #include "tools/render/text.h"
@@ -68,7 +68,30 @@ GArray *histogram_bars(const struct totals *totals)
     return bars;
 }
 
-static void print_bars(const GArray *bars, uint64_t all, const struct screen *screen)
+static GArray *spread_bars(const struct spread *spread)
+{
+    GArray *bars = g_array_new(FALSE, FALSE, sizeof(struct bar));
+
+    for (unsigned i = ct_sum_bucket(spread->min); i <= ct_sum_bucket(spread->max); i++) {
+        struct bar bar = {i < 2 ? 0 : ldexp(1, (int)i - 2), ldexp(1, (int)i - 1),
+                          spread->counts[i]};
+
+        if (i == 0)
+            bar = (struct bar){spread->min, 0, bar.count};
+        g_array_append_val(bars, bar);
+    }
+    return bars;
+}
+
+static char *describe_edge(const struct screen *screen, double value)
+{
+    (void)screen;
+    return text_number(value);
+}
+
+static void print_bars(const GArray *bars, uint64_t all,
+                       char *(*describe)(const struct screen *screen, double edge),
+                       const struct screen *screen)
 {
     static const struct column columns[] = {
         {"FROM", false, 0}, {"BELOW", false, 0}, {"CALLS", false, 0},
@@ -83,8 +106,8 @@ static void print_bars(const GArray *bars, uint64_t all, const struct screen *sc
     for (const struct bar *bar = first; bar < first + bars->len; bar++)
         most = MAX(most, bar->count);
     for (const struct bar *bar = first; bar < first + bars->len; bar++) {
-        grid_add(grid, screen_duration(screen, bar->from_ns));
-        grid_add(grid, screen_duration(screen, bar->below_ns));
+        grid_add(grid, describe(screen, bar->from));
+        grid_add(grid, describe(screen, bar->below));
         grid_add(grid, text_count(bar->count));
         grid_add(grid, g_strdup_printf("%.1f", 100 * (double)bar->count / (double)all));
         grid_add(grid, g_strnfill((gsize)ceil(longest * (double)bar->count / (double)most), '#'));
@@ -92,35 +115,56 @@ static void print_bars(const GArray *bars, uint64_t all, const struct screen *sc
     grid_print(grid, screen);
 }
 
-static void print_histogram(const struct thread_label *label, const struct totals *totals,
-                            const struct screen *screen)
+static void print_values(const struct summary *summary, const struct totals *totals,
+                         const struct screen *screen)
+{
+    bool is_counter = totals->site->kind == CALLTAP_KIND_COUNTER;
+    g_autofree char *name = text_printable(is_counter ? "value" : summary->asked.sum ?: "");
+    g_autofree char *min = text_number(totals->spread->min);
+    g_autofree char *mean = text_number(sum_mean(&totals->sum));
+    g_autofree char *max = text_number(totals->spread->max);
+    g_autoptr(GArray) bars = spread_bars(totals->spread);
+
+    fputs(site_has_duration(totals->site) ? "\n" : "", screen->stream);
+    screen_print(screen, STYLE_BOLD, "%s", name);
+    fprintf(screen->stream, "  from %s to %s, mean %s\n", min, max, mean);
+    print_bars(bars, totals->sum.count, describe_edge, screen);
+}
+
+static void print_histogram(const struct summary *summary, const struct thread_label *label,
+                            const struct totals *totals, const struct screen *screen)
 {
     g_autofree char *site = text_site(totals->site);
     g_autofree char *location = text_location(totals->site);
     g_autofree char *thread = text_thread(label->number, label->tid, label->name);
+    g_autofree char *program = text_printable(label->program ?: "");
     g_autoptr(GArray) bars = histogram_bars(totals);
 
     fputc('\n', screen->stream);
     screen_print(screen, STYLE_BOLD, "%s", site);
     fprintf(screen->stream, "  %s", location);
+    if (label->program != NULL)
+        fprintf(screen->stream, "  in %s", program);
     if (label->process != NULL)
         fprintf(screen->stream, "  pid %u", label->process->pid);
     fprintf(screen->stream, "%s%s\n", label->number != 0 ? "  " : "",
             label->number != 0 ? thread : "");
     if (bars != NULL)
-        print_bars(bars, totals->histogram.count, screen);
-    else
+        print_bars(bars, totals->histogram.count, screen_duration, screen);
+    else if (totals->spread == NULL)
         fputs("The trace has no single durations for this site.\n", screen->stream);
+    if (totals->spread != NULL)
+        print_values(summary, totals, screen);
 }
 
 void report_histograms(const struct summary *summary, const struct screen *screen)
 {
     print_processes(summary->processes, screen);
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        const struct group *group = summary->groups->pdata[i];
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
 
-        for (unsigned j = 0; j < group->rows->len; j++)
-            print_histogram(&group->label, &((const struct row *)group->rows->pdata[j])->totals,
-                            screen);
+        for (unsigned j = 0; j < section->rows->len; j++)
+            print_histogram(summary, &section->label,
+                            &((const struct row *)section->rows->pdata[j])->totals, screen);
     }
 }

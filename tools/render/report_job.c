@@ -6,7 +6,7 @@ enum {
     LISTED_SITES = 20,
 };
 
-struct spread {
+struct row_imbalance {
     const struct site *site;
     struct imbalance imbalance;
 };
@@ -14,8 +14,8 @@ struct spread {
 /* By the time that an even spread would save. */
 static int compare_spreads(const void *left_data, const void *right_data)
 {
-    const struct imbalance *left = &((const struct spread *)left_data)->imbalance;
-    const struct imbalance *right = &((const struct spread *)right_data)->imbalance;
+    const struct imbalance *left = &((const struct row_imbalance *)left_data)->imbalance;
+    const struct imbalance *right = &((const struct row_imbalance *)right_data)->imbalance;
     double difference = (right->max_ns - right->mean_ns) - (left->max_ns - left->mean_ns);
 
     return (difference > 0) - (difference < 0);
@@ -46,12 +46,12 @@ static void print_spreads(const struct summary *summary, const struct screen *sc
         {"ON RANK", false, 0},
         {"MAX/MEAN", false, 1},
     };
-    const GPtrArray *rows = ((const struct group *)summary->groups->pdata[0])->rows;
-    g_autoptr(GArray) spreads = g_array_new(FALSE, FALSE, sizeof(struct spread));
+    const GPtrArray *rows = ((const struct section *)summary->sections->pdata[0])->rows;
+    g_autoptr(GArray) spreads = g_array_new(FALSE, FALSE, sizeof(struct row_imbalance));
     struct imbalance outside;
 
     for (unsigned i = 0; i < rows->len; i++) {
-        struct spread spread = {.site = ((const struct row *)rows->pdata[i])->totals.site};
+        struct row_imbalance spread = {.site = ((const struct row *)rows->pdata[i])->totals.site};
 
         if (summary_imbalance(summary, rows->pdata[i], &spread.imbalance))
             g_array_append_val(spreads, spread);
@@ -65,7 +65,7 @@ static void print_spreads(const struct summary *summary, const struct screen *sc
     if (summary_outside_mpi(summary, &outside))
         add_spread(grid, g_strdup("(outside MPI)"), &outside, screen);
     for (unsigned i = 0; i < MIN(spreads->len, LISTED_SITES); i++) {
-        const struct spread *spread = &g_array_index(spreads, struct spread, i);
+        const struct row_imbalance *spread = &g_array_index(spreads, struct row_imbalance, i);
 
         add_spread(grid, text_site(spread->site), &spread->imbalance, screen);
     }

@@ -36,6 +36,7 @@ static json_t *describe_row(const struct summary *summary, const struct thread_l
     struct imbalance imbalance;
 
     json_add_times(object, &row->totals, TIME_TOTAL);
+    json_add_figures(object, &row->totals);
     json_object_set_new(object, "thread_percent", json_rounded(row_percent(row), 1000));
     json_object_set_new(object, "file", json_known_text(site->file));
     json_object_set_new(object, "line", site->line != 0 ? json_count(site->line) : json_null());
@@ -54,12 +55,54 @@ static json_t *describe_rows(const struct summary *summary)
 {
     json_t *array = json_array();
 
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        const struct group *group = summary->groups->pdata[i];
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
 
-        for (unsigned j = 0; j < group->rows->len; j++)
+        for (unsigned j = 0; j < section->rows->len; j++)
             json_array_append_new(array,
-                                  describe_row(summary, &group->label, group->rows->pdata[j]));
+                                  describe_row(summary, &section->label, section->rows->pdata[j]));
+    }
+    return array;
+}
+
+static json_t *describe_group(const struct section *section, unsigned index)
+{
+    const struct group *group = section->groups->pdata[index];
+    json_t *object = describe_site(group->totals.site);
+    json_t *key = json_array();
+
+    for (char **part = group->key; *part != NULL; part++)
+        json_array_append_new(key, json_text(*part));
+    json_object_set_new(object, "key", key);
+    json_add_times(object, &group->totals, TIME_TOTAL);
+    json_add_figures(object, &group->totals);
+    return object;
+}
+
+static json_t *describe_file(const struct section *section, unsigned index)
+{
+    const struct file_totals *file = &g_array_index(section->files, struct file_totals, index);
+
+    return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "file", json_text(file->name), "count",
+                     json_count(file->count), "errors", json_count(file->errors), "read_bytes",
+                     json_count(file->read_bytes), "written_bytes", json_count(file->written_bytes),
+                     "total_ns", json_ns(file->total_ns), "max_ns", json_ns(file->max_ns));
+}
+
+static json_t *describe_answers(const struct summary *summary, bool wants_files)
+{
+    json_t *array = json_array();
+
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
+        unsigned count = wants_files ? section->files->len : section->groups->len;
+
+        for (unsigned j = 0; j < MIN(count, summary->options.top ?: G_MAXUINT); j++) {
+            json_t *object = wants_files ? describe_file(section, j) : describe_group(section, j);
+
+            json_add_label(object, &section->label);
+            json_array_append_new(array, object);
+        }
     }
     return array;
 }
@@ -114,6 +157,8 @@ json_t *report_object(const struct summary *summary)
     json_object_set_new(report, "notes", json_texts(notes));
     json_object_set_new(report, "metrics", json_metrics(summary->metrics));
     json_object_set_new(report, "sites", describe_rows(summary));
+    json_object_set_new(report, "groups", describe_answers(summary, false));
+    json_object_set_new(report, "files", describe_answers(summary, true));
     json_object_set_new(report, "requests", describe_latencies(summary));
     json_object_set_new(report, "unfinished_requests", json_count(summary->unfinished_requests));
     json_object_set_new(report, "unmatched_request_events",
@@ -121,6 +166,10 @@ json_t *report_object(const struct summary *summary)
     json_object_set_new(report, "in_flight", describe_flights(summary));
     paths_add_json(report, summary);
     json_object_set_new(report, "job", report_job_json(summary));
+    if (summary->options.division == DIVIDE_BY_PROCESS)
+        json_object_set_new(report, "process_tree", report_process_tree_json(summary));
+    if (summary->options.division == DIVIDE_BY_PROGRAM)
+        json_object_set_new(report, "programs", report_programs_json(summary));
     return report;
 }
 

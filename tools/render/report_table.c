@@ -1,4 +1,5 @@
 /* A report for people. */
+#include "tools/render/figures.h"
 #include "tools/render/heading.h"
 #include "tools/render/metrics.h"
 #include "tools/render/paths.h"
@@ -53,7 +54,7 @@ static char *describe_calls(const struct totals *totals)
                                    : g_strdup_printf("(%s left) %s", left, ended);
 }
 
-static void print_rows(const struct summary *summary, const struct group *group,
+static void print_rows(const struct summary *summary, const struct section *section,
                        const struct screen *screen)
 {
     enum {
@@ -66,7 +67,10 @@ static void print_rows(const struct summary *summary, const struct group *group,
         {"P90", false, 9},  {"P99", false, 4},   {"MAX", false, 5},     {"LOCATION", true, 7},
     };
     const GPtrArray *metrics = summary->metrics;
+    unsigned figures = 0;
 
+    for (unsigned i = 0; i < section->rows->len; i++)
+        figures |= figures_of(&((const struct row *)section->rows->pdata[i])->totals);
     if (summary->options.sort_key < TIME_COUNT)
         columns[FIRST_TIME + summary->options.sort_key].drop_turn = 0;
     if (summary->options.wants_calling_places)
@@ -80,12 +84,14 @@ static void print_rows(const struct summary *summary, const struct group *group,
         column.drop_turn = metrics->pdata[i] == summary->chosen ? 0 : column.drop_turn;
         grid_insert_column(grid, FIRST_METRIC + i, column);
     }
-    for (unsigned i = 0; i < group->rows->len; i++) {
-        const struct row *row = group->rows->pdata[i];
+    figures_insert_columns(grid, FIRST_METRIC, figures, "");
+    for (unsigned i = 0; i < section->rows->len; i++) {
+        const struct row *row = section->rows->pdata[i];
         double percent = row_percent(row);
 
         grid_add(grid, text_site(row->totals.site));
         grid_add(grid, describe_calls(&row->totals));
+        figures_add(grid, figures, &row->totals);
         for (unsigned j = 0; j < metrics->len; j++)
             grid_add(grid, metric_cell(row->totals.metrics, metrics->pdata[j], screen));
         grid_add(grid, isnan(percent) ? g_strdup("-") : g_strdup_printf("%.1f", percent));
@@ -94,38 +100,45 @@ static void print_rows(const struct summary *summary, const struct group *group,
         grid_add(grid, describe_location(summary, row));
     }
     grid_print(grid, screen);
-    if (group->rows_left_out > 0)
-        fprintf(screen->stream, "and %u more\n", group->rows_left_out);
+    if (section->rows_left_out > 0)
+        fprintf(screen->stream, "and %u more\n", section->rows_left_out);
+    report_counters(section->rows, screen);
 }
 
-static bool print_groups(const struct summary *summary, const struct screen *screen)
+static bool print_sections(const struct summary *summary, const struct screen *screen)
 {
     bool has_rows = false;
 
-    for (unsigned i = 0; i < summary->groups->len; i++) {
-        const struct group *group = summary->groups->pdata[i];
-        bool shows_sites = summary->options.view == VIEW_FLAT && group->rows->len > 0;
-        bool is_empty = !shows_sites && !group_has_paths(group, MEASURE_CALLS) &&
-                        !group_has_paths(group, MEASURE_SAMPLES);
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
+        bool shows_sites = summary->options.view == VIEW_FLAT && section->rows->len > 0;
+        bool is_empty = !shows_sites && !section_has_paths(section, MEASURE_CALLS) &&
+                        !section_has_paths(section, MEASURE_SAMPLES);
 
-        /* Nothing else names the processes when they are the groups. */
-        if (is_empty && summary->options.grouping != GROUP_BY_PROCESS)
+        /* Its heading tells more of a process than the tree does. */
+        if (is_empty && summary->options.division != DIVIDE_BY_PROCESS)
             continue;
-        if (group->label.number != 0) {
-            g_autofree char *title = describe_thread(&group->label, summary->processes->len > 1);
+        if (section->label.number != 0) {
+            g_autofree char *title = describe_thread(&section->label, summary->processes->len > 1);
+
+            print_title(screen, title);
+        } else if (section->label.program != NULL) {
+            g_autofree char *title = text_printable(section->label.program);
 
             print_title(screen, title);
         } else {
             fputc('\n', screen->stream);
-            if (group->label.process != NULL)
-                print_stream(summary->processes, group->label.process, screen);
+            if (section->label.process != NULL)
+                print_stream(summary->processes, section->label.process, screen);
         }
-        if (shows_sites)
-            print_rows(summary, group, screen);
+        if (shows_sites) {
+            report_answers(summary, section, screen);
+            print_rows(summary, section, screen);
+        }
         if (is_empty)
             fputs("  Nothing to show.\n", screen->stream);
         else
-            paths_print_group(summary, group, screen);
+            paths_print_section(summary, section, screen);
         has_rows |= !is_empty;
     }
     return has_rows;
@@ -144,6 +157,8 @@ static void explain_empty(const struct summary *summary, const struct screen *sc
               screen->stream);
     else if (losses_events(&summary->losses) > 0)
         fputs("\nNo call could be recorded.\n", screen->stream);
+    else if (had_sites && summary->asked.where != NULL)
+        fputs("\nNo call met the condition.\n", screen->stream);
     else if (had_sites)
         fputs("\nNo site was hit. The program made none of the selected calls, or makes them\n"
               "in a way that a wrapper cannot see, such as static linking or dlsym(). With --pid,\n"
@@ -227,9 +242,13 @@ static void print_flights(const struct summary *summary, const struct screen *sc
 
 void report_table(const struct summary *summary, const struct screen *screen)
 {
-    if (summary->options.grouping != GROUP_BY_PROCESS)
+    if (summary->options.division == DIVIDE_BY_PROCESS)
+        report_process_tree(summary, screen);
+    else if (summary->options.division == DIVIDE_BY_PROGRAM)
+        report_programs(summary, screen);
+    else
         print_processes(summary->processes, screen);
-    if (!print_groups(summary, screen))
+    if (!print_sections(summary, screen))
         explain_empty(summary, screen);
     paths_print_notes(summary, screen);
     if (summary->options.view == VIEW_FLAT) {

@@ -102,6 +102,39 @@ char *text_count(uint64_t count)
     return g_string_free(text, FALSE);
 }
 
+char *text_size(double bytes)
+{
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    unsigned unit = 0;
+
+    for (; bytes >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
+        bytes /= 1024;
+    return g_strdup_printf("%.*f %s",
+                           unit == 0 || bytes >= 99.95 ? 0
+                           : bytes >= 9.995            ? 1
+                                                       : 2,
+                           bytes, units[unit]);
+}
+
+char *text_number(double number)
+{
+    if (isnan(number))
+        return g_strdup("-");
+    if (fabs(number) >= 0x1p64 || (number != round(number) && fabs(number) < 1000))
+        return g_strdup_printf("%.4g", number);
+
+    g_autofree char *count = text_count((uint64_t)round(fabs(number)));
+
+    return g_strconcat(number < 0 ? "-" : "", count, NULL);
+}
+
+char *text_signal(unsigned signal)
+{
+    const char *name = sigabbrev_np((int)signal);
+
+    return name != NULL ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %u", signal);
+}
+
 char *text_site(const struct site *site)
 {
     g_autofree char *full_name = g_strconcat(site->domain, ":", site->name, NULL);

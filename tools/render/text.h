@@ -22,6 +22,15 @@ char *text_duration(double ns);
 /* "1,234,567". */
 char *text_count(uint64_t count);
 
+/* "1.50 MiB". */
+char *text_size(double bytes);
+
+/* "-1,234" or "0.125"; "-" for NaN. */
+char *text_number(double number);
+
+/* "SIGKILL". */
+char *text_signal(unsigned signal);
+
 /* Printable "domain:name" and "file:line". */
 char *text_site(const struct site *site);
 char *text_location(const struct site *site);

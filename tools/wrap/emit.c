@@ -1,4 +1,5 @@
 /* Writing the source of a tracing layer. */
+#include "base/details.h"
 #include "tools/wrap/model.h"
 
 #include <string.h>
@@ -92,16 +93,33 @@ static const char *without_comma(const char *list, const char *if_empty)
     return *list != '\0' ? list + strlen(", ") : if_empty;
 }
 
-static void emit_note(GString *text, const struct parameter *parameter)
+/* Many parameters share one, which may be long. Return its name. */
+static const char *emit_details(GString *text, const struct parameter *parameter)
+{
+    static GHashTable *names;
+    char *details = g_strdup_printf("%.*s%s", parameter->counts_bytes, (char[]){CT_COUNTS_BYTES},
+                                    parameter->hints.details ?: "");
+
+    names = names ?: g_hash_table_new(g_str_hash, g_str_equal);
+    if (*details != '\0' && !g_hash_table_contains(names, details)) {
+        char *name = g_strdup_printf("calltap_details_%u", g_hash_table_size(names));
+
+        g_string_append_printf(text, "static const char %s[] = \"%s\";\n", name, details);
+        g_hash_table_insert(names, details, name);
+    }
+    return g_hash_table_lookup(names, details) ?: "NULL";
+}
+
+static void emit_note(GString *text, const struct parameter *parameter, const char *details)
 {
     const struct calltap_hints *hints = &parameter->hints;
 
     g_string_append_printf(
-        text, "{%d, {%s, %d, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT ", {0}}}, ",
+        text, "{%d, {%s, %d, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT ", {.details = %s}}}, ",
         parameter->shown_as,
         hints->enumerators != NULL ? g_strdup_printf("\"%s\"", hints->enumerators) : "NULL",
         hints->shape, hints->length_index, hints->output_type, hints->output_size, hints->failure,
-        hints->sets_errno, hints->failure_value);
+        hints->sets_errno, hints->failure_value, details);
 }
 
 /* The parameters that are not dots, with the extra one of a fortified twin unless @at is -1. */
@@ -156,6 +174,7 @@ static void emit_impl(GString *text, const struct function *function)
     unsigned count = function->parameters->len;
     bool keeps_dots = function->is_variadic && function->twin == NULL;
     char *real_parameters = join(function, 0, keeps_dots ? function->fixed_count : count, true);
+    g_autoptr(GString) notes = g_string_new(NULL);
 
     g_string_append_printf(text, "\nenum { calltap_kind_%s = %s, calltap_line_%s = %u };\n", name,
                            function->may_not_return ? "CALLTAP_KIND_NORETURN"
@@ -163,10 +182,14 @@ static void emit_impl(GString *text, const struct function *function)
                            name, function->line);
     g_string_append_printf(text, "static const char calltap_file_%s[] = \"%s\";\n", name,
                            g_strescape(function->file, NULL));
-    g_string_append_printf(text, "static const struct calltap_abi_note calltap_notes_%s[] = {",
-                           name);
-    for (unsigned i = 0; i <= count; i++)
-        emit_note(text, i < count ? parameter_at(function, i) : &function->result);
+    for (unsigned i = 0; i <= count; i++) {
+        const struct parameter *parameter =
+            i < count ? parameter_at(function, i) : &function->result;
+
+        emit_note(notes, parameter, emit_details(text, parameter));
+    }
+    g_string_append_printf(text, "static const struct calltap_abi_note calltap_notes_%s[] = {%s",
+                           name, notes->str);
     g_string_append_printf(text,
                            "};\nCALLTAP_INLINE_ __typeof__(%s) %s_impl(void *calltap_real%s)\n{\n"
                            "%s%s    return ((__typeof__(%s) (*)(%s%s))calltap_real)(%s);\n}\n",

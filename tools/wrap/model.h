@@ -15,7 +15,10 @@ struct parameter {
     char *canonical; /* the same without typedefs, for comparing */
     bool is_pointer;
     bool is_integer;
+    bool is_signed;
     bool is_va_list;
+    bool counts_bytes;
+    uint32_t size;                  /* 0 where it stands for dots */
     enum calltap_type pointee_type; /* 0 if it points at nothing of known size */
     uint32_t pointee_size;
 
@@ -74,7 +77,9 @@ struct job {
     struct library library;
     GPtrArray *functions;
     GHashTable *functions_by_name;
-    GHashTable *taken_names; /* macros, typedefs and keywords */
+    GHashTable *taken_names;   /* macros, typedefs and keywords */
+    GPtrArray *constant_names; /* macros and enumerators, in the headers' order */
+    GHashTable *constants;     /* the values, as text, of those that the recipe names */
 };
 
 static inline struct parameter *parameter_at(const struct function *function, unsigned index)
@@ -90,6 +95,14 @@ char *include_lines(const struct job *job);
 bool parse_headers(struct job *job, GError **error);
 void name_parameter(const struct job *job, struct function *function, unsigned index,
                     const char *wish);
+
+/* details.c: the values, as text, of those @names that are integers. */
+GHashTable *evaluate_constants(const struct job *job, GHashTable *names);
+
+/* recipe_names.c: the lists of constants in a recipe. Each function returns a fault, or NULL. */
+void recipe_evaluate_names(struct job *job);
+const char *recipe_write_names(const struct job *job, const char *list, bool are_flags,
+                               char **names);
 
 /* prototypes.c */
 char *emit_prototype_checks(const struct job *job);

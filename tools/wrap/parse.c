@@ -24,13 +24,13 @@ static char *spell(CXType type)
     return g_regex_replace_literal(restrict_word, spelling, -1, 0, "", 0, NULL);
 }
 
-static bool is_array(CXType type)
+bool is_array(CXType type)
 {
     return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray ||
            type.kind == CXType_VariableArray;
 }
 
-static CXType inner_type(CXType type)
+CXType inner_type(CXType type)
 {
     return is_array(type) ? clang_getArrayElementType(type) : clang_getPointeeType(type);
 }
@@ -48,7 +48,7 @@ static char *spell_parameter(CXType type)
     return g_strdup_printf(strpbrk(element, "([") != NULL ? "__typeof__(%s) *" : "%s *", element);
 }
 
-static enum calltap_type classify(CXType type)
+enum calltap_type classify(CXType type)
 {
     if (is_stand_in(type))
         return CALLTAP_TYPE_OTHER;
@@ -77,6 +77,18 @@ static enum CXChildVisitResult add_enumerator(CXCursor cursor, CXCursor parent, 
                                    : (long long)clang_getEnumConstantDeclUnsignedValue(cursor),
                                name);
     return CXChildVisit_Continue;
+}
+
+char *enumerators_of(CXType type)
+{
+    CXType canonical = clang_getCanonicalType(type);
+    GString *text = canonical.kind == CXType_Enum ? g_string_new(NULL) : NULL;
+
+    if (text == NULL)
+        return NULL;
+    clang_visitChildren(clang_getCursorDefinition(clang_getTypeDeclaration(canonical)),
+                        add_enumerator, text);
+    return g_string_free(text, FALSE);
 }
 
 static enum CXVisitorResult find_first_pointer(CXCursor field, CXClientData data)
@@ -109,6 +121,8 @@ static struct parameter describe(CXType type, struct function *function)
         .canonical = spell(canonical),
         .is_pointer = canonical.kind == CXType_Pointer || is_array(canonical),
         .is_integer = classify(type) <= CALLTAP_TYPE_BOOL,
+        .is_signed = classify(type) == CALLTAP_TYPE_SIGNED,
+        .size = MAX(clang_Type_getSizeOf(type), 0),
     };
 
     parameter.is_va_list =
@@ -118,13 +132,7 @@ static struct parameter describe(CXType type, struct function *function)
             is_stand_in(clang_getPointeeType(type)) ? CALLTAP_TYPE_OTHER : classify(pointee);
         parameter.pointee_size = clang_Type_getSizeOf(pointee);
     }
-    if (canonical.kind == CXType_Enum) {
-        GString *text = g_string_new(NULL);
-
-        clang_visitChildren(clang_getCursorDefinition(clang_getTypeDeclaration(canonical)),
-                            add_enumerator, text);
-        parameter.hints.enumerators = g_string_free(text, FALSE);
-    }
+    parameter.hints.enumerators = enumerators_of(type);
     if (strstr(parameter.type, "(unnamed") != NULL || strstr(parameter.type, "(anonymous") != NULL)
         function->left_alone = "one of its types has no name";
     else if (canonical.kind == CXType_Record && clang_Type_getSizeOf(canonical) < 0)
@@ -200,6 +208,7 @@ static void add_function(struct job *job, CXCursor cursor)
     function->parameters = g_array_new(FALSE, TRUE, sizeof(struct parameter));
     function->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     function->result = describe(clang_getCursorResultType(cursor), function);
+    function->result.hints.details = details_of(clang_getCursorResultType(cursor), true);
     function->is_variadic = clang_isFunctionTypeVariadic(type);
     function->may_not_return = g_regex_match_simple(
         "\\b(_Noreturn|noreturn)\\b[^,]*$|^[^(]*_Noreturn", declaration, G_REGEX_RAW, 0);
@@ -209,6 +218,8 @@ static void add_function(struct job *job, CXCursor cursor)
         struct parameter parameter =
             describe(see_through_union(clang_getCursorType(argument)), function);
 
+        parameter.hints.details =
+            details_of(see_through_union(clang_getCursorType(argument)), false);
         parameter.name = take(clang_getCursorSpelling(argument));
         g_array_append_val(function->parameters, parameter);
     }
@@ -230,7 +241,10 @@ static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientD
     else if (cursor.kind == CXCursor_TypedefDecl ||
              (cursor.kind == CXCursor_MacroDefinition && !clang_Cursor_isMacroFunctionLike(cursor)))
         g_hash_table_add(job->taken_names, take(clang_getCursorSpelling(cursor)));
-    return CXChildVisit_Continue;
+    if (cursor.kind == CXCursor_EnumConstantDecl ||
+        (cursor.kind == CXCursor_MacroDefinition && !clang_Cursor_isMacroFunctionLike(cursor)))
+        g_ptr_array_add(job->constant_names, take(clang_getCursorSpelling(cursor)));
+    return cursor.kind == CXCursor_EnumDecl ? CXChildVisit_Recurse : CXChildVisit_Continue;
 }
 
 char *include_lines(const struct job *job)
@@ -261,6 +275,7 @@ bool parse_headers(struct job *job, GError **error)
         return false;
     }
     job->functions = g_ptr_array_new();
+    job->constant_names = g_ptr_array_new();
     job->functions_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     job->taken_names = g_hash_table_new(g_str_hash, g_str_equal);
     for (char **word = g_strsplit(reserved_words, " ", -1); *word != NULL; word++)

@@ -1,4 +1,5 @@
 /* Recipes: what a header cannot say. docs/wrapping.md lists the keys. */
+#include "tools/details/writer.h"
 #include "tools/wrap/model.h"
 
 #include <string.h>
@@ -71,6 +72,8 @@ static const char *mark_pointers(const struct rule *rule, enum calltap_type show
             return g_strdup_printf("it has no integer '%s'", words[1]);
         if (shape == CALLTAP_SHAPE_OUTPUT && pointer->pointee_size == 0)
             return g_strdup_printf("what '%s' points at has no known size", words[0]);
+        if (shown_as == CALLTAP_TYPE_POINTER && shape == CALLTAP_SHAPE_UNKNOWN)
+            pointer->hints.details = NULL;
         pointer->shown_as = shown_as;
         pointer->hints.shape = shape;
         pointer->hints.output_type = shape == CALLTAP_SHAPE_OUTPUT ? pointer->pointee_type : 0;
@@ -102,6 +105,59 @@ static const char *apply_output_buffers(const struct rule *rule)
 static const char *apply_outputs(const struct rule *rule)
 {
     return mark_pointers(rule, CALLTAP_TYPE_POINTER, CALLTAP_SHAPE_OUTPUT);
+}
+
+static const char *name_values(const struct rule *rule, bool are_flags)
+{
+    unsigned index;
+
+    for (char **item = split(rule->value, ",;"); *item != NULL; item++) {
+        GStrv parts = split(*item, ":");
+        struct parameter *integer =
+            g_strv_length(parts) == 2 ? find(rule->function, parts[0], &index) : NULL;
+        char *names;
+
+        if (g_strv_length(parts) != 2)
+            return "write PARAMETER:CONSTANT CONSTANT...";
+        if (integer == NULL || !integer->is_integer || (are_flags && integer->size == 0))
+            return g_strdup_printf("it has no integer '%s'", parts[0]);
+
+        const char *fault = recipe_write_names(rule->job, parts[1], are_flags, &names);
+
+        if (fault != NULL)
+            return fault;
+        if (are_flags)
+            integer->hints.details = g_strdup_printf(
+                "%c%u[%s]", integer->is_signed ? CT_DETAIL_SIGNED : CT_DETAIL_UNSIGNED,
+                integer->size, names);
+        else
+            integer->hints.enumerators = names;
+    }
+    return NULL;
+}
+
+static const char *apply_flags(const struct rule *rule)
+{
+    return name_values(rule, true);
+}
+
+static const char *apply_names(const struct rule *rule)
+{
+    return name_values(rule, false);
+}
+
+static const char *apply_bytes(const struct rule *rule)
+{
+    unsigned index;
+
+    for (char **word = split(rule->value, "*"); *word != NULL; word++) {
+        struct parameter *count = find(rule->function, *word, &index);
+
+        if (count == NULL || !count->is_integer)
+            return g_strdup_printf("it has no integer '%s'", *word);
+        count->counts_bytes = true;
+    }
+    return NULL;
 }
 
 static bool is_identifier(const char *text)
@@ -173,6 +229,8 @@ static const char *apply_variadic(const struct rule *rule)
         struct parameter added = {
             .type = g_strstrip(parts[1]), .is_pointer = is_pointer, .is_integer = !is_pointer};
 
+        if (details_names_mode(added.type))
+            added.hints.details = g_strdup_printf("%c%zu", CT_DETAIL_OCTAL, sizeof(mode_t));
         g_array_append_val(function->parameters, added);
         name_parameter(rule->job, function, function->parameters->len - 1, parts[2]);
     }
@@ -235,6 +293,9 @@ static const struct {
     {"buffers", apply_buffers},
     {"output-buffers", apply_output_buffers},
     {"outputs", apply_outputs},
+    {"flags", apply_flags},
+    {"names", apply_names},
+    {"bytes", apply_bytes},
     {"failure", apply_failure},
     {"errno", apply_errno},
     {"noreturn", apply_noreturn},
@@ -378,6 +439,7 @@ static bool apply_group(struct job *job, const char *group, GError **error)
 
 bool recipe_apply(struct job *job, GError **error)
 {
+    recipe_evaluate_names(job);
     for (char **group = g_key_file_get_groups(job->recipe, NULL); *group != NULL; group++) {
         if (!is_main_group(*group) && !apply_group(job, *group, error))
             return false;

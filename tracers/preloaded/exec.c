@@ -5,14 +5,14 @@
  * tells the user if the child will not be traced, and has the sampler put back the signal state
  * that the program set. Arguments, environment, result and errno pass unchanged. Nothing here
  * allocates or waits for the program, since exec() may be called in a handler and after vfork().
- *
- * The functions have the C library's versions. A wrapper comes before this library and may ask for
- * the next function by version, which would pass over one that has none.
  */
 #include "tracers/preloaded/bus.h"
+#include "tracers/preloaded/hooks.h"
 #include "tracers/preloaded/next.h"
 #include "tracers/preloaded/untraced.h"
 #include "tracers/sampler/preload.h"
+
+#include <calltap/detail/preload.h>
 
 #include <calltap/detail/layer.h>
 
@@ -27,60 +27,65 @@
 CALLTAP_MARK_LAYER_();
 
 #if defined(__x86_64__)
-#define FIRST_VERSION "GLIBC_2.2.5"
 #define EXECVPE_VERSION "GLIBC_2.11"
 #define SPAWN_VERSION "GLIBC_2.15"
 #else
-#define FIRST_VERSION "GLIBC_2.17"
-#define EXECVPE_VERSION FIRST_VERSION
-#define SPAWN_VERSION FIRST_VERSION
+#define EXECVPE_VERSION CT_FIRST_VERSION
+#define SPAWN_VERSION CT_FIRST_VERSION
 #endif
 
-#define GIVE_VERSION(name, version) __asm__(".symver " #name ", " #name "@@@" version)
-
-#define REPLACE(name, version) \
-    CT_DECLARE_NEXT(name);     \
-    GIVE_VERSION(name, version)
-
-REPLACE(execv, FIRST_VERSION);
-REPLACE(execve, FIRST_VERSION);
-REPLACE(execvp, FIRST_VERSION);
-REPLACE(execvpe, EXECVPE_VERSION);
-REPLACE(fexecve, FIRST_VERSION);
-REPLACE(execveat, "GLIBC_2.34");
-REPLACE(system, FIRST_VERSION);
-REPLACE(popen, FIRST_VERSION);
-REPLACE(wordexp, FIRST_VERSION);
-GIVE_VERSION(execl, FIRST_VERSION);
-GIVE_VERSION(execle, FIRST_VERSION);
-GIVE_VERSION(execlp, FIRST_VERSION);
-REPLACE(posix_spawn, SPAWN_VERSION);
-REPLACE(posix_spawnp, SPAWN_VERSION);
+CT_REPLACE(execv, CT_FIRST_VERSION);
+CT_REPLACE(execve, CT_FIRST_VERSION);
+CT_REPLACE(execvp, CT_FIRST_VERSION);
+CT_REPLACE(execvpe, EXECVPE_VERSION);
+CT_REPLACE(fexecve, CT_FIRST_VERSION);
+CT_REPLACE(execveat, "GLIBC_2.34");
+CT_REPLACE(system, CT_FIRST_VERSION);
+CT_REPLACE(popen, CT_FIRST_VERSION);
+CT_REPLACE(wordexp, CT_FIRST_VERSION);
+CT_GIVE_VERSION(execl, CT_FIRST_VERSION);
+CT_GIVE_VERSION(execle, CT_FIRST_VERSION);
+CT_GIVE_VERSION(execlp, CT_FIRST_VERSION);
+CT_REPLACE(posix_spawn, SPAWN_VERSION);
+CT_REPLACE(posix_spawnp, SPAWN_VERSION);
 
 /* To the end of the block, also if the thread is cancelled in it. */
 #define WITH_OWN_SIGNALS(is_exec)                                                              \
     struct ct_inheritance inheritance __attribute__((cleanup(calltap_private_child_started))); \
+    calltap_private_spawning();                                                                \
     calltap_private_child_starting(&inheritance, is_exec);                                     \
     bool is_bus_revealed __attribute__((cleanup(ct_bus_conceal), unused)) = ct_bus_reveal()
+
+static void go_on(const bool *unused)
+{
+    (void)unused;
+    calltap_private_ending(CT_ENDING_UNKNOWN, 0);
+}
+
+/* For an exec(), which leaves the block only if it fails. */
+#define AS_ENDING()                                                \
+    bool has_ended __attribute__((cleanup(go_on), unused)) = true; \
+    calltap_private_ending(CT_ENDING_EXEC, 0);                     \
+    WITH_OWN_SIGNALS(true)
 
 static int run_file(const char *path, char *const arguments[])
 {
     ct_untraced_check_file(AT_FDCWD, path, environ);
-    WITH_OWN_SIGNALS(true);
+    AS_ENDING();
     return CT_NEXT(execv)(path, arguments);
 }
 
 static int run_file_with(const char *path, char *const arguments[], char *const environment[])
 {
     ct_untraced_check_file(AT_FDCWD, path, environment);
-    WITH_OWN_SIGNALS(true);
+    AS_ENDING();
     return CT_NEXT(execve)(path, arguments, environment);
 }
 
 static int run_name(const char *name, char *const arguments[])
 {
     ct_untraced_check_name(name, environ);
-    WITH_OWN_SIGNALS(true);
+    AS_ENDING();
     return CT_NEXT(execvp)(name, arguments);
 }
 
@@ -102,14 +107,14 @@ int execvp(const char *name, char *const arguments[])
 int execvpe(const char *name, char *const arguments[], char *const environment[])
 {
     ct_untraced_check_name(name, environment);
-    WITH_OWN_SIGNALS(true);
+    AS_ENDING();
     return CT_NEXT(execvpe)(name, arguments, environment);
 }
 
 int fexecve(int fd, char *const arguments[], char *const environment[])
 {
     ct_untraced_check_file(fd, "", environment);
-    WITH_OWN_SIGNALS(true);
+    AS_ENDING();
     return CT_NEXT(fexecve)(fd, arguments, environment);
 }
 
@@ -117,7 +122,7 @@ int execveat(int folder, const char *path, char *const arguments[], char *const 
              int flags)
 {
     ct_untraced_check_file(folder, path, environment);
-    WITH_OWN_SIGNALS(true);
+    AS_ENDING();
     return CT_NEXT(execveat)(folder, path, arguments, environment, flags);
 }
 

@@ -2,12 +2,19 @@
 #ifndef CT_HOOKS_H
 #define CT_HOOKS_H
 
+#include "format/layout.h"
+
 #include <calltap/base.h>
 
 #include <signal.h>
 
 /* The process is about to change its user, root or namespace. */
 CALLTAP_EXPORT_ void calltap_private_losing_paths(void);
+
+/* It is about to end in this way; or, for an unknown one, has not after all. */
+CALLTAP_EXPORT_ void calltap_private_ending(enum ct_ending ending, int status);
+
+CALLTAP_EXPORT_ void calltap_private_child_killed(pid_t child, int signal);
 
 /* The program calls sigaction() for SIGBUS. Return true if that is dealt with, and has succeeded.
  */

@@ -9,6 +9,18 @@
 #define CT_DECLARE_NEXT(name) static void *next_##name
 #define CT_NEXT(name) ((__typeof__(&name))ct_find_next(&next_##name, #name))
 
+#if defined(__x86_64__)
+#define CT_FIRST_VERSION "GLIBC_2.2.5"
+#else
+#define CT_FIRST_VERSION "GLIBC_2.17"
+#endif
+
+/* A wrapper may ask for the next function by version, which would pass over one that has none. */
+#define CT_GIVE_VERSION(name, version) __asm__(".symver " #name ", " #name "@@@" version)
+#define CT_REPLACE(name, version) \
+    CT_DECLARE_NEXT(name);        \
+    CT_GIVE_VERSION(name, version)
+
 /*
  * Without the loader, so the first call may come anywhere: before constructors, in a handler, or in
  * a child of clone(). The search ends at the C library, up to which nothing is ever unloaded.

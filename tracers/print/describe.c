@@ -1,15 +1,12 @@
 /* A live call as text. This runs in callbacks: no malloc(), and no read that could fault. */
-#include "format/value.h"
+#include "tracers/print/describe.h"
+
+#include "tracers/print/detailed.h"
 #include "tracers/recorder/payload.h"
 #include "tracers/recorder/system.h"
 
 #include <errno.h>
 #include <string.h>
-
-enum {
-    SHOWN_TEXT = 120,
-    SHOWN_BYTES = 32,
-};
 
 /* A value, and the copy of its bytes that it points at. */
 struct loaded {
@@ -102,68 +99,149 @@ bool calltap_call_has_failed(calltap_call *call)
     return (int64_t)result.value.bits < limit;
 }
 
-/* @length is negative for text that ends in a zero. */
-static bool add_memory(struct ct_line *line, uint64_t address, int64_t length, bool is_text)
-{
-    char bytes[SHOWN_TEXT + 1];
-    size_t limit = is_text ? SHOWN_TEXT : SHOWN_BYTES;
-    size_t wanted = length < 0 || (size_t)length > limit ? limit + 1 : (size_t)length;
-    size_t count = wanted == 0 ? 0 : ct_safe_read(bytes, (void *)(uintptr_t)address, wanted);
-
-    if (count == 0 && wanted > 0)
-        return false;
-    if (length < 0)
-        count = strnlen(bytes, count);
-    ct_line_add_quoted(line, bytes, count > limit ? limit : count, is_text, count > limit);
-    return true;
-}
-
 static void add_value(struct ct_line *line, enum calltap_type type, const struct ct_value *value,
                       const struct calltap_arg *arg)
 {
-    if (type != CALLTAP_TYPE_STRING || value->bits == 0 || !add_memory(line, value->bits, -1, true))
+    if (type != CALLTAP_TYPE_STRING || value->bits == 0 ||
+        !ct_line_add_memory(line, value->bits, -1, true))
         ct_line_add_value(line, value, arg != NULL ? arg->type_name : "",
                           arg != NULL ? arg->hints.enumerators : NULL);
+}
+
+/* By custom its length is the next argument, or is where that points. */
+static size_t socket_address_length(calltap_call *call, unsigned index)
+{
+    struct loaded loaded;
+    const struct calltap_arg *next =
+        index == CALLTAP_RESULT ? NULL : load_arg(call, index + 1, &loaded);
+    uint32_t length;
+
+    if (next == NULL || strstr(next->type_name, "socklen_t") == NULL)
+        return SIZE_MAX;
+    if (next->type != CALLTAP_TYPE_POINTER)
+        return loaded.value.bits;
+    return ct_safe_read(&length, (void *)(uintptr_t)loaded.value.bits, sizeof length) ==
+                   sizeof length
+               ? length
+               : 0;
+}
+
+static bool add_target(struct ct_line *line, calltap_call *call, unsigned index,
+                       const struct ct_detail *target, uint64_t address)
+{
+    if (target->kind == CT_DETAIL_SOCKET_ADDRESS)
+        return ct_line_add_socket_address(line, address, socket_address_length(call, index));
+    return ct_line_add_object(line, target, address);
+}
+
+/* What the function may change is an object with an identity, so its address is shown too. */
+static bool add_detailed(struct ct_line *line, calltap_call *call, unsigned index,
+                         const struct calltap_arg *arg, uint64_t bits)
+{
+    struct ct_detail type = ct_detail_of(arg);
+    struct ct_detail target = ct_detail_target(&type);
+
+    if (type.kind == CT_DETAIL_STRUCT)
+        return ct_line_add_object(line, &type, (uintptr_t)address_of(call, index));
+    if (type.kind == CT_DETAIL_CONST_POINTER &&
+        (target.kind == CT_DETAIL_STRUCT || target.kind == CT_DETAIL_SOCKET_ADDRESS))
+        return add_target(line, call, index, &target, bits);
+    if (type.kind == CT_DETAIL_UNKNOWN)
+        return false;
+    ct_line_add_scalar(line, &type, bits);
+    if (target.kind == CT_DETAIL_STRUCT)
+        ct_line_add_object(line, &target, bits);
+    return true;
+}
+
+bool ct_needs_describing(const struct calltap_arg *arg)
+{
+    if (arg->hints.shape != CALLTAP_SHAPE_UNKNOWN || arg->type == CALLTAP_TYPE_STRING)
+        return arg->hints.shape == CALLTAP_SHAPE_BUFFER;
+    return arg->hints.details != NULL && arg->hints.details[ct_counts_bytes(arg)] != '\0';
 }
 
 static void add_arg(struct ct_line *line, calltap_call *call, unsigned index)
 {
     struct loaded loaded;
     const struct calltap_arg *arg = load_arg(call, index, &loaded);
+    bool is_added = false;
 
     if (arg == NULL)
         return;
-    if (arg->hints.shape != CALLTAP_SHAPE_BUFFER || loaded.value.bits == 0 ||
-        !add_memory(line, loaded.value.bits, length_at(call, arg->hints.length_index),
-                    strstr(arg->type_name, "char") != NULL))
+    if (arg->hints.shape == CALLTAP_SHAPE_BUFFER)
+        is_added =
+            loaded.value.bits != 0 &&
+            ct_line_add_memory(line, loaded.value.bits, length_at(call, arg->hints.length_index),
+                               strstr(arg->type_name, "char") != NULL);
+    else if (ct_needs_describing(arg))
+        is_added = add_detailed(line, call, index, arg, loaded.value.bits);
+    if (!is_added)
         add_value(line, arg->type, &loaded.value, arg);
+}
+
+/* Without a recipe's word, a pointer to one number or pointer that is not const is taken for one.
+ */
+bool ct_is_output(const struct calltap_arg *arg)
+{
+    if (arg->hints.shape != CALLTAP_SHAPE_UNKNOWN || arg->hints.details == NULL)
+        return arg->hints.shape >= CALLTAP_SHAPE_OUTPUT_BUFFER;
+
+    struct ct_detail type = ct_detail_of(arg);
+    struct ct_detail target = ct_detail_target(&type);
+
+    return type.kind == CT_DETAIL_POINTER && target.size > sizeof(char) &&
+           (ct_detail_is_integer(&target) || ct_detail_is_pointer(&target) ||
+            target.kind == CT_DETAIL_FLOAT);
+}
+
+/* As the recipe has it, for a wrapper that has no details. */
+static bool add_plain_output(struct ct_line *line, const struct calltap_hints *hints,
+                             uint64_t address)
+{
+    char stored[CT_MAX_VALUE_SIZE];
+    size_t size = kept_size(hints->output_size);
+    struct loaded output;
+
+    if (size == 0 || ct_safe_read(stored, (void *)(uintptr_t)address, size) != size)
+        return false;
+    load(hints->output_type, hints->output_size, stored, &output);
+    add_value(line, hints->output_type, &output.value, NULL);
+    return true;
+}
+
+bool ct_describe_output(struct ct_line *line, calltap_call *call, unsigned index)
+{
+    struct loaded pointer;
+    const struct calltap_arg *arg = load_arg(call, index, &pointer);
+
+    if (arg == NULL || !ct_is_output(arg) || pointer.value.bits == 0 ||
+        calltap_call_outcome(call) != CALLTAP_OUTCOME_RETURNED || calltap_call_has_failed(call))
+        return false;
+    if (arg->hints.shape == CALLTAP_SHAPE_OUTPUT_BUFFER)
+        return length_at(call, arg->hints.length_index) > 0 &&
+               ct_line_add_memory(line, pointer.value.bits,
+                                  length_at(call, arg->hints.length_index), false);
+
+    struct ct_detail type = ct_detail_of(arg);
+    struct ct_detail target = ct_detail_target(&type);
+
+    if (target.kind == CT_DETAIL_UNKNOWN)
+        return add_plain_output(line, &arg->hints, pointer.value.bits);
+    return add_target(line, call, index, &target, pointer.value.bits);
 }
 
 static void add_output(struct ct_line *line, calltap_call *call, unsigned index)
 {
-    struct loaded pointer = {0};
-    const struct calltap_arg *arg = load_arg(call, index, &pointer);
+    const struct calltap_arg *arg = calltap_site_arg(calltap_call_site(call), index);
+    size_t length = line->length;
 
-    if (arg == NULL)
+    if (!ct_is_output(arg))
         return;
-
-    const struct calltap_hints *hints = &arg->hints;
-    void *address = (void *)(uintptr_t)pointer.value.bits;
-    char stored[CT_MAX_VALUE_SIZE];
-    size_t size = kept_size(hints->output_size);
-
-    if (hints->shape == CALLTAP_SHAPE_OUTPUT_BUFFER && address != NULL &&
-        length_at(call, hints->length_index) > 0) {
-        ct_line_add(line, ", %s=", arg->name);
-        add_memory(line, pointer.value.bits, length_at(call, hints->length_index), false);
-    } else if (hints->shape == CALLTAP_SHAPE_OUTPUT &&
-               ct_safe_read(stored, address, size) == size) {
-        struct loaded output;
-
-        load(hints->output_type, hints->output_size, stored, &output);
-        ct_line_add(line, ", *%s=", arg->name);
-        add_value(line, hints->output_type, &output.value, NULL);
-    }
+    ct_line_add(line, ", %s%s=", arg->hints.shape == CALLTAP_SHAPE_OUTPUT_BUFFER ? "" : "*",
+                arg->name);
+    if (!ct_describe_output(line, call, index))
+        line->text[line->length = length] = '\0';
 }
 
 static void add_arguments(struct ct_line *line, calltap_call *call)
@@ -186,7 +264,6 @@ static void add_arguments(struct ct_line *line, calltap_call *call)
 static void add_outcome(struct ct_line *line, calltap_call *call)
 {
     enum calltap_outcome outcome = calltap_call_outcome(call);
-    bool has_outputs = outcome == CALLTAP_OUTCOME_RETURNED && !calltap_call_has_failed(call);
     int error = *calltap_call_errno(call);
     struct loaded result;
 
@@ -196,7 +273,7 @@ static void add_outcome(struct ct_line *line, calltap_call *call)
         if (error != 0 && ct_errno_explains(ct_payload_flags(call), &result.value))
             ct_line_add_errno(line, error);
     }
-    for (unsigned i = 0; has_outputs && i < calltap_site_arg_count(calltap_call_site(call)); i++)
+    for (unsigned i = 0; i < calltap_site_arg_count(calltap_call_site(call)); i++)
         add_output(line, call, i);
     ct_line_add_outcome(line, outcome);
 }

@@ -62,7 +62,8 @@ static void begin(calltap_call *call, void *plugin)
     }
     printer->waiting = call;
     calltap_call_slot(call)->words[DEPTH] = printer->depth++;
-    calltap_call_slot(call)->words[START_NS] = ct_clock_read_ns(CLOCK_MONOTONIC);
+    calltap_call_slot(call)->words[START_NS] =
+        ct_clock_read_ns(CLOCK_MONOTONIC) - calltap_call_delay_ns(call);
 }
 
 static void begin_early(calltap_call *call, void *plugin)
@@ -70,7 +71,8 @@ static void begin_early(calltap_call *call, void *plugin)
     begin(call, plugin);
     if (calltap_call_thread_state(call) != NULL)
         print_waiting(plugin, calltap_call_thread_state(call));
-    calltap_call_slot(call)->words[START_NS] = ct_clock_read_ns(CLOCK_MONOTONIC);
+    calltap_call_slot(call)->words[START_NS] =
+        ct_clock_read_ns(CLOCK_MONOTONIC) - calltap_call_delay_ns(call);
 }
 
 static void end(calltap_call *call, void *plugin)
@@ -130,5 +132,9 @@ static int start(calltap_plugin *plugin, void **state)
     return status < 0 ? status : calltap_tracer_enable(tracer);
 }
 
-const struct calltap_plugin_descriptor ct_print_plugin = CALLTAP_PLUGIN_DESCRIPTOR(
-    "print", "Prints each call with its arguments, result and duration", options, start, NULL);
+static const struct calltap_plugin_features features = {.size = sizeof features,
+                                                        .names_process = true};
+
+const struct calltap_plugin_descriptor ct_print_plugin = CALLTAP_PLUGIN_DESCRIPTOR_WITH(
+    "print", "Prints each call with its arguments, result and duration", options, start, NULL,
+    &features);

@@ -5,6 +5,7 @@
 #include "format/rank.h"
 #include "tracers/builtin.h"
 #include "tracers/recorder/file.h"
+#include "tracers/recorder/io.h"
 #include "tracers/recorder/process.h"
 #include "tracers/recorder/system.h"
 
@@ -38,12 +39,9 @@ static void continue_in_child(void *buffer, void *user)
         calltap_warn("%s; process %d is not recorded", calltap_last_error(), getpid());
 }
 
-/* Creating the trace took long enough to time the clock to a part in a thousand. */
 static void watch_for_slow_calls(calltap_profiler *profiler)
 {
-    const struct ct_trace_header *header = ct_store_header(profiler->recorder.store);
-    double ticks =
-        profiler->settings.snapshot_over_ns / ct_ns_per_tick(&header->start, &header->end);
+    double ticks = profiler->settings.snapshot_over_ns / profiler->recorder.ns_per_tick;
 
     profiler->recorder.on_slow_call = ct_snapshot_after_slow_call;
     profiler->recorder.slow_ticks = ticks < (double)INT64_MAX ? (uint64_t)ticks : INT64_MAX;
@@ -54,6 +52,7 @@ static void free_profiler(void *user)
     calltap_profiler *profiler = user;
 
     ct_recorder_close(&profiler->recorder);
+    ct_query_free(&profiler->recorder);
     ct_pages_unmap(profiler, sizeof *profiler);
 }
 
@@ -77,6 +76,22 @@ static bool select_for_samples(const calltap_site *site, struct calltap_selectio
     return ct_kind_has_duration(calltap_site_kind(site));
 }
 
+static int set_query(calltap_profiler *profiler)
+{
+    struct ct_recorder *recorder = &profiler->recorder;
+
+    recorder->recording.query = (struct ct_query){
+        .where = calltap_plugin_option(profiler->plugin, "where"),
+        .groups = calltap_plugin_option(profiler->plugin, "group"),
+        .sum = calltap_plugin_option(profiler->plugin, "sum"),
+        .has_files = profiler->settings.has_files,
+        .max_groups = profiler->settings.max_groups,
+    };
+    if (profiler->settings.has_files && (recorder->files = ct_files_create()) == NULL)
+        return calltap_fail(-ENOMEM, "out of memory for the names of files");
+    return 0;
+}
+
 static int set_up(calltap_profiler *profiler)
 {
     const struct ct_settings *settings = &profiler->settings;
@@ -97,6 +112,8 @@ static int set_up(calltap_profiler *profiler)
         .wrappers = profiler->wrappers,
         .sampling = {.rate = settings->sample_rate, .clock = settings->sample_clock},
     };
+    if (status == 0 && has_modes)
+        status = set_query(profiler);
     if (status == 0 && has_modes)
         status = calltap_tracer_set_metric_hook(profiler->recorder.tracer, ct_recorder_note_value);
     if (status == 0)
@@ -199,10 +216,14 @@ static int check_sampler(const calltap_plugin *plugin)
 
 static const struct calltap_plugin_features profiler_features = {
     .size = sizeof profiler_features,
-    .typed_options = (const struct calltap_typed_option[]){{"output", CALLTAP_OPTION_PATH},
-                                                           {"stacks", CALLTAP_OPTION_FILTER},
-
-                                                           {NULL, 0}},
+    .typed_options =
+        (const struct calltap_typed_option[]){
+            {"output", CALLTAP_OPTION_PATH},
+            {"stacks", CALLTAP_OPTION_FILTER},
+            {"where", (enum calltap_option_type)CT_OPTION_CONDITION},
+            {"group", (enum calltap_option_type)CT_OPTION_KEYS},
+            {"sum", (enum calltap_option_type)CT_OPTION_NUMBER},
+            {NULL, 0}},
     .check = check_profiler,
     .command = take_command,
     .draining = complete,

@@ -1,6 +1,7 @@
 /* The profiler's options, parsed. */
 #include "tracers/profiler/settings.h"
 
+#include "base/expression.h"
 #include "base/program.h"
 #include "base/quantity.h"
 
@@ -16,6 +17,7 @@
 enum {
     LONGEST_NAME = 200, /* leaves room for a number and the suffix */
     MOST_KEPT_PIECES = 100000,
+    MOST_GROUPS = 10000000,
 };
 
 #define OUTPUT_OPTION                                                         \
@@ -46,6 +48,12 @@ const struct calltap_option ct_profiler_options[] = {
     {"rotate", NULL, "Cut a stream into pieces of about this size, which each open alone"},
     {"keep", NULL, "Keep only this many of the newest pieces"},
     {"args", "0", "Record arguments, results and errno"},
+    {"where", NULL, "Record only the calls for which this expression holds"},
+    {"group", NULL,
+     "Keep totals for each value of these expressions, with semicolons between them"},
+    {"sum", NULL, "Add up this expression"},
+    {"max-groups", "100000", "The most groups of one thread; further keys share one for each site"},
+    {"io", "0", "Group the C library's probed input and output by file or peer"},
     {"stacks", NULL, "Add to the tree the native stacks of the calls in this filter"},
     {"sample", NULL, "Sample each thread's stack this many times a second"},
     {"sample-clock", NULL, CLOCK_DESCRIPTION},
@@ -287,6 +295,33 @@ static int parse_snapshots(const char *over, const char *most, struct ct_setting
     return over == NULL ? 0 : ct_parse_duration("snapshot-over", over, &settings->snapshot_over_ns);
 }
 
+static unsigned count_keys(const char *list)
+{
+    struct ct_span rest = list != NULL ? ct_span_of(list) : (struct ct_span){0};
+    unsigned count = 0;
+
+    while (ct_expression_next(&rest, &(struct ct_span){0}))
+        count++;
+    return count;
+}
+
+static int parse_query(const char *(*get)(const void *source, const char *name), const void *source,
+                       struct ct_settings *settings)
+{
+    long most = whole_number(get(source, "max-groups"));
+    int status = ct_parse_switch("io", get(source, "io"), &settings->has_files);
+
+    if (status == 0 && (most < 1 || most > MOST_GROUPS))
+        return calltap_fail(-EINVAL, "max-groups cannot be '%s'; write a whole number from 1 to %d",
+                            get(source, "max-groups"), MOST_GROUPS);
+    if (status == 0 && count_keys(get(source, "group")) > CT_MAX_KEYS)
+        return calltap_fail(-EINVAL, "calls can be grouped by at most %d expressions", CT_MAX_KEYS);
+    settings->max_groups = most;
+    if (settings->has_files || get(source, "group") != NULL || get(source, "sum") != NULL)
+        settings->modes |= CT_MODE_ACCUM;
+    return status;
+}
+
 static const char *conflict_with_pieces(const struct ct_settings *settings)
 {
     if (!(settings->modes & CT_MODE_STREAM))
@@ -347,6 +382,8 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
     if (status == 0)
         status =
             parse_snapshots(get(source, "snapshot-over"), get(source, "max-snapshots"), settings);
+    if (status == 0)
+        status = parse_query(get, source, settings);
     if (status == 0)
         status = parse_pieces(get(source, "rotate"), get(source, "keep"), settings);
     if (status == 0)

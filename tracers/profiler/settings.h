@@ -17,8 +17,10 @@ struct ct_settings {
     unsigned modes;
     uint64_t log_size;
     uint64_t max_size;
-    uint64_t piece_size;     /* or 0 */
-    unsigned kept_pieces;    /* or 0 */
+    uint64_t piece_size;  /* or 0 */
+    unsigned kept_pieces; /* or 0 */
+    bool has_files;
+    uint32_t max_groups;
     double snapshot_over_ns; /* negative for never */
     unsigned max_snapshots;
     unsigned sample_rate; /* or 0 */

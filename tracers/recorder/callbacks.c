@@ -7,21 +7,11 @@
 
 #include "base/kind.h"
 
-/* The calling thread's buffer in the recorder that it last used, if the clock is the counter. */
-static __thread struct {
-    uint64_t serial;
-    struct ct_thread_buffer *buffer;
-} recent __attribute__((tls_model("initial-exec")));
+__thread struct ct_recent ct_recent __attribute__((tls_model("initial-exec")));
 
 void ct_recorder_forget_recent(void)
 {
-    recent.serial = 0;
-}
-
-CT_ALWAYS_INLINE bool is_ready(const struct ct_thread_buffer *buffer, uintptr_t site_id)
-{
-    return !ct_unlikely(site_id >= buffer->site_capacity) &&
-           !ct_unlikely(!buffer->sites[site_id].is_ready);
+    ct_recent.serial = 0;
 }
 
 /* Find the buffer and the counts, making them if need be. False has counted the event as lost. */
@@ -37,11 +27,11 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
         step->counts = ct_buffer_prepare(step->recorder, buffer, step->call);
     if (step->counts != NULL && ct_clock_is_counter) {
         /* A signal handler may end a call between any two of these. */
-        recent.serial = 0;
+        ct_recent.serial = 0;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        recent.buffer = buffer;
+        ct_recent.buffer = buffer;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
-        recent.serial = serial;
+        ct_recent.serial = serial;
     }
     return step->counts != NULL;
 }
@@ -49,10 +39,10 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
 /* The same for the usual event, with its time. False has changed nothing but @step. */
 CT_ALWAYS_INLINE bool prepare_fast_path(struct step *step, bool needs_counts)
 {
-    if (step->work & (VALUES | TREE) || ct_unlikely(recent.serial != step->recorder->serial))
+    if (step->work & (VALUES | TREE) || ct_unlikely(ct_recent.serial != step->recorder->serial))
         return false;
     step->ticks = ct_counter_ticks();
-    step->buffer = recent.buffer;
+    step->buffer = ct_recent.buffer;
     step->work |= CHECKED;
     if (needs_counts && ct_unlikely(!is_ready(step->buffer, site_id_of(step->call))))
         return false;
@@ -96,6 +86,22 @@ CT_ALWAYS_INLINE bool has_begun_here(const struct step *step, union calltap_slot
     return step->work & CHECKED
                ? slot.words[START_TICKS] > step->recorder->start_ticks
                : (slot.words[START_TICKS] & ~LEFT_FLAG) > step->recorder->first_ticks;
+}
+
+bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, unsigned work)
+{
+    const uint64_t depth_mask = (1 << DEPTH_BITS) - 1;
+    union calltap_slot *slot = calltap_call_slot(call);
+    uint64_t self_sum = slot->words[CONTEXT];
+    struct step step = {call, recorder, .ticks = slot->words[START_TICKS], .work = work | LATE};
+
+    if (!has_begun_here(&step, *slot) || !prepare(&step))
+        return false;
+    if (work & TREE)
+        ct_call_tree_begin(step.buffer->calls, &step.buffer->records, call, work & STACK);
+    begin_call(&step);
+    slot->words[CONTEXT] = self_sum | (slot->words[CONTEXT] & depth_mask);
+    return true;
 }
 
 /*
@@ -263,6 +269,8 @@ bool ct_recorder_select(const calltap_site *site, struct calltap_selection *sele
             kind == CALLTAP_KIND_LOG_AT && work & EVENTS ? hit_at_given_time : callbacks[work].hit;
     }
     selection->site_data = (void *)(uintptr_t)calltap_site_id(site);
+    if (!ct_query_select(recorder, site, work, selection))
+        return false;
     ct_recorder_note_selected(recorder, site);
     return true;
 }
@@ -274,7 +282,8 @@ void ct_recorder_note_left(calltap_call *call, void *user)
                         .work = work_for(recorder->modes, calltap_call_site(call)) |
                                 (recorder->modes & CT_MODE_TREE ? TREE : 0)};
 
-    if (has_begun_here(&step, *calltap_call_slot(call)) && prepare(&step))
+    if (!ct_query_hides(recorder, call) && has_begun_here(&step, *calltap_call_slot(call)) &&
+        prepare(&step))
         leave_call(&step, calltap_call_slot(call));
 }
 
@@ -283,6 +292,6 @@ void ct_recorder_note_value(calltap_call *call, const struct calltap_metric *met
 {
     struct step step = {call, recorder, .work = 0};
 
-    if (prepare(&step))
+    if (!ct_query_hides(recorder, call) && prepare(&step))
         ct_buffer_put_value(recorder, step.buffer, call, metric, value);
 }

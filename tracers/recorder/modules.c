@@ -36,20 +36,6 @@ struct image {
     struct ct_notes notes;
 };
 
-/* The program itself may be mapped in pieces, and then its piece need not start with a header. */
-static void find_segments(const struct dl_find_object *object, struct image *image)
-{
-    const Elf64_Ehdr *header = object->dlfo_map_start;
-
-    if (*image->link->l_name == '\0') {
-        image->segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
-        image->segment_count = getauxval(AT_PHNUM);
-    } else if (memcmp(header->e_ident, ELFMAG, SELFMAG) == 0 && header->e_phoff == sizeof *header) {
-        image->segments = (const Elf64_Phdr *)(header + 1);
-        image->segment_count = header->e_phnum;
-    }
-}
-
 static char *put_hex(char *text, uintptr_t value)
 {
     for (int shift = (63 - __builtin_clzll(value | 1)) / 4 * 4; shift >= 0; shift -= 4)
@@ -177,7 +163,7 @@ static bool examine_module(uintptr_t pc, struct ct_module *module, struct image 
         module->role = CT_MODULE_CALLTAP;
         return false;
     }
-    find_segments(&object, image);
+    image->segments = ct_segments_of(&object, &image->segment_count);
     image->notes = ct_notes_read(module->bias, image->segments, image->segment_count);
     if (image->notes.build_id_size > CT_MAX_BUILD_ID)
         image->notes.build_id_size = 0;

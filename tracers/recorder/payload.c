@@ -13,11 +13,16 @@
 #include "tracers/recorder/payload.h"
 
 #include "format/log_format.h"
+#include "tracers/print/describe.h"
 #include "tracers/recorder/system.h"
 
 #include <string.h>
 
 #define WORD sizeof(uint64_t)
+
+enum {
+    LONGEST_PART = 4, /* a character, which is not added in part */
+};
 
 /* How far a string argument may be read. */
 enum {
@@ -30,11 +35,19 @@ static size_t stored_size(const struct calltap_arg *arg)
     return arg->size < CT_MAX_VALUE_SIZE ? arg->size : CT_MAX_VALUE_SIZE;
 }
 
+static size_t description_bound(size_t string_limit)
+{
+    return ct_round_up(sizeof(struct ct_description_head) + string_limit + 1, WORD) / WORD;
+}
+
 static size_t bound_of(const struct calltap_arg *arg, size_t string_limit)
 {
     size_t text = arg->type == CALLTAP_TYPE_STRING ? sizeof(uint16_t) + string_limit + 1 : 0;
 
-    return (ct_round_up(stored_size(arg), WORD) + ct_round_up(text, WORD)) / WORD;
+    return (ct_round_up(stored_size(arg), WORD) + ct_round_up(text, WORD)) / WORD +
+           (arg->type != CALLTAP_TYPE_STRING && ct_needs_describing(arg)
+                ? description_bound(string_limit)
+                : 0);
 }
 
 size_t ct_payload_bound(const calltap_site *site, bool is_result, size_t string_limit)
@@ -43,8 +56,12 @@ size_t ct_payload_bound(const calltap_site *site, bool is_result, size_t string_
 
     if (is_result && calltap_site_result(site) != NULL)
         words += bound_of(calltap_site_result(site), string_limit);
-    for (unsigned i = 0; !is_result && i < calltap_site_arg_count(site); i++)
-        words += bound_of(calltap_site_arg(site, i), string_limit);
+    for (unsigned i = 0; i < calltap_site_arg_count(site); i++) {
+        if (!is_result)
+            words += bound_of(calltap_site_arg(site, i), string_limit);
+        else if (ct_is_output(calltap_site_arg(site, i)))
+            words += description_bound(string_limit);
+    }
     return words;
 }
 
@@ -119,6 +136,33 @@ static uint64_t *encode_value(calltap_call *call, unsigned index, const struct c
     return words + ct_round_up(sizeof head + (head & CT_STRING_LENGTH_MASK), WORD) / WORD;
 }
 
+/* Of @arg, or else of what the call has written through argument @index. */
+static uint64_t *encode_description(calltap_call *call, unsigned index,
+                                    const struct calltap_arg *arg, size_t string_limit,
+                                    uint64_t *words)
+{
+    struct ct_description_head head = {index, 0};
+    struct ct_line line = {(char *)words + sizeof head, string_limit + 1, 0};
+
+    if (arg == NULL)
+        ct_describe_output(&line, call, index);
+    else if (arg->type != CALLTAP_TYPE_STRING && ct_needs_describing(arg))
+        line.length = calltap_call_describe_value(
+            call, arg == calltap_site_result(calltap_call_site(call)) ? CALLTAP_RESULT : index,
+            line.text, line.size);
+    if (line.length == 0)
+        return words;
+    if (line.length + LONGEST_PART > string_limit && line.length > strlen("..."))
+        stpcpy(line.text + line.length - strlen("..."), "...");
+    head.length = line.length;
+    memcpy(words, &head, sizeof head);
+
+    size_t size = ct_round_up(sizeof head + head.length, WORD);
+
+    memset(line.text + head.length, 0, size - sizeof head - head.length);
+    return words + size / WORD;
+}
+
 unsigned ct_payload_flags(calltap_call *call)
 {
     const struct calltap_arg *result = calltap_site_result(calltap_call_site(call));
@@ -140,6 +184,12 @@ size_t ct_payload_encode(calltap_call *call, bool is_result, size_t string_limit
     for (unsigned i = 0; !is_result && i < calltap_site_arg_count(site); i++)
         end = encode_value(call, i, calltap_site_arg(site, i), calltap_call_arg(call, i),
                            string_limit, end);
+    if (is_result && calltap_call_result(call) != NULL)
+        end = encode_description(call, calltap_site_arg_count(site), calltap_site_result(site),
+                                 string_limit, end);
+    for (unsigned i = 0; i < calltap_site_arg_count(site); i++)
+        end = encode_description(call, i, is_result ? NULL : calltap_site_arg(site, i),
+                                 string_limit, end);
 
     struct ct_payload payload = {end - words - 1, calltap_call_outcome(call),
                                  is_result ? ct_payload_flags(call) : 0, *calltap_call_errno(call)};

@@ -32,6 +32,26 @@ void ct_process_read_command(struct ct_trace_header *header)
         ct_close_unseen(fd);
 }
 
+uint64_t ct_process_cpu_ns(void)
+{
+    struct timespec used = {0};
+
+    syscall(SYS_clock_gettime, CLOCK_PROCESS_CPUTIME_ID, &used);
+    return used.tv_sec * CT_NS_PER_SECOND + used.tv_nsec;
+}
+
+/* The parent of a daemon may have ended before it can be asked for. */
+static pid_t find_parent(pid_t own)
+{
+    static pid_t described;
+    static pid_t parent;
+
+    if (described != own)
+        parent = described != 0 ? described : getppid();
+    described = own;
+    return parent;
+}
+
 void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor *start)
 {
     header->version = CT_TRACE_VERSION;
@@ -40,13 +60,14 @@ void ct_process_describe(struct ct_trace_header *header, const struct ct_anchor 
     header->machine = CT_MACHINE;
     header->clock = ct_clock_is_counter ? CT_CLOCK_COUNTER : CT_CLOCK_MONOTONIC;
     header->pid = getpid();
-    header->parent_pid = getppid();
+    header->parent_pid = find_parent(getpid());
     header->rank = ct_process_rank();
     gethostname(header->host, sizeof header->host - 1);
     snprintf(header->program, sizeof header->program, "%.*s", (int)sizeof header->program - 1,
              ct_program_name());
     ct_process_read_command(header);
     header->start = *start;
+    header->start_cpu_ns = ct_process_cpu_ns();
     header->end = ct_clock_anchor();
 
     uint64_t magic;

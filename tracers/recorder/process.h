@@ -17,4 +17,6 @@ void ct_process_read_command(struct ct_trace_header *header);
 
 void ct_process_store_counts(struct ct_trace_header *header, const struct calltap_stats *baseline);
 
+uint64_t ct_process_cpu_ns(void);
+
 #endif

@@ -10,6 +10,7 @@
 #include "base/filter.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/file.h"
+#include "tracers/recorder/io.h"
 #include "tracers/recorder/open_traces.h"
 #include "tracers/recorder/process.h"
 #include "tracers/recorder/thread_buffer.h"
@@ -46,11 +47,18 @@ static uint32_t segment_size_for(uint64_t room)
     return size;
 }
 
+static int forget_files(void *recorder)
+{
+    ct_files_forget(((struct ct_recorder *)recorder)->files);
+    return 0;
+}
+
 int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned modes,
                      uint64_t log_size, uint64_t max_size, calltap_selector *selector,
                      void (*in_child)(void *buffer, void *recorder))
 {
-    const struct calltap_hooks hooks = {.size = sizeof hooks, .fork_child = in_child};
+    const struct calltap_hooks hooks = {
+        .size = sizeof hooks, .enable = forget_files, .fork_child = in_child};
 
     recorder->modes = modes;
     recorder->max_size = max_size;
@@ -117,6 +125,10 @@ int ct_recorder_open_store(struct ct_recorder *recorder, uint32_t flags)
     if (is_piece)
         ct_rotation_add(recorder, store);
     ct_process_describe(header, &start);
+    ct_query_describe(&recorder->recording.query, store);
+
+    /* Creating the trace took long enough to time the clock to a part in a thousand. */
+    recorder->ns_per_tick = ct_ns_per_tick(&header->start, &header->end);
     recorder->baseline.size = sizeof recorder->baseline;
     calltap_get_stats(&recorder->baseline);
     __atomic_store_n(&recorder->store, store, __ATOMIC_SEQ_CST);
@@ -251,6 +263,7 @@ void ct_recorder_forget(struct ct_recorder *recorder, void *buffer)
         ct_buffer_forget(buffer);
     ct_open_traces_after_fork();
     recorder->is_in_forked_child = true;
+    ct_files_forget(recorder->files);
     ct_recorder_close(recorder);
     leave_calls_behind(recorder);
 }
@@ -259,6 +272,13 @@ void ct_recorder_stamp(const struct ct_recorder *recorder, struct ct_trace_heade
 {
     ct_process_store_counts(header, &recorder->baseline);
     header->end = ct_clock_anchor();
+    header->end_cpu_ns = ct_process_cpu_ns();
+}
+
+void ct_recorder_read_title(const struct ct_recorder *recorder, struct ct_trace_header *header)
+{
+    if (recorder->is_in_forked_child)
+        ct_process_read_command(header);
 }
 
 /* A truncation that no thread has run into yet. */
@@ -277,9 +297,7 @@ void ct_recorder_complete(struct ct_recorder *recorder)
 
     struct ct_trace_header *header = ct_store_header(recorder->store);
 
-    /* It began with its parent's, and a worker gives itself a title. */
-    if (recorder->is_in_forked_child)
-        ct_process_read_command(header);
+    ct_recorder_read_title(recorder, header);
     ct_recorder_stamp(recorder, header);
     __atomic_fetch_or(&header->flags, CT_TRACE_COMPLETE, __ATOMIC_RELEASE);
 }

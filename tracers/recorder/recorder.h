@@ -2,6 +2,7 @@
 #ifndef CT_RECORDER_H
 #define CT_RECORDER_H
 
+#include "tracers/recorder/query.h"
 #include "tracers/recorder/ring.h"
 #include "tracers/recorder/rotation.h"
 
@@ -10,6 +11,7 @@
 #include <limits.h>
 
 struct ct_buffer_pool;
+struct ct_files;
 
 enum {
     CT_MAX_EARLIER_STORES = 1024,
@@ -21,6 +23,7 @@ struct ct_recording {
     const char *stacks; /* in the mode tree: a filter */
     const char *wrappers;
     struct ct_sampling sampling;
+    struct ct_query query;
 };
 
 struct ct_recorder {
@@ -29,6 +32,9 @@ struct ct_recorder {
     uint64_t start_ticks;   /* calls that began before this may be an earlier store's */
     uint64_t slow_ticks;    /* a call that takes longer goes to on_slow_call */
     void (*on_slow_call)(struct ct_recorder *recorder);
+    const struct ct_site_query **queries; /* by site id; NULL for most, and until one has any */
+    struct ct_files *files;               /* for --io, or NULL */
+    double ns_per_tick;
 
     uint64_t first_ticks; /* those before this are not even an earlier piece's */
     unsigned modes;
@@ -76,6 +82,9 @@ struct ct_store *ct_recorder_hold_store(struct ct_recorder *recorder);
 calltap_selector ct_recorder_select;
 calltap_callback ct_recorder_note_left;
 
+/* At the end of @call, whose slot has its start: record its begin. False if that cannot be. */
+bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, unsigned work);
+
 /* For a recorder that is to keep metrics. */
 calltap_metric_hook ct_recorder_note_value;
 
@@ -93,6 +102,9 @@ void ct_recorder_forget(struct ct_recorder *recorder, void *buffer);
 
 /* Bring @header, the recorder's or a copy, up to now. */
 void ct_recorder_stamp(const struct ct_recorder *recorder, struct ct_trace_header *header);
+
+/* A child of fork() began with its parent's command, and may have given itself a title since. */
+void ct_recorder_read_title(const struct ct_recorder *recorder, struct ct_trace_header *header);
 
 /* Mark the trace complete. Calls that are open may still add their ends. */
 void ct_recorder_complete(struct ct_recorder *recorder);

@@ -18,6 +18,7 @@ enum {
     TREE = 16,
     STACK = 32,   /* in the tree, the native frames above the call */
     CHECKED = 64, /* the caller has found that nothing rare is due */
+    LATE = 128,   /* a begin that is recorded at the end, after the events inside its call */
 };
 
 /* The words of a call's slot. The second has the self sum above the low bits of the depth. */
@@ -30,6 +31,12 @@ enum {
 /* Set in START_TICKS once the call seems left. Its duration then seems huge, which is never fast.
  */
 #define LEFT_FLAG (UINT64_C(1) << 63)
+
+/* The calling thread's buffer in the recorder that it last used, if the clock is the counter. */
+extern __thread struct ct_recent {
+    uint64_t serial;
+    struct ct_thread_buffer *buffer;
+} ct_recent __attribute__((tls_model("initial-exec"), visibility("hidden")));
 
 /* One event on its way into a buffer. */
 struct step {
@@ -44,6 +51,12 @@ struct step {
 CT_ALWAYS_INLINE uintptr_t site_id_of(const calltap_call *call)
 {
     return (uintptr_t)calltap_call_site_data(call);
+}
+
+CT_ALWAYS_INLINE bool is_ready(const struct ct_thread_buffer *buffer, uintptr_t site_id)
+{
+    return !ct_unlikely(site_id >= buffer->site_capacity) &&
+           !ct_unlikely(!buffer->sites[site_id].is_ready);
 }
 
 CT_ALWAYS_INLINE unsigned word_count(const struct step *step)
@@ -62,9 +75,10 @@ CT_ALWAYS_INLINE void put(const struct step *step, unsigned type)
     struct ct_ring *ring = &step->buffer->ring;
     unsigned count = word_count(step);
 
-    if (step->work & VALUES) {
-        ct_buffer_put_any(step->recorder, step->buffer, step->call, type | CT_EVENT_HAS_PAYLOAD,
-                          step->ticks, 0);
+    if (step->work & (VALUES | LATE)) {
+        ct_buffer_put_any(step->recorder, step->buffer, step->call,
+                          type | (step->work & VALUES ? CT_EVENT_HAS_PAYLOAD : 0), step->ticks,
+                          step->work & LATE ? step->ticks : 0);
         return;
     }
     if (!(step->work & CHECKED) && !ct_ring_has_room(ring, event_words(step), step->ticks) &&
@@ -134,6 +148,7 @@ CT_ALWAYS_INLINE void add_to_totals(const struct step *step, uint64_t context, u
     uint64_t self = ct_unlikely(in_others > duration) ? duration : duration - in_others;
 
     step->buffer->self_sum += self;
+    step->buffer->last_self = self;
     totals->total += duration;
     totals->self += self;
     if (ct_unlikely(totals->begun > totals->count + 1))

@@ -52,14 +52,18 @@ static void take_over(struct ct_thread_buffer *buffer)
 static bool open_buffer(struct ct_recorder *recorder, struct ct_store *store,
                         struct ct_thread_buffer *buffer)
 {
+    struct ct_key *keys = buffer->keys;
+
     while (!ct_store_is_within(store, CT_SHARE_NEW_BUFFERS) &&
            ct_buffer_pool_take(recorder->pool, buffer)) {
         if (buffer->records.store == store) {
+            buffer->keys = keys;
             take_over(buffer);
             return true;
         }
         ct_buffer_forget(buffer);
     }
+    buffer->keys = keys;
     if (buffer->records.store == NULL) {
         ct_store_hold(store);
         buffer->records = (struct ct_records){store, ct_store_new_buffer(store), NULL};
@@ -160,7 +164,8 @@ static void move_to_piece(struct ct_recorder *recorder, struct ct_store *piece,
 {
     struct ct_thread_buffer old = *buffer;
 
-    memset(buffer, 0, sizeof *buffer);
+    *buffer = (struct ct_thread_buffer){.keys = old.keys};
+    old.keys = NULL;
     ct_raise_to(&recorder->start_ticks, ct_clock_ticks());
     if (open_buffer(recorder, piece, buffer)) {
         buffer->thread->earlier_ticks =
@@ -364,8 +369,16 @@ void ct_buffer_put_value(struct ct_recorder *recorder, struct ct_thread_buffer *
                         &(struct ct_event_value){site_id, metric->id, value});
 }
 
+static void drop_keys(struct ct_thread_buffer *buffer)
+{
+    ct_pages_unmap(buffer->keys, CT_WAITING_KEYS * sizeof *buffer->keys);
+    buffer->keys = NULL;
+}
+
 void ct_buffer_forget(struct ct_thread_buffer *buffer)
 {
+    drop_keys(buffer);
+    ct_groups_forget(&buffer->groups);
     ct_pages_unmap(buffer->sites, buffer->site_capacity * sizeof *buffer->sites);
     ct_call_tree_destroy(buffer->calls);
     ct_values_forget(&buffer->values);
@@ -379,6 +392,7 @@ void ct_buffer_close(void *state, void *user)
     struct ct_thread_buffer *buffer = state;
 
     ct_recorder_forget_recent();
+    drop_keys(buffer);
     if (buffer->thread != NULL && buffer->thread->tid == (uint32_t)gettid())
         prctl(PR_GET_NAME, buffer->thread->name);
     if (buffer->thread != NULL)

@@ -12,6 +12,7 @@ struct ct_site_counts {
     _Alignas(512) struct ct_totals_record *totals; /* in accum mode */
     bool is_ready;
     uint64_t *rows[CT_BUCKET_ROWS];
+    struct ct_sum_record *sum;
 };
 
 struct ct_thread_buffer {
@@ -23,6 +24,7 @@ struct ct_thread_buffer {
      * in others. Buffers start it far apart, which gives away a call that began on another.
      */
     uint64_t self_sum;
+    uint64_t last_self; /* of the call that ended last */
 
     struct ct_ring ring;
     struct ct_records records;
@@ -31,6 +33,8 @@ struct ct_thread_buffer {
     uint64_t last_ticks;        /* unless the clock is the counter */
     struct ct_call_tree *calls; /* in the mode tree */
     struct ct_values values;
+    struct ct_groups groups;
+    struct ct_key *keys; /* CT_WAITING_KEYS of them, which stay with the thread; or NULL */
 };
 
 /* Open @buffer, which may be NULL, if need be, and ready it for @call. NULL counts a loss. */

@@ -47,6 +47,7 @@ static void free_timetrace(void *user)
     calltap_timetrace *timetrace = user;
 
     ct_recorder_close(&timetrace->recorder);
+    ct_query_free(&timetrace->recorder);
     free(timetrace->forgotten);
     ct_pages_unmap(timetrace, sizeof *timetrace);
 }

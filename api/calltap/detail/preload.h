@@ -10,4 +10,10 @@ CALLTAP_EXPORT_ void calltap_private_sharing_tls(void);
 /* The calling thread is about to longjmp() to the frame whose stack pointer is @target. */
 CALLTAP_EXPORT_ void calltap_private_jumping(uintptr_t target);
 
+/* The process is about to start another. */
+CALLTAP_EXPORT_ void calltap_private_spawning(void);
+
+/* The libraries' constructors have run, and the program's are next. */
+CALLTAP_EXPORT_ void calltap_private_libraries_started(bool program_has_sites);
+
 #endif
