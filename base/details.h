@@ -24,6 +24,9 @@
 
 #define CT_COUNTS_BYTES 'B'
 
+/* The failure_value of an unknown failure, where not even NULL or -1 is a sign of one. */
+#define CT_RESULT_TELLS_NOTHING 1
+
 enum ct_detail_kind {
     CT_DETAIL_SIGNED = 'i',
     CT_DETAIL_UNSIGNED = 'u',

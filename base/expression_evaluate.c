@@ -154,6 +154,8 @@ bool ct_call_has_failed(calltap_call *call)
         return calltap_call_outcome(call) == CALLTAP_OUTCOME_UNWOUND;
     if (arg->hints.failure != CALLTAP_FAILURE_UNKNOWN)
         return calltap_call_has_failed(call);
+    if (arg->hints.failure_value == CT_RESULT_TELLS_NOTHING)
+        return false;
 
     int64_t value = (int64_t)ct_integer_at(result, arg->size, true, 0, 0);
 

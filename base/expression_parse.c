@@ -13,13 +13,11 @@ enum {
     LARGEST_INDEX = 65535,
 };
 
-static const struct operator
-{
+static const struct infix {
     const char *mark;
     int precedence;
     enum ct_operation operation;
-}
-operators[] = {
+} operators[] = {
     {"||", 1, CT_OR},       {"&&", 2, CT_AND},        {"|", 3, CT_BIT_OR},
     {"^", 4, CT_BIT_XOR},   {"&", 5, CT_BIT_AND},     {"==", 6, CT_EQUAL},
     {"!=", 6, CT_UNEQUAL},  {"~", 6, CT_GLOB},        {"!~", 6, CT_GLOB},
@@ -211,18 +209,17 @@ static struct ct_operand parse_unary(struct ct_compiler *compiler)
     return spanning(compiler, operand, mark.start);
 }
 
-static struct ct_operand compare_texts(struct ct_compiler *compiler,
-                                       const struct operator* operator, struct ct_operand left,
-                                       struct ct_operand right)
+static struct ct_operand compare_texts(struct ct_compiler *compiler, const struct infix *infix,
+                                       struct ct_operand left, struct ct_operand right)
 {
     unsigned text = ct_operand_text(compiler, left).node;
     unsigned other = ct_operand_text(compiler, right).node;
     struct ct_operand test =
-        make_test(compiler, operator->operation == CT_GLOB ? CT_GLOB : CT_TEXT_EQUAL, text, other);
+        make_test(compiler, infix->operation == CT_GLOB ? CT_GLOB : CT_TEXT_EQUAL, text, other);
 
-    if (operator->operation == CT_GLOB && compiler->nodes[other].operation != CT_LITERAL)
+    if (infix->operation == CT_GLOB && compiler->nodes[other].operation != CT_LITERAL)
         ct_compiler_fail(compiler, right.span.start, "a glob is a text in quotes, as in \"*.c\"");
-    return *operator->mark == '!' ? compare_with_zero(compiler, CT_EQUAL, test) : test;
+    return *infix->mark == '!' ? compare_with_zero(compiler, CT_EQUAL, test) : test;
 }
 
 /* Beside a single byte, 'x' is the number that it is in C. */
@@ -305,10 +302,10 @@ static struct ct_operand calculate(struct ct_compiler *compiler, enum ct_operati
     return result;
 }
 
-static struct ct_operand apply(struct ct_compiler *compiler, const struct operator* operator,
+static struct ct_operand apply(struct ct_compiler *compiler, const struct infix *infix,
                                struct ct_operand left, struct ct_operand right)
 {
-    enum ct_operation operation = operator->operation;
+    enum ct_operation operation = infix->operation;
 
     left = ct_operand_value(compiler, left);
     right = ct_operand_value(compiler, right);
@@ -324,13 +321,13 @@ static struct ct_operand apply(struct ct_compiler *compiler, const struct operat
         return make_test(compiler, operation, first, truth_of(compiler, right).node);
     }
     if (operation == CT_GLOB || (has_text && (operation == CT_EQUAL || operation == CT_UNEQUAL)))
-        return compare_texts(compiler, operator, left, right);
+        return compare_texts(compiler, infix, left, right);
     if (has_text && compiler->job->site == NULL && (left.is_any || right.is_any))
         return left.is_any ? left : right;
     return calculate(compiler, operation, left, right);
 }
 
-static const struct operator* next_operator(const struct ct_compiler *compiler)
+static const struct infix *next_operator(const struct ct_compiler *compiler)
 {
     for (size_t i = 0;
          compiler->token.kind == CT_TOKEN_MARK && i < sizeof operators / sizeof *operators; i++) {
@@ -346,12 +343,11 @@ static struct ct_operand parse(struct ct_compiler *compiler, int precedence)
     const char *start = compiler->token.span.start;
     struct ct_operand left = parse_unary(compiler);
 
-    for (const struct operator* operator;
-         (operator= next_operator(compiler)) != NULL && operator->precedence> precedence;) {
+    for (const struct infix *infix;
+         (infix = next_operator(compiler)) != NULL && infix->precedence > precedence;) {
         ct_compiler_advance(compiler);
-        left =
-            spanning(compiler,
-                     apply(compiler, operator, left, parse(compiler, operator->precedence)), start);
+        left = spanning(compiler, apply(compiler, infix, left, parse(compiler, infix->precedence)),
+                        start);
     }
     return left;
 }

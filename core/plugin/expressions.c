@@ -85,18 +85,23 @@ bool ct_explain_expressions(void)
     return check_all(true) < 0;
 }
 
+static void (*on_refusal)(void);
+
 static void refuse_if_wrong(void)
 {
     const int usage_error = 2;
 
-    if (!ct_filter_awaits_sites(secure_getenv("CALLTAP_PROBE")) && check_all(false) < 0)
+    if (!ct_filter_awaits_sites(secure_getenv("CALLTAP_PROBE")) && check_all(false) < 0) {
+        on_refusal();
         _Exit(usage_error);
+    }
 }
 
-void calltap_private_libraries_started(bool program_has_sites)
+void calltap_private_libraries_started(bool program_has_sites, void (*before_refusal)(void))
 {
     if (!ct_is_launched())
         return;
+    on_refusal = before_refusal;
     if (program_has_sites)
         ct_module_await_program(refuse_if_wrong);
     else

@@ -10,6 +10,7 @@ import attaching
 import calls
 import probes
 import programs
+import questions
 import reading
 import sampling
 from harness import measure_all, print_cases, print_targets
@@ -24,7 +25,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         workers = Workers(Path(folder))
         plans = [*calls.plans(workers), probes.plan(workers), attaching.plan(workers),
-                 sampling.plan(workers), reading.plan(workers), *programs.plans(workers)]
+                 questions.plan(workers), sampling.plan(workers), reading.plan(workers), *programs.plans(workers)]
         cases = [case for plan in plans for case in plan[0] if re.search(arguments.only, case.label)]
         measure_all(cases, arguments.rounds)
     print_targets([target for plan in plans for target in plan[1]])

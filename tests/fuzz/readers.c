@@ -11,7 +11,7 @@
 static void report(struct trace *trace, const struct screen *screen, enum view view)
 {
     struct summary *summary = summary_new(&(struct summary_options){
-        .grouping = GROUP_BY_THREAD, .wants_paths = {view != VIEW_FLAT, true}, .view = view});
+        .division = DIVIDE_BY_THREAD, .wants_paths = {view != VIEW_FLAT, true}, .view = view});
 
     summary_add(summary, trace);
     summary_finish(summary);

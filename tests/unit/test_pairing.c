@@ -231,7 +231,7 @@ PROPERTY(summary_has_the_latency_of_each_step_and_counts_the_strays, 100)
     struct synthetic *synthetic = synthetic_trace((struct synthetic_options){.most_events = 300});
     g_autoptr(GArray) events = merge_by_sorting(synthetic);
     struct true_latencies wanted = sum_latencies(events);
-    struct summary *summary = summary_new(&(struct summary_options){.grouping = GROUP_ALL});
+    struct summary *summary = summary_new(&(struct summary_options){.division = UNDIVIDED});
 
     summary_add(summary, &synthetic->trace);
     assert_int_equal(summary->unfinished_requests, wanted.unfinished);

@@ -103,17 +103,17 @@ PROPERTY(summary_merges_the_threads_and_puts_the_costliest_first, 200)
 {
     struct synthetic *synthetic = any_nested_trace();
     struct summary *summary =
-        summary_new(&(struct summary_options){.grouping = GROUP_ALL, .sort_key = TIME_TOTAL});
+        summary_new(&(struct summary_options){.division = UNDIVIDED, .sort_key = TIME_TOTAL});
     uint64_t events_left = countable_events(synthetic->threads, synthetic->thread_count);
     double previous_ns = INFINITY;
 
     summary_add(summary, &synthetic->trace);
     summary_finish(summary);
 
-    const struct group *group = summary->groups->pdata[0];
+    const struct section *section = summary->sections->pdata[0];
 
-    for (unsigned i = 0; i < group->rows->len; i++) {
-        const struct row *row = group->rows->pdata[i];
+    for (unsigned i = 0; i < section->rows->len; i++) {
+        const struct row *row = section->rows->pdata[i];
 
         check_totals(&row->totals, synthetic->threads, synthetic->thread_count, &events_left);
         assert_false(row->totals.total_ns > previous_ns);

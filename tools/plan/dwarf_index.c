@@ -100,12 +100,30 @@ bool dwarf_index_describe(struct dwarf_index *index, uint64_t address, const cha
     return true;
 }
 
+static Dwarf_Word number_in(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+
+    dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number);
+    return number;
+}
+
+/* gcc may split a function and put the part back, as if it were called from its own name. */
+static bool is_own_part(Dwarf_Die *copy)
+{
+    return number_in(copy, DW_AT_call_column) != 0 &&
+           number_in(copy, DW_AT_call_line) == number_in(copy, DW_AT_decl_line) &&
+           number_in(copy, DW_AT_call_column) == number_in(copy, DW_AT_decl_column) &&
+           number_in(copy, DW_AT_call_file) == number_in(copy, DW_AT_decl_file);
+}
+
 static bool count_copy(Dwarf_Die *die, unsigned depth, void *data)
 {
     const char *name = dwarf_tag(die) == DW_TAG_inlined_subroutine ? die_symbol(die) : NULL;
 
     (void)depth;
-    if (name != NULL) {
+    if (name != NULL && !is_own_part(die)) {
         unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(data, name));
 
         g_hash_table_insert(data, (void *)g_intern_string(name), GUINT_TO_POINTER(count + 1));

@@ -25,6 +25,26 @@ static bool is_plain_integer(const char *text)
            g_ascii_string_to_signed(text, 10, -LARGEST_EXACT, LARGEST_EXACT, NULL, NULL);
 }
 
+/* A description that is one text in quotes becomes that text, as a string is. Bytes stay \xNN. */
+static void unquote(GString *text)
+{
+    static const char escapes[] = "nrt\"\\";
+    static const char meanings[] = "\n\r\t\"\\";
+    g_autoptr(GString) inside = *text->str == '"' ? g_string_new(NULL) : NULL;
+    const char *at = text->str + 1;
+
+    if (inside == NULL)
+        return;
+    for (; *at != '\0' && *at != '"'; at++) {
+        const char *escape = *at == '\\' && at[1] != '\0' ? strchr(escapes, at[1]) : NULL;
+
+        g_string_append_c(inside, *(escape != NULL ? &meanings[escape - escapes] : at));
+        at += escape != NULL;
+    }
+    g_string_append(inside, *at == '"' ? at + 1 : "");
+    g_string_assign(text, inside->str);
+}
+
 static void visit_value(const char *name, const struct site_arg *arg, const struct ct_value *value,
                         field_visitor *visit, void *data)
 {
@@ -34,6 +54,8 @@ static void visit_value(const char *name, const struct site_arg *arg, const stru
         describe_value(text, arg, value);
     else if (value->is_cut)
         g_string_append(text, "...");
+    if (value->text == NULL && value->description != NULL)
+        unquote(text);
     visit(name, text->str, value->description == NULL && is_json_as_text(value, text->str), data);
 }
 
@@ -53,9 +75,11 @@ void fields_visit(const struct step *step, field_visitor *visit, void *data)
         return;
     for (unsigned i = 0, count = event_get_outputs(event, outputs); i < count; i++) {
         g_autofree char *name = g_strconcat("*", site->args[outputs[i].index].name, NULL);
-        g_autofree char *text = g_strndup(outputs[i].text, outputs[i].length);
+        g_autoptr(GString) text = g_string_new_len(outputs[i].text, outputs[i].length);
+        bool is_number = is_plain_integer(text->str);
 
-        visit(name, text, is_plain_integer(text), data);
+        unquote(text);
+        visit(name, text->str, is_number, data);
     }
     if (describe_shows_errno(step))
         visit("errno", strerrorname_np(event->error) ?: "unknown", false, data);

@@ -90,6 +90,15 @@ static void print_groups(const struct summary *summary, const GPtrArray *groups,
     end_table(grid, groups->len - shown, "groups", screen);
 }
 
+static bool has_other_keys(const GPtrArray *groups)
+{
+    for (unsigned i = 0; i < groups->len; i++) {
+        if (((const struct group *)groups->pdata[i])->key[0] == NULL)
+            return true;
+    }
+    return false;
+}
+
 void report_answers(const struct summary *summary, const struct section *section,
                     const struct screen *screen)
 {
@@ -97,6 +106,11 @@ void report_answers(const struct summary *summary, const struct section *section
         print_files(summary, section->files, screen);
     if (section->groups->len > 0 && summary->asked.groups != NULL)
         print_groups(summary, section->groups, screen);
+    if (has_other_keys(section->groups))
+        fprintf(screen->stream,
+                "Keys share one row past %u groups of a thread (see --max-groups), or if the trace "
+                "is full.\n\n",
+                summary->asked.max_groups);
 }
 
 void report_counters(const GPtrArray *rows, const struct screen *screen)

@@ -182,6 +182,11 @@ static const char *apply_failure(const struct rule *rule)
     struct parameter *result = &rule->function->result;
     const char *text = rule->value;
 
+    if (g_ascii_strcasecmp(text, "unknown") == 0) {
+        result->hints.failure = CALLTAP_FAILURE_UNKNOWN;
+        result->hints.failure_value = CT_RESULT_TELLS_NOTHING;
+        return NULL;
+    }
     result->hints.failure = *text == '<'   ? CALLTAP_FAILURE_BELOW
                             : *text == '!' ? CALLTAP_FAILURE_UNEQUAL
                                            : CALLTAP_FAILURE_EQUAL;
@@ -193,7 +198,7 @@ static const char *apply_failure(const struct rule *rule)
     if (g_ascii_strcasecmp(text, "NULL") != 0 &&
         !g_ascii_string_to_signed(text, 10, -G_MAXINT64, G_MAXINT64, &result->hints.failure_value,
                                   NULL))
-        return "write a result such as -1, NULL, <0 or !=0";
+        return "write a result such as -1, NULL, <0 or !=0, or unknown";
     return NULL;
 }
 

@@ -16,6 +16,9 @@ CALLTAP_EXPORT_ void calltap_private_ending(enum ct_ending ending, int status);
 
 CALLTAP_EXPORT_ void calltap_private_child_killed(pid_t child, int signal);
 
+/* The program will not be started, so its traces would only hide the newest real ones. */
+CALLTAP_EXPORT_ void calltap_private_discard_traces(void);
+
 /* The program calls sigaction() for SIGBUS. Return true if that is dealt with, and has succeeded.
  */
 CALLTAP_EXPORT_ bool calltap_private_bus_action(const struct sigaction *action,

@@ -2,6 +2,8 @@
  * libcalltap-last.so. It comes first in LD_PRELOAD, so its constructor is the last of any library:
  * by then wrappers, probes and libraries have registered their sites, and main() has not begun.
  */
+#include "tracers/preloaded/hooks.h"
+
 #include <calltap/detail/layer.h>
 #include <calltap/detail/lookup.h>
 #include <calltap/detail/preload.h>
@@ -25,5 +27,5 @@ static bool program_links_calltap(void)
 
 __attribute__((constructor)) static void tell(void)
 {
-    calltap_private_libraries_started(program_links_calltap());
+    calltap_private_libraries_started(program_links_calltap(), calltap_private_discard_traces);
 }

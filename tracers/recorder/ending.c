@@ -4,6 +4,7 @@
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/open_traces.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -70,9 +71,34 @@ void calltap_private_child_killed(pid_t child, int signal)
     tell(note_child, (struct news){child, signal});
 }
 
+static bool discard(struct ct_recorder *recorder, void *unused)
+{
+    (void)unused;
+    return unlink(ct_store_path(recorder->store)) == 0;
+}
+
+void calltap_private_discard_traces(void)
+{
+    if (ct_open_traces_visit(discard, NULL))
+        rmdir(secure_getenv(CT_OWN_FOLDER_VARIABLE) ?: "");
+}
+
+static bool follows_files(struct ct_recorder *recorder, void *unused)
+{
+    (void)unused;
+    return recorder->files != NULL;
+}
+
 static void note_exit(int status, void *unused)
 {
     (void)unused;
+
+    /*
+     * exit() is about to write what stdio still holds, but only after the profilers have stopped.
+     * In glibc this is that very step, which closes nothing, and waits for no stream's lock.
+     */
+    if (ct_open_traces_visit(follows_files, NULL))
+        fcloseall();
     calltap_private_ending(CT_ENDING_EXIT, status);
 }
 

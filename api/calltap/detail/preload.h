@@ -13,7 +13,11 @@ CALLTAP_EXPORT_ void calltap_private_jumping(uintptr_t target);
 /* The process is about to start another. */
 CALLTAP_EXPORT_ void calltap_private_spawning(void);
 
-/* The libraries' constructors have run, and the program's are next. */
-CALLTAP_EXPORT_ void calltap_private_libraries_started(bool program_has_sites);
+/*
+ * The libraries' constructors have run, and the program's are next. If a plug-in's expression is
+ * wrong, @before_refusal runs and the process ends.
+ */
+CALLTAP_EXPORT_ void calltap_private_libraries_started(bool program_has_sites,
+                                                       void (*before_refusal)(void));
 
 #endif

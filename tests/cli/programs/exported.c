@@ -79,6 +79,7 @@ SCENARIO(has_many_sites)
 
 SCENARIO(takes_percent)
 {
+    argument = getenv("PERCENT") ?: argument;
     for (int i = 0; i < 100; i++) {
         spend("steady", 20000);
         spend("varies", 100 * number_argument());
