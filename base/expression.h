@@ -55,7 +55,18 @@ struct ct_node {
     };
 };
 
+/* The value is an argument under the mask. As a condition, it holds from first to first + span. */
+struct ct_shortcut {
+    bool exists;
+    bool is_wide; /* of 8 bytes, or else of 4 */
+    unsigned index;
+    uint64_t mask;
+    uint64_t first;
+    uint64_t span;
+};
+
 struct ct_expression {
+    struct ct_shortcut shortcut;
     enum ct_class class;
     unsigned traits;
     struct ct_detail type; /* for showing an integer */
@@ -109,10 +120,26 @@ uint64_t ct_evaluate(const struct ct_expression *expression, struct ct_evaluatio
 size_t ct_evaluate_text(const struct ct_expression *expression, struct ct_evaluation *evaluation,
                         char text[CT_MAX_EXPRESSION_TEXT + 1]);
 
+static inline uint64_t ct_shortcut_value(const struct ct_shortcut *shortcut, const void *argument)
+{
+    if (shortcut->is_wide)
+        return ct_integer_at(argument, sizeof(uint64_t), false, 0, 0) & shortcut->mask;
+    return ct_integer_at(argument, sizeof(int32_t), true, 0, 0) & shortcut->mask;
+}
+
+static inline bool ct_shortcut_holds(const struct ct_shortcut *shortcut, const void *argument)
+{
+    return ct_shortcut_value(shortcut, argument) - shortcut->first <= shortcut->span;
+}
+
 /* Of a condition. One that is unknown does not hold. */
 static inline bool ct_holds(const struct ct_expression *condition, calltap_call *call,
                             uint64_t duration_ns)
 {
+    if (condition->shortcut.exists)
+        return ct_shortcut_holds(&condition->shortcut,
+                                 calltap_call_arg(call, condition->shortcut.index));
+
     struct ct_evaluation evaluation = {call, duration_ns, false};
 
     return ct_evaluate(condition, &evaluation) != 0 && !evaluation.is_unknown;

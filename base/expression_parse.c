@@ -393,9 +393,12 @@ bool ct_expression_compile(struct ct_compilation *job)
         return true;
     for (unsigned i = 0; i < compiler.node_count; i++)
         compiler.nodes[i].bits += compiler.nodes[i].operation == CT_LITERAL ? nodes_size : 0;
-    *job->expression = (struct ct_expression){ct_operand_class(&compiler, &root), job->traits,
-                                              root.type, root.node};
+    *job->expression = (struct ct_expression){.class = ct_operand_class(&compiler, &root),
+                                              .traits = job->traits,
+                                              .type = root.type,
+                                              .root = root.node};
     memcpy(mempcpy(job->expression->nodes, compiler.nodes, nodes_size), compiler.texts,
            compiler.text_size);
+    ct_expression_find_shortcut(job->expression, job->purpose);
     return true;
 }

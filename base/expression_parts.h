@@ -109,6 +109,10 @@ unsigned ct_compiler_keep_text(struct ct_compiler *compiler);
 
 bool ct_span_is(struct ct_span span, const char *text);
 
+/* expression_shortcut.c */
+
+void ct_expression_find_shortcut(struct ct_expression *expression, enum ct_purpose purpose);
+
 /* expression_operands.c */
 
 struct ct_operand ct_operand_make(struct ct_compiler *compiler, struct ct_node node);

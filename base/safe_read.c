@@ -22,7 +22,7 @@ size_t ct_safe_read(void *buffer, const void *address, size_t size)
     const struct iovec into = {buffer, size};
     const struct iovec from[] = {
         {(void *)address, first < size ? first : size},
-        {(char *)address + first, first < size ? size - first : 0},
+        {(void *)((uintptr_t)address + first), first < size ? size - first : 0},
     };
     ssize_t length = process_vm_readv(gettid(), &into, 1, from, 2, 0);
 

@@ -20,6 +20,7 @@ struct params {
 
 static const calltap_site *site;
 static const struct ct_expression *compiled;
+static bool is_condition;
 
 static void require(bool condition)
 {
@@ -27,6 +28,7 @@ static void require(bool condition)
         abort();
 }
 
+/* A shortcut must agree with the nodes. */
 static void evaluate(calltap_call *call, void *unused)
 {
     struct ct_evaluation evaluation = {.call = call};
@@ -35,6 +37,13 @@ static void evaluate(calltap_call *call, void *unused)
     (void)unused;
     if (compiled->class == CT_CLASS_TEXT)
         require(ct_evaluate_text(compiled, &evaluation, text) < sizeof text);
+    else if (is_condition)
+        require(ct_holds(compiled, call, 0) ==
+                (ct_evaluate(compiled, &evaluation) != 0 && !evaluation.is_unknown));
+    else if (compiled->shortcut.exists)
+        require(ct_shortcut_value(&compiled->shortcut,
+                                  calltap_call_arg(call, compiled->shortcut.index)) ==
+                ct_evaluate(compiled, &evaluation));
     else
         ct_evaluate(compiled, &evaluation);
 }
@@ -107,6 +116,7 @@ static void try_for(enum ct_purpose purpose, const char *text)
         return;
     }
     compiled = job.expression;
+    is_condition = purpose == CT_PURPOSE_CONDITION;
     call_with((struct params){request, 1, "name", 0.5, -1});
     call_with((struct params){(void *)8, INT32_MIN, (void *)UINTPTR_MAX, -1e300, INT64_MIN});
     call_with((struct params){0});

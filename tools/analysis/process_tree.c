@@ -83,14 +83,15 @@ static int compare_durations(const void *left_place, const void *right_place)
     double left_ns = (*(const struct process_node *const *)left_place)->duration_ns;
     double right_ns = (*(const struct process_node *const *)right_place)->duration_ns;
 
-    return (left_ns > right_ns) - (left_ns < right_ns);
+    return (left_ns < right_ns) - (left_ns > right_ns);
 }
 
-/* The longest last, since it is taken from the end. */
+/* Backwards, since they are taken from the end. */
 static void push_siblings(GPtrArray *stack, GPtrArray *siblings)
 {
     g_ptr_array_sort(siblings, compare_durations);
-    g_ptr_array_extend(stack, siblings, NULL, NULL);
+    for (unsigned i = siblings->len; i-- > 0;)
+        g_ptr_array_add(stack, siblings->pdata[i]);
 }
 
 GPtrArray *process_tree_of(const GPtrArray *processes)

@@ -3,6 +3,7 @@
 
 #include "base/descriptor.h"
 #include "tools/cli/cli.h"
+#include "tools/cli/endpoints.h"
 #include "tools/cli/specs.h"
 #include "tools/render/text.h"
 
@@ -112,6 +113,15 @@ static GPtrArray *ask(struct channel *channel, const char *verb, const char *arg
                                   {(char *)verb, strlen(verb) + 1},
                                   {(char *)argument, strlen(argument) + 1}};
 
+    if (channel->image == NULL && channel->has_asked) {
+        close(channel->fd);
+        channel->fd = endpoint_connect(channel->pid);
+    }
+    if (channel->fd < 0) {
+        cli_say(STATUS_FAILED, "process %d has closed its channel", channel->pid);
+        return NULL;
+    }
+    channel->has_asked = true;
     ct_send_with(channel->fd, parts, G_N_ELEMENTS(parts), fd);
     return channel_await_reply(channel);
 }

@@ -14,6 +14,7 @@ struct channel {
     uid_t user;          /* who makes its traces: the process's on a resident channel, else we */
     struct image *image; /* NULL on a resident channel */
     struct services *services;
+    bool has_asked; /* a resident channel takes one request for each connection */
     bool has_hung_up;
     unsigned other_sessions;
 };

@@ -56,7 +56,8 @@ void figures_add(struct grid *grid, unsigned figures, const struct totals *total
 GStrv key_names(const struct summary *summary)
 {
     g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    struct ct_span rest = ct_span_of(summary->asked.groups ?: "");
+    struct ct_span rest =
+        summary->asked.groups != NULL ? ct_span_of(summary->asked.groups) : (struct ct_span){0};
 
     if (summary->asked.has_files)
         g_strv_builder_add(names, "file");

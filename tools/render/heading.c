@@ -17,7 +17,7 @@ static const char *const ending_notes[] = {
     [ENDING_DAMAGED] = ", incomplete: damaged",
 };
 
-/* _exit() and exec() leave a trace open, though nothing is missing from it. */
+/* _exit() and exec() leave a trace open, but with the time of its end. */
 static bool has_told_its_end(const struct process *process)
 {
     return process->ending == ENDING_DIED && process->last_act != CT_ENDING_UNKNOWN;
@@ -26,7 +26,8 @@ static bool has_told_its_end(const struct process *process)
 static const char *describe_ending(const struct process *process)
 {
     if (has_told_its_end(process))
-        return process->last_act == CT_ENDING_EXEC ? ", until exec" : ", until _exit";
+        return process->last_act == CT_ENDING_EXEC ? ", incomplete: ended by exec"
+                                                   : ", incomplete: ended by _exit";
     return ending_notes[process->ending];
 }
 
@@ -111,8 +112,7 @@ void print_processes(const GPtrArray *processes, const struct screen *screen)
         if (count++ < LISTED_PROCESSES)
             print_pieces(processes->pdata[i], first->piece, duration_ns, screen);
         else
-            incomplete +=
-                !process_is_complete(processes->pdata[i]) && !has_told_its_end(processes->pdata[i]);
+            incomplete += !process_is_complete(processes->pdata[i]);
     }
     if (count > LISTED_PROCESSES)
         fprintf(screen->stream, "and %u more processes, %u of them incomplete\n",

@@ -36,21 +36,6 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
     return step->counts != NULL;
 }
 
-/* The same for the usual event, with its time. False has changed nothing but @step. */
-CT_ALWAYS_INLINE bool prepare_fast_path(struct step *step, bool needs_counts)
-{
-    if (step->work & (VALUES | TREE) || ct_unlikely(ct_recent.serial != step->recorder->serial))
-        return false;
-    step->ticks = ct_counter_ticks();
-    step->buffer = ct_recent.buffer;
-    step->work |= CHECKED;
-    if (needs_counts && ct_unlikely(!is_ready(step->buffer, site_id_of(step->call))))
-        return false;
-    step->counts = needs_counts ? &step->buffer->sites[site_id_of(step->call)] : NULL;
-    return !ct_unlikely(step->work & EVENTS &&
-                        !ct_ring_has_room(&step->buffer->ring, event_words(step), step->ticks));
-}
-
 /* The counter is only checked within a call. Any other clock may be the program's replacement. */
 CT_ALWAYS_INLINE void check_clock(const struct step *step)
 {
@@ -78,14 +63,6 @@ CT_ALWAYS_INLINE bool begin_fast_path(struct step *step)
         return false;
     begin_call(step);
     return true;
-}
-
-/* Not if it was not recorded, or belongs to an earlier store. An earlier piece's ends slowly. */
-CT_ALWAYS_INLINE bool has_begun_here(const struct step *step, union calltap_slot slot)
-{
-    return step->work & CHECKED
-               ? slot.words[START_TICKS] > step->recorder->start_ticks
-               : (slot.words[START_TICKS] & ~LEFT_FLAG) > step->recorder->first_ticks;
 }
 
 bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, unsigned work)
@@ -120,24 +97,10 @@ CT_ALWAYS_INLINE void end_slow_path(struct step step)
     end_call(&step, slot);
 }
 
-/* A clock that has stepped back, or a call that seemed left, gives a duration above any limit. */
-CT_ALWAYS_INLINE bool end_fast_path(struct step *step)
+void ct_recorder_end_slowly(calltap_call *call, struct ct_recorder *recorder, unsigned work,
+                            uint64_t ticks)
 {
-    /* The begin has described the site, or else the call was not recorded. */
-    if (!prepare_fast_path(step, step->work & ACCUM))
-        return false;
-
-    union calltap_slot slot = *calltap_call_slot(step->call);
-    uint64_t duration = step->ticks - slot.words[START_TICKS];
-
-    if (ct_unlikely(!has_begun_here(step, slot)) ||
-        ct_unlikely(duration > step->recorder->slow_ticks) ||
-        ct_unlikely(step->work & EVENTS &&
-                    !is_in_order(&step->buffer->ring, slot.words[CONTEXT])) ||
-        ct_unlikely(step->work & ACCUM && step->counts->rows[row_of(duration)] == NULL))
-        return false;
-    end_call(step, slot);
-    return true;
+    end_slow_path((struct step){call, recorder, .ticks = ticks, .work = work});
 }
 
 CT_ALWAYS_INLINE void hit_slow_path(struct step step)

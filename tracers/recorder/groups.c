@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    FIRST_SIZE = 128,
+    FIRST_SIZE = 256,
 };
 
 static bool grow(struct ct_groups *groups)
@@ -33,9 +33,9 @@ static bool grow(struct ct_groups *groups)
     return true;
 }
 
-struct ct_group_record *ct_groups_add(struct ct_groups *groups, struct ct_records *records,
-                                      uint32_t site_id, uint64_t hash, const char *const *texts,
-                                      unsigned count)
+struct ct_group_place *ct_groups_add(struct ct_groups *groups, struct ct_records *records,
+                                     uint32_t site_id, uint64_t hash, const char *const *texts,
+                                     unsigned count)
 {
     size_t size = sizeof(struct ct_group_record);
 
@@ -63,35 +63,32 @@ struct ct_group_record *ct_groups_add(struct ct_groups *groups, struct ct_record
     record->min = UINT64_MAX;
     ct_records_commit(records, &record->header);
     site_id |= count == 0 ? CT_OTHERS : 0;
-    *ct_groups_place(groups, site_id, hash) = (struct ct_group_place){hash, site_id, record};
-    return record;
+
+    struct ct_group_place *place = ct_groups_place(groups, site_id, hash);
+
+    *place = (struct ct_group_place){.hash = hash, .site_id = site_id, .record = record};
+    return place;
 }
 
-uint64_t *ct_group_find_row(struct ct_records *records, struct ct_group_record *group, uint64_t row)
+struct ct_group_buckets_record *ct_group_find_row(struct ct_records *records,
+                                                  struct ct_group_place *place, uint64_t row)
 {
-    struct ct_group_buckets_record *first = (void *)(uintptr_t)group->first_row;
-    struct ct_group_buckets_record *before = NULL;
-    struct ct_group_buckets_record *found = first;
+    struct ct_group_record *group = place->record;
+    struct ct_group_buckets_record *found = (void *)(uintptr_t)group->first_row;
 
-    while (found != NULL && found->row != row) {
-        before = found;
+    while (found != NULL && found->row != row)
         found = (void *)(uintptr_t)found->next;
-    }
-    if (found != NULL && before != NULL) {
-        before->next = found->next;
-    } else if (found == NULL) {
+    if (found == NULL) {
         found = ct_records_reserve(records, CT_RECORD_GROUP_BUCKETS, group->id, sizeof *found);
         if (found == NULL)
             return NULL;
         found->row = row;
+        found->next = group->first_row;
         ct_records_commit(records, &found->header);
+        group->first_row = (uintptr_t)found;
     }
-
-    /* To the front, where the next call will look. */
-    if (found != first)
-        found->next = (uintptr_t)first;
-    group->first_row = (uintptr_t)found;
-    return found->counts;
+    place->rows[row % CT_NEAR_ROWS] = found;
+    return found;
 }
 
 static void add_to(struct ct_sum *sum, enum ct_class class, uint64_t summand, double value)

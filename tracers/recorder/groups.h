@@ -18,6 +18,7 @@ struct ct_key {
 };
 
 enum {
+    CT_NEAR_ROWS = 4,
     CT_SUMMAND_BIT = 1 << CT_MAX_KEY_PARTS,
     CT_OTHERS = 1 << CT_SITE_BITS, /* with a site's id, finds its group of all other keys */
 };
@@ -29,9 +30,11 @@ static inline void ct_key_hash_text(struct ct_key *key, unsigned part, size_t le
 }
 
 struct ct_group_place {
-    uint64_t hash;
+    _Alignas(64) uint64_t hash;
     uint32_t site_id;
     struct ct_group_record *record; /* NULL in a free place */
+    struct ct_group_buckets_record
+        *rows[CT_NEAR_ROWS]; /* the latest, by the low bits of their numbers */
 };
 
 struct ct_groups {
@@ -54,13 +57,13 @@ CT_ALWAYS_INLINE struct ct_group_place *ct_groups_place(const struct ct_groups *
 
 /* Make the group whose key is these @texts; without any, that of all other keys. NULL for lack of
  * room. */
-struct ct_group_record *ct_groups_add(struct ct_groups *groups, struct ct_records *records,
-                                      uint32_t site_id, uint64_t hash, const char *const *texts,
-                                      unsigned count);
+struct ct_group_place *ct_groups_add(struct ct_groups *groups, struct ct_records *records,
+                                     uint32_t site_id, uint64_t hash, const char *const *texts,
+                                     unsigned count);
 
-/* The counts of a row of its histogram that is not the first on its list, or NULL. */
-uint64_t *ct_group_find_row(struct ct_records *records, struct ct_group_record *group,
-                            uint64_t row);
+/* Find or make a row of the group's histogram, and keep it near. NULL for lack of room. */
+struct ct_group_buckets_record *ct_group_find_row(struct ct_records *records,
+                                                  struct ct_group_place *place, uint64_t row);
 
 /* Add @summand, which is of @class, to the site's record and to @group, which may be NULL. */
 void ct_sum_add(struct ct_sum_record *record, struct ct_group_record *group, enum ct_class class,

@@ -22,6 +22,15 @@ static inline unsigned ct_files_key_count(const struct ct_io_function *function)
     return function == NULL ? 0 : function->form == CT_IO_COPY ? 2 : 1;
 }
 
+/* As bits of enum ct_counted. */
+static inline unsigned ct_files_directions(const struct ct_io_function *function)
+{
+    unsigned flags = function != NULL ? function->flags : 0;
+
+    return (flags & CT_IO_READS ? CT_COUNTED_READS : 0) |
+           (flags & CT_IO_WRITES ? CT_COUNTED_WRITES : 0);
+}
+
 /* Fill in the first parts of @key. Unless @needs_texts, a part may be left with its hash alone. */
 void ct_files_name(struct ct_files *files, const struct ct_io_function *function,
                    calltap_call *call, bool needs_texts, struct ct_key *key);

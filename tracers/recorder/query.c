@@ -8,7 +8,7 @@
  */
 #include "format/value.h"
 #include "tracers/recorder/io.h"
-#include "tracers/recorder/steps.h"
+#include "tracers/recorder/query_steps.h"
 #include "tracers/recorder/system.h"
 
 #include <string.h>
@@ -17,21 +17,6 @@ enum {
     ALL_PARTS = 2 * CT_SUMMAND_BIT - 1,
     SHOWN_NUMBER = 256,
 };
-
-/* A call that has been recorded. */
-struct outcome {
-    struct ct_thread_buffer *buffer;
-    struct ct_site_counts *counts;
-    uint64_t duration; /* in ticks */
-    uint64_t bytes;
-    bool has_failed;
-};
-
-CT_ALWAYS_INLINE const struct ct_site_query *query_of(const struct ct_recorder *recorder,
-                                                      const calltap_call *call)
-{
-    return recorder->queries[site_id_of(call)];
-}
 
 CT_ALWAYS_INLINE struct ct_thread_buffer *buffer_of(const struct ct_recorder *recorder,
                                                     calltap_call *call)
@@ -151,14 +136,14 @@ static const char *text_of(const struct ct_site_query *query, struct ct_key *key
     return key->texts[index];
 }
 
-static CT_COLD struct ct_group_record *add_group(const struct ct_recorder *recorder,
-                                                 const struct ct_site_query *query,
-                                                 calltap_call *call, struct ct_key *key,
-                                                 const struct outcome *outcome)
+static CT_COLD struct ct_group_place *add_group(const struct ct_recorder *recorder,
+                                                const struct ct_site_query *query,
+                                                calltap_call *call, struct ct_key *key,
+                                                const struct outcome *outcome)
 {
     struct ct_groups *groups = &outcome->buffer->groups;
     struct ct_records *records = &outcome->buffer->records;
-    struct ct_group_record *group = NULL;
+    struct ct_group_place *place = NULL;
     const char *texts[CT_MAX_KEY_PARTS];
 
     if (groups->count < recorder->recording.query.max_groups) {
@@ -167,52 +152,17 @@ static CT_COLD struct ct_group_record *add_group(const struct ct_recorder *recor
             ct_files_name(recorder->files, query->io, call, true, key);
         for (unsigned i = 0; i < query->part_count; i++)
             texts[i] = text_of(query, key, i);
-        if (groups->size > 0)
-            group = ct_groups_place(groups, site_id_of(call), hash_of(query, key))->record;
-        group = group
+        place = find_group(groups, site_id_of(call), hash_of(query, key))
                     ?: ct_groups_add(groups, records, site_id_of(call), hash_of(query, key), texts,
                                      query->part_count);
     }
-    if (group == NULL && groups->size > 0)
-        group = ct_groups_place(groups, site_id_of(call) | CT_OTHERS, 0)->record;
-    group = group ?: ct_groups_add(groups, records, site_id_of(call), 0, NULL, 0);
-    if (group != NULL) {
-        group->counted = query->counted |
-                         (query->io != NULL
-                              ? (query->io->flags & (CT_IO_READS | CT_IO_WRITES)) * CT_COUNTED_READS
-                              : 0);
-        group->file_count = query->first_key;
+    place = place ?: find_group(groups, site_id_of(call) | CT_OTHERS, 0);
+    place = place ?: ct_groups_add(groups, records, site_id_of(call), 0, NULL, 0);
+    if (place != NULL) {
+        place->record->counted = query->counted | ct_files_directions(query->io);
+        place->record->file_count = query->first_key;
     }
-    return group;
-}
-
-CT_ALWAYS_INLINE void add_to_row(struct ct_records *records, struct ct_group_record *group,
-                                 uint64_t duration)
-{
-    struct ct_group_buckets_record *first = (void *)(uintptr_t)group->first_row;
-    uint64_t *counts = ct_likely(first != NULL && first->row == row_of(duration))
-                           ? first->counts
-                           : ct_group_find_row(records, group, row_of(duration));
-
-    if (counts != NULL)
-        counts[column_of(duration)]++;
-}
-
-/* Many groups have one call, whose duration needs no histogram. */
-CT_ALWAYS_INLINE void add_to_group(struct ct_group_record *group, const struct outcome *outcome,
-                                   bool is_timed)
-{
-    if (is_timed && ct_unlikely(group->count == 1))
-        add_to_row(&outcome->buffer->records, group, group->min);
-    if (is_timed && ct_likely(group->count > 0))
-        add_to_row(&outcome->buffer->records, group, outcome->duration);
-    group->total += outcome->duration;
-    group->self += is_timed ? outcome->buffer->last_self : 0;
-    group->min = outcome->duration < group->min ? outcome->duration : group->min;
-    group->max = outcome->duration > group->max ? outcome->duration : group->max;
-    group->errors += outcome->has_failed;
-    group->bytes += outcome->bytes;
-    group->count++;
+    return place;
 }
 
 static __attribute__((noinline)) void add_summand(const struct ct_site_query *query,
@@ -234,7 +184,7 @@ CT_ALWAYS_INLINE void answer(const struct ct_recorder *recorder, const struct ct
 {
     const struct ct_groups *groups = &outcome->buffer->groups;
     struct ct_key *keys = keys_of(outcome->buffer);
-    struct ct_group_record *group = NULL;
+    struct ct_group_place *place = NULL;
 
     if (ct_unlikely(keys == NULL))
         return;
@@ -248,16 +198,14 @@ CT_ALWAYS_INLINE void answer(const struct ct_recorder *recorder, const struct ct
     read_parts(recorder, query,
                &(struct ct_evaluation){call, ns_of(recorder, outcome->duration), false},
                key == keys ? ALL_PARTS : ALL_PARTS & ~query->early, key);
-    if (query->part_count > 0) {
-        group = ct_likely(groups->size > 0)
-                    ? ct_groups_place(groups, site_id_of(call), hash_of(query, key))->record
-                    : NULL;
-        group = group ?: add_group(recorder, query, call, key, outcome);
-    }
-    if (group != NULL)
-        add_to_group(group, outcome, is_timed);
+    if (query->part_count > 0)
+        place = find_group(groups, site_id_of(call), hash_of(query, key))
+                    ?: add_group(recorder, query, call, key, outcome);
+    if (place != NULL)
+        add_to_group(place, outcome, is_timed);
     if (query->sum != NULL && !(key->unknown & CT_SUMMAND_BIT))
-        add_summand(query, site_id_of(call), outcome, group, key->summand);
+        add_summand(query, site_id_of(call), outcome, place != NULL ? place->record : NULL,
+                    key->summand);
     key->call = NULL;
 }
 
@@ -272,57 +220,27 @@ CT_ALWAYS_INLINE bool find_counts(const struct ct_recorder *recorder, calltap_ca
     return outcome->counts->totals != NULL;
 }
 
-CT_ALWAYS_INLINE uint64_t bytes_of(const struct ct_site_query *query, calltap_call *call)
+__attribute__((nonnull)) void ct_query_count(calltap_call *call, struct ct_recorder *recorder)
 {
-    const calltap_site *site = calltap_call_site(call);
-    uint64_t bytes = 1;
-
-    if (query->io != NULL)
-        return ct_files_bytes(query->io, call);
-    for (unsigned i = 0; i < query->factor_count; i++) {
-        bool is_result = query->factors[i] == CALLTAP_RESULT;
-        const struct calltap_arg *arg =
-            is_result ? calltap_site_result(site) : calltap_site_arg(site, query->factors[i]);
-        const void *value =
-            is_result ? calltap_call_result(call) : calltap_call_arg(call, query->factors[i]);
-        int64_t factor = (int64_t)(arg->size == sizeof bytes
-                                       ? *(const uint64_t *)value
-                                       : ct_integer_at(value, arg->size,
-                                                       arg->type == CALLTAP_TYPE_SIGNED, 0, 0));
-
-        bytes *= factor > 0 ? factor : 0;
-    }
-    return bytes;
-}
-
-CT_ALWAYS_INLINE bool end_and_count(struct ct_recorder *recorder, const struct ct_site_query *query,
-                                    calltap_call *call, struct outcome *outcome)
-{
-    query->end(call, recorder);
-
+    const struct ct_site_query *query = query_of(recorder, call);
     uint64_t start = calltap_call_slot(call)->words[START_TICKS] & ~LEFT_FLAG;
+    struct outcome outcome = {0};
 
-    if (ct_unlikely(start <= recorder->first_ticks) || !find_counts(recorder, call, outcome))
-        return false;
+    if (ct_unlikely(start <= recorder->first_ticks) || !find_counts(recorder, call, &outcome))
+        return;
 
-    struct ct_totals_record *totals = outcome->counts->totals;
+    uint64_t end = outcome.counts->totals->last_end;
 
-    outcome->duration = totals->last_end > start ? totals->last_end - start : 0;
-    if (query->counted == 0)
-        return true;
-    outcome->has_failed = query->counted & CT_COUNTED_ERRORS && ct_call_has_failed(call);
-    if (query->counted & CT_COUNTED_BYTES && !outcome->has_failed &&
-        calltap_call_outcome(call) != CALLTAP_OUTCOME_UNWOUND)
-        outcome->bytes = bytes_of(query, call);
-    totals->counted = query->counted;
-    totals->errors += outcome->has_failed;
-    totals->bytes += outcome->bytes;
-    return true;
+    outcome.duration = end > start ? end - start : 0;
+    count_outcome(query, call, &outcome);
+    if (query->part_count > 0 || query->sum != NULL)
+        answer(recorder, query, call, &outcome, true);
 }
 
-__attribute__((nonnull)) void ct_query_end_plain(calltap_call *call, void *recorder)
+__attribute__((nonnull)) void ct_query_answer(calltap_call *call, struct ct_recorder *recorder,
+                                              const struct outcome *outcome)
 {
-    end_and_count(recorder, query_of(recorder, call), call, &(struct outcome){0});
+    answer(recorder, query_of(recorder, call), call, outcome, true);
 }
 
 static void stop_waiting(const struct ct_recorder *recorder, calltap_call *call)
@@ -354,15 +272,13 @@ begin_late(struct ct_recorder *recorder, const struct ct_site_query *query, call
 static __attribute__((noinline, nonnull)) void
 end_taken(struct ct_recorder *recorder, const struct ct_site_query *query, calltap_call *call)
 {
-    struct outcome outcome = {0};
-
     /* A name that is looked up now must not come from before the call. */
     if (query->io != NULL)
         ct_files_follow(recorder->files, query->io, call);
-    if ((!query->is_late || begin_late(recorder, query, call)) &&
-        end_and_count(recorder, query, call, &outcome) &&
-        (query->part_count > 0 || query->sum != NULL))
-        answer(recorder, query, call, &outcome, true);
+    if (query->is_late && !begin_late(recorder, query, call))
+        return;
+    query->end(call, recorder);
+    ct_query_count(call, recorder);
 }
 
 __attribute__((nonnull)) void ct_query_end(calltap_call *call, void *user)

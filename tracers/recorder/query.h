@@ -28,12 +28,14 @@ enum {
 struct ct_site_query {
     calltap_callback *begin; /* or the hit */
     calltap_callback *end;
+    struct ct_shortcut key;     /* its only one, if nothing else is kept */
+    struct ct_shortcut failure; /* for its result */
     unsigned work;
     uint32_t counted; /* enum ct_counted */
 
     const struct ct_expression *where;
     bool is_late;
-    bool is_plain; /* it has only errors and bytes */
+    bool is_plain; /* its end has only errors and bytes to count */
     unsigned factor_count;
     unsigned
         factors[CT_MAX_BYTE_FACTORS]; /* the indices of the values whose product is the bytes */
@@ -63,10 +65,14 @@ void ct_query_free(struct ct_recorder *recorder);
 
 calltap_callback ct_query_begin;
 calltap_callback ct_query_end;
-calltap_callback ct_query_end_plain;
 calltap_callback ct_query_hit;
 
 /* Whether the recorder has not taken the call, or not yet. */
 bool ct_query_hides(const struct ct_recorder *recorder, calltap_call *call);
+
+/* query_usual.c: those, or faster ones that do the same. */
+
+calltap_callback *ct_query_choose_begin(const struct ct_site_query *query);
+calltap_callback *ct_query_choose_end(const struct ct_site_query *query);
 
 #endif

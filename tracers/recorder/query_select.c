@@ -42,6 +42,26 @@ static bool is_early(const struct ct_expression *expression)
            (expression->traits & (CT_TRAIT_FLEETING | CT_TRAIT_LATE)) == CT_TRAIT_FLEETING;
 }
 
+/* As calltap_call_has_failed() decides, for the usual results. */
+static struct ct_shortcut failure_of(const struct calltap_arg *result)
+{
+    const struct calltap_hints *hints = &result->hints;
+    struct ct_shortcut failure = {.is_wide = result->size == sizeof(uint64_t), .mask = UINT64_MAX};
+    uint64_t limit = failure.is_wide ? hints->failure_value : (int32_t)hints->failure_value;
+
+    if (hints->failure == CALLTAP_FAILURE_BELOW) {
+        failure.first = (uint64_t)INT64_MIN;
+        failure.span = INT64_MAX;
+    } else {
+        failure.first = limit + (hints->failure == CALLTAP_FAILURE_UNEQUAL);
+        failure.span = hints->failure == CALLTAP_FAILURE_UNEQUAL ? UINT64_MAX - 1 : 0;
+    }
+    failure.exists = (failure.is_wide || result->size == sizeof(uint32_t)) &&
+                     hints->failure != CALLTAP_FAILURE_UNKNOWN &&
+                     (hints->failure != CALLTAP_FAILURE_BELOW || hints->failure_value == 0);
+    return failure;
+}
+
 static void find_outcomes(const calltap_site *site, struct ct_site_query *query)
 {
     const struct calltap_arg *result = calltap_site_result(site);
@@ -55,6 +75,8 @@ static void find_outcomes(const calltap_site *site, struct ct_site_query *query)
         if (ct_counts_bytes(arg) && arg->size <= sizeof(uint64_t))
             query->factors[query->factor_count++] = arg == result ? CALLTAP_RESULT : i;
     }
+    if (result != NULL)
+        query->failure = failure_of(result);
     if (query->io != NULL || (result != NULL && result->hints.failure != CALLTAP_FAILURE_UNKNOWN))
         query->counted |= CT_COUNTED_ERRORS;
     if (query->io != NULL ? query->io->flags & (CT_IO_READS | CT_IO_WRITES)
@@ -121,9 +143,13 @@ static const struct ct_site_query *make_query(struct ct_recorder *recorder,
         query.begin = query.end = NULL;
     else if (recorder->modes & CT_MODE_ACCUM)
         compile_totals(selecting, asked, &query);
-    query.is_plain =
-        query.where == NULL && query.io == NULL && query.part_count == 0 && query.sum == NULL;
-    if (query.is_plain && query.counted == 0)
+
+    bool is_simple = !query.is_late && query.io == NULL && query.sum == NULL;
+
+    query.is_plain = is_simple && query.part_count == 0;
+    if (is_simple && query.part_count == 1)
+        query.key = query.keys[0]->shortcut;
+    if (query.is_plain && query.counted == 0 && query.where == NULL)
         return NULL;
 
     struct ct_site_query *kept = calltap_selection_alloc(selecting->selection, sizeof *kept);
@@ -151,9 +177,8 @@ bool ct_query_select(struct ct_recorder *recorder, const calltap_site *site, uns
         selection->prologue = ct_query_hit;
         return query != &left_out;
     }
-    if (query->begin == NULL || query->where != NULL || query->early != 0)
-        selection->prologue = query->begin != NULL ? ct_query_begin : NULL;
-    selection->epilogue = query->is_plain ? ct_query_end_plain : ct_query_end;
+    selection->prologue = ct_query_choose_begin(query);
+    selection->epilogue = ct_query_choose_end(query);
     return query != &left_out;
 }
 

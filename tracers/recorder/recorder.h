@@ -85,6 +85,10 @@ calltap_callback ct_recorder_note_left;
 /* At the end of @call, whose slot has its start: record its begin. False if that cannot be. */
 bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, unsigned work);
 
+/* Record an end for which the fast path has failed, after reading @ticks if that is not 0. */
+void ct_recorder_end_slowly(calltap_call *call, struct ct_recorder *recorder, unsigned work,
+                            uint64_t ticks);
+
 /* For a recorder that is to keep metrics. */
 calltap_metric_hook ct_recorder_note_value;
 
