@@ -20,29 +20,30 @@ static double random_normal(void)
 }
 
 /* The variances are 1 and 1, so Student's t has 4 degrees of freedom. */
-static void few_runs_get_welchs_interval(void **state)
+static void sides_apart_get_welchs_interval_and_a_third(void **state)
 {
-    struct estimate estimate =
-        estimate_of((double *[]){(double[]){3, 1, 2}, (double[]){11, 12, 13}}, (unsigned[]){3, 3});
+    struct estimate estimate = estimate_of(
+        (double *[]){(double[]){3, 1, 2}, (double[]){11, 12, 13}}, (unsigned[]){3, 3}, false);
 
     (void)state;
     assert_true(estimate_change(&estimate) == 10);
-    assert_true(fabs(estimate.margin - 2.776 * sqrt(2.0 / 3)) < 1e-6);
+    assert_true(fabs(estimate.margin - 4.0 / 3 * 2.776 * sqrt(2.0 / 3)) < 1e-6);
 }
 
 static void runs_that_are_all_alike_leave_no_doubt(void **state)
 {
     struct estimate estimate =
-        estimate_of((double *[]){(double[]){7, 7}, (double[]){8, 8}}, (unsigned[]){2, 2});
+        estimate_of((double *[]){(double[]){7, 7}, (double[]){8, 8}}, (unsigned[]){2, 2}, false);
 
     (void)state;
     assert_true(estimate.margin == 0);
     assert_false(estimate_is_noise(&estimate));
 }
 
-PROPERTY(the_interval_holds_the_true_change_19_times_in_20, 20)
+PROPERTY(in_turns_it_holds_the_true_change_19_times_in_20_despite_drift, 20)
 {
-    const unsigned counts[SIDES] = {1 + random_below(MOST_RUNS), 4 + random_below(MOST_RUNS - 3)};
+    const unsigned count = 2 + random_below(MOST_RUNS - 1);
+    const unsigned counts[SIDES] = {count, count};
     const double change = 25;
     double values[SIDES][MOST_RUNS];
     unsigned misses = 0;
@@ -50,24 +51,24 @@ PROPERTY(the_interval_holds_the_true_change_19_times_in_20, 20)
     for (unsigned trial = 0; trial < TRIALS; trial++) {
         for (enum side side = BEFORE; side < SIDES; side++) {
             for (unsigned i = 0; i < counts[side]; i++)
-                values[side][i] = 100 + side * change + 5 * random_normal();
+                values[side][i] = 100 + 10 * i + side * change + 2 * random_normal();
         }
 
-        struct estimate estimate = estimate_of((double *[]){values[BEFORE], values[AFTER]}, counts);
+        struct estimate estimate =
+            estimate_of((double *[]){values[BEFORE], values[AFTER]}, counts, true);
 
         misses += fabs(estimate_change(&estimate) - change) > estimate.margin;
     }
 
-    /* With two runs a side, or few after trimming, the formula is only near. */
-    assert_in_range(misses, TRIALS / 50, TRIALS / 10);
+    assert_in_range(misses, TRIALS / 35, TRIALS / 14);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(few_runs_get_welchs_interval),
+        cmocka_unit_test(sides_apart_get_welchs_interval_and_a_third),
         cmocka_unit_test(runs_that_are_all_alike_leave_no_doubt),
-        property_test(the_interval_holds_the_true_change_19_times_in_20),
+        property_test(in_turns_it_holds_the_true_change_19_times_in_20_despite_drift),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

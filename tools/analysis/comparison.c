@@ -6,6 +6,9 @@
 /* Standard deviations that a count of samples must grow by, so that chance fails no build. */
 #define SIGNIFICANCE 3
 
+/* Of all the time. Sites below it are many, and one or another would grow by chance. */
+#define MINOR_SHARE 0.1
+
 const char *const quantity_names[] = {"time", "calls", "errors", "bytes", NULL};
 
 struct matcher {
@@ -37,8 +40,8 @@ bool change_has(const struct change *change, enum quantity quantity)
     return true;
 }
 
-static double *runs_of(const struct comparison *comparison, const struct change *change,
-                       enum quantity quantity, enum side side)
+static double *figures_in_runs(const struct comparison *comparison, const struct change *change,
+                               enum quantity quantity, enum side side)
 {
     size_t before = comparison_runs(comparison, BEFORE);
 
@@ -74,7 +77,8 @@ static void add(struct matcher *matcher, const struct change *names, const struc
     g_hash_table_insert(matcher->by_name, key, change);
     totals_merge(&change->totals[matcher->side], totals);
     for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
-        runs_of(comparison, change, quantity, matcher->side)[matcher->run] += values[quantity];
+        figures_in_runs(comparison, change, quantity, matcher->side)[matcher->run] +=
+            values[quantity];
 }
 
 static void add_sites(struct matcher *matcher, const struct section *section)
@@ -168,12 +172,12 @@ static void estimate_changes(void *data, void *comparison)
 
     for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
         change->estimates[quantity] =
-            estimate_of((double *[]){runs_of(comparison, change, quantity, BEFORE),
-                                     runs_of(comparison, change, quantity, AFTER)},
-                        counts);
+            estimate_of((double *[]){figures_in_runs(comparison, change, quantity, BEFORE),
+                                     figures_in_runs(comparison, change, quantity, AFTER)},
+                        counts, ((const struct comparison *)comparison)->took_turns);
     g_clear_pointer(&change->runs, g_free);
     for (enum side side = BEFORE; side < SIDES; side++) {
-        if (counts[side] > 1)
+        if (counts[side] > 1 && change->totals[side].count > 0)
             make_typical(change, side, counts[side]);
     }
 }
@@ -190,7 +194,7 @@ static int compare_changes(const void *left_place, const void *right_place)
 }
 
 /* No more than the processes took, or many idle threads would make all the work look small. */
-static double whole_ns(const GPtrArray *changes, const struct summary *after)
+static double find_whole_ns(const GPtrArray *changes, const struct summary *after)
 {
     double traced_ns = 0;
     double elapsed_ns = 0;
@@ -203,16 +207,19 @@ static double whole_ns(const GPtrArray *changes, const struct summary *after)
 }
 
 static void judge(struct comparison *comparison, struct change *change, enum quantity quantity,
-                  const struct comparison_limits *limits, double least_ns)
+                  const struct comparison_limits *limits, double whole_ns)
 {
     const struct estimate *estimate = &change->estimates[quantity];
+    double ns = totals_covered_ns(&change->totals[AFTER]);
+    double least_growth = estimate_percent(estimate, estimate_change(estimate) - estimate->margin);
+    bool is_minor = quantity == QUANTITY_TIME && ns < MINOR_SHARE * whole_ns;
 
     if (!(limits->quantities >> quantity & 1) || !change_has(change, quantity) ||
         !(estimate_percent(estimate, estimate_change(estimate)) > limits->growth))
         return;
-    if (quantity == QUANTITY_TIME && totals_covered_ns(&change->totals[AFTER]) < least_ns)
+    if (quantity == QUANTITY_TIME && ns < whole_ns * limits->share / 100)
         comparison->excused_count++;
-    else if (estimate_is_noise(estimate))
+    else if (estimate_is_noise(estimate) || (is_minor && least_growth <= limits->growth))
         comparison->noisy_count++;
     else
         change->over |= 1U << quantity;
@@ -222,16 +229,16 @@ static void mark_over(struct comparison *comparison, enum measure measure,
                       const struct comparison_limits *limits)
 {
     const GPtrArray *changes = comparison->changes[measure];
-    double least_ns = whole_ns(changes, comparison->summaries[AFTER]) * limits->share / 100;
+    double whole_ns = find_whole_ns(changes, comparison->summaries[AFTER]);
 
     for (unsigned i = 0; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
 
         if (measure == MEASURE_CALLS || is_significant(change))
-            judge(comparison, change, QUANTITY_TIME, limits, least_ns);
+            judge(comparison, change, QUANTITY_TIME, limits, whole_ns);
         for (enum quantity quantity = QUANTITY_CALLS;
              measure == MEASURE_CALLS && quantity < QUANTITIES; quantity++)
-            judge(comparison, change, quantity, limits, least_ns);
+            judge(comparison, change, quantity, limits, whole_ns);
         comparison->over_count += change->over != 0;
     }
 }
@@ -260,7 +267,9 @@ static GPtrArray *match(const struct comparison *comparison, enum measure measur
 void comparison_init(struct comparison *comparison, const struct summary *before,
                      const struct summary *after, const struct comparison_limits *limits)
 {
-    *comparison = (struct comparison){.summaries = {before, after}};
+    *comparison = (struct comparison){
+        .summaries = {before, after},
+        .took_turns = runs_took_turns(before->options.runs, after->options.runs)};
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         comparison->changes[measure] = match(comparison, measure);
         g_ptr_array_foreach(comparison->changes[measure], estimate_changes, comparison);

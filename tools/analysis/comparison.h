@@ -30,6 +30,7 @@ struct change {
 struct comparison {
     const struct summary *summaries[SIDES]; /* with a section for each run */
     GPtrArray *changes[MEASURE_COUNT];      /* the largest first */
+    bool took_turns;
     unsigned over_count;
     unsigned excused_count; /* grew as much, but are small */
     unsigned noisy_count;   /* grew as much, but within their intervals */

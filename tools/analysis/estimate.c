@@ -1,18 +1,27 @@
 /*
- * Yuen's interval for a difference of trimmed means.
+ * An interval for the difference between two sets of runs.
  *
- * A run that the machine disturbs can take twice as long as the others, and would drown any change
- * in the usual variance. So a fifth of the runs at each end is left out of the mean, and counts in
- * the variance as the nearest run that is kept. Below five runs nothing is left out, which makes it
- * Welch's interval. A side with one run is taken to be as noisy as the other.
+ * Where the sides took turns, each run is set against its neighbour, which the machine has treated
+ * alike, and the interval is Student's at 95% for those differences. Otherwise it is Welch's, and a
+ * third wider: the machine may have drifted between the sides, which no run shows. A side with one
+ * run is taken to be as noisy as the other.
+ *
+ * One run that the machine has disturbed would drown any change in its variance, so outliers are
+ * left out first. Trimming every set instead loses too much with five runs.
  */
 #include "tools/analysis/estimate.h"
 
 #include <math.h>
 #include <stdlib.h>
 
+/* An outlier is farther from the median than both of these. */
+#define OUTLYING_SHARE 0.2
+#define OUTLYING_DEVIATIONS 5
+
+#define DRIFT_ALLOWANCE (4.0 / 3)
+
 enum {
-    TRIMMED_ONE_IN = 5,
+    OUTLIERS_ONE_IN = 5, /* at most */
 };
 
 struct centre {
@@ -27,27 +36,45 @@ static int compare_values(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
-static struct centre centre_of(double *values, unsigned count)
+static double median_of_sorted(const double *values, unsigned count)
 {
-    unsigned cut = count / TRIMMED_ONE_IN;
-    struct centre centre = {.kept = count - 2 * cut};
-    double squares = 0;
-    double sum = 0;
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
 
-    qsort(values, count, sizeof *values, compare_values);
+/* How far from their median @values may lie. Its share is that of @scale, or else of the median. */
+static double find_reach(const double *values, unsigned count, double scale, double *median)
+{
+    g_autofree double *sorted = g_memdup2(values, count * sizeof *values);
 
-    double low = values[cut];
-    double high = values[count - 1 - cut];
-
-    for (unsigned i = cut; i < count - cut; i++)
-        sum += values[i];
-
-    double clamped_mean = (sum + cut * (low + high)) / count;
-
+    qsort(sorted, count, sizeof *sorted, compare_values);
+    *median = median_of_sorted(sorted, count);
     for (unsigned i = 0; i < count; i++)
-        squares += pow(CLAMP(values[i], low, high) - clamped_mean, 2);
-    centre.mean = sum / centre.kept;
-    centre.variance = count > 1 ? squares / centre.kept / (centre.kept - 1) : NAN;
+        sorted[i] = fabs(values[i] - *median);
+    qsort(sorted, count, sizeof *sorted, compare_values);
+
+    double far = fmax(OUTLYING_SHARE * (isnan(scale) ? *median : scale),
+                      OUTLYING_DEVIATIONS * median_of_sorted(sorted, count));
+
+    return fmax(far, sorted[count - 1 - count / OUTLIERS_ONE_IN]);
+}
+
+static struct centre centre_of(const double *values, unsigned count, double scale)
+{
+    struct centre centre = {0};
+    double median;
+    double reach = find_reach(values, count, scale, &median);
+    double squares = 0;
+
+    /* Welford's steps, which leave no rounding error where all runs are alike. */
+    for (unsigned i = 0; i < count; i++) {
+        double step = values[i] - centre.mean;
+
+        if (fabs(values[i] - median) > reach)
+            continue;
+        centre.mean += step / ++centre.kept;
+        squares += step * (values[i] - centre.mean);
+    }
+    centre.variance = centre.kept > 1 ? squares / centre.kept / (centre.kept - 1) : NAN;
     return centre;
 }
 
@@ -76,14 +103,29 @@ static double margin_of(struct centre few, struct centre many)
                                                           pow(many.variance, 2) / (many.kept - 1)));
 }
 
-struct estimate estimate_of(double *const runs[SIDES], const unsigned counts[SIDES])
+static struct estimate estimate_in_turns(double *const runs[SIDES], unsigned count, double before)
 {
-    struct centre before = centre_of(runs[BEFORE], counts[BEFORE]);
-    struct centre after = centre_of(runs[AFTER], counts[AFTER]);
+    g_autofree double *differences = g_new(double, count);
 
-    return (struct estimate){{before.mean, after.mean},
-                             before.kept < after.kept ? margin_of(before, after)
-                                                      : margin_of(after, before)};
+    for (unsigned i = 0; i < count; i++)
+        differences[i] = runs[AFTER][i] - runs[BEFORE][i];
+
+    struct centre change = centre_of(differences, count, before);
+
+    return (struct estimate){{before, fmax(before + change.mean, 0)},
+                             student_t(change.kept - 1) * sqrt(change.variance)};
+}
+
+struct estimate estimate_of(double *const runs[SIDES], const unsigned counts[SIDES],
+                            bool took_turns)
+{
+    struct centre before = centre_of(runs[BEFORE], counts[BEFORE], NAN);
+    struct centre after = centre_of(runs[AFTER], counts[AFTER], NAN);
+    double margin = before.kept < after.kept ? margin_of(before, after) : margin_of(after, before);
+
+    if (took_turns && after.mean > 0)
+        return estimate_in_turns(runs, counts[BEFORE], before.mean);
+    return (struct estimate){{before.mean, after.mean}, DRIFT_ALLOWANCE * margin};
 }
 
 double estimate_change(const struct estimate *estimate)

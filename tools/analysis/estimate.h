@@ -13,11 +13,12 @@ enum side {
 
 struct estimate {
     double values[SIDES]; /* of a typical run */
-    double margin;        /* around their difference, at 95%; NaN with one run a side */
+    double margin;        /* around their difference; NaN with one run a side */
 };
 
-/* From the figure of each run. It sorts those. */
-struct estimate estimate_of(double *const runs[SIDES], const unsigned counts[SIDES]);
+/* From the figure of each run, in order of time. Runs that @took_turns are as many on each side. */
+struct estimate estimate_of(double *const runs[SIDES], const unsigned counts[SIDES],
+                            bool took_turns);
 
 double estimate_change(const struct estimate *estimate);
 

@@ -108,17 +108,39 @@ struct runs runs_of(const GPtrArray *processes)
     unsigned stretches = find_stretches(tree, families, repeats);
 
     g_hash_table_foreach(repeats, take_common_divisor, &runs.count);
+    runs.starts_ns = g_new0(double, runs.count + 1);
     runs.commands = stretches / MAX(runs.count, 1);
     for (unsigned i = 0; i < families->len; i++) {
         const struct family *family = &g_array_index(families, struct family, i);
         uint64_t all = GPOINTER_TO_UINT(g_hash_table_lookup(repeats, family->command));
+        unsigned run = (uint64_t)family->repeat * runs.count / MAX(all, 1);
 
-        number_family(&runs, tree, family, 1 + (uint64_t)family->repeat * runs.count / MAX(all, 1));
+        number_family(&runs, tree, family, run);
+        if (runs.starts_ns[run] == 0)
+            runs.starts_ns[run] = family->start_ns;
     }
     return runs;
 }
 
+unsigned runs_find(const struct runs *runs, const struct process *process)
+{
+    return GPOINTER_TO_UINT(g_hash_table_lookup(runs->numbers, process->path));
+}
+
+bool runs_took_turns(const struct runs *left, const struct runs *right)
+{
+    if (left->count != right->count || left->count < 2)
+        return false;
+    for (unsigned i = 1; i < left->count; i++) {
+        if (fmax(left->starts_ns[i - 1], right->starts_ns[i - 1]) >
+            fmin(left->starts_ns[i], right->starts_ns[i]))
+            return false;
+    }
+    return true;
+}
+
 void runs_clear(struct runs *runs)
 {
+    g_clear_pointer(&runs->starts_ns, g_free);
     g_clear_pointer(&runs->numbers, g_hash_table_unref);
 }

@@ -79,14 +79,13 @@ static void start_section(struct summary *summary, const struct thread_label *la
     summary->section = section;
 }
 
-static void enter_shared_section(struct summary *summary, const void *key,
-                                 const struct thread_label *label)
+static void enter_program(struct summary *summary, const char *program)
 {
-    summary->section = g_hash_table_lookup(summary->shared_sections, key);
+    summary->section = g_hash_table_lookup(summary->sections_by_program, program);
     if (summary->section != NULL)
         return;
-    start_section(summary, label);
-    g_hash_table_insert(summary->shared_sections, (void *)key, summary->section);
+    start_section(summary, &(struct thread_label){.program = program});
+    g_hash_table_insert(summary->sections_by_program, (void *)program, summary->section);
 }
 
 static void choose_section(struct summary *summary, const struct process *process,
@@ -97,11 +96,9 @@ static void choose_section(struct summary *summary, const struct process *proces
     if (options->division == DIVIDE_BY_PROCESS && !is_next_piece)
         start_section(summary, &(struct thread_label){.process = process});
     else if (options->division == DIVIDE_BY_PROGRAM)
-        enter_shared_section(summary, g_intern_string(process->program),
-                             &(struct thread_label){.program = process->program});
+        enter_program(summary, process->program);
     else if (options->division == DIVIDE_BY_RUN)
-        enter_shared_section(summary, g_hash_table_lookup(options->run_numbers, process->path),
-                             &(struct thread_label){0});
+        summary->section = summary->sections->pdata[runs_find(options->runs, process)];
 }
 
 struct summary *summary_new(const struct summary_options *options)
@@ -115,9 +112,11 @@ struct summary *summary_new(const struct summary_options *options)
     summary->flights = g_array_new(FALSE, FALSE, sizeof(struct flight));
     summary->metrics = g_ptr_array_new();
     summary->sites = g_hash_table_new_full(hash_site, is_same_site, site_free, NULL);
-    summary->shared_sections = g_hash_table_new(NULL, NULL);
+    summary->sections_by_program = g_hash_table_new(g_str_hash, g_str_equal);
     summary->latencies_by_sites = latency_table_new();
     summary->naming = naming_new(&options->symbols);
+    for (unsigned i = 0; options->division == DIVIDE_BY_RUN && i < options->runs->count; i++)
+        start_section(summary, &(struct thread_label){0});
     if (options->division == UNDIVIDED)
         start_section(summary, &(struct thread_label){0});
     return summary;
@@ -336,7 +335,7 @@ void summary_finish(struct summary *summary)
 void summary_free(struct summary *summary)
 {
     g_hash_table_unref(summary->latencies_by_sites);
-    g_hash_table_unref(summary->shared_sections);
+    g_hash_table_unref(summary->sections_by_program);
     g_hash_table_unref(summary->sites);
     g_array_unref(summary->flights);
     g_ptr_array_unref(summary->metrics);

@@ -6,6 +6,7 @@
 #include "tools/analysis/files.h"
 #include "tools/analysis/process_tree.h"
 #include "tools/analysis/ranks.h"
+#include "tools/analysis/runs.h"
 #include "tools/analysis/selection.h"
 #include "tools/analysis/totals.h"
 #include "tools/analysis/views.h"
@@ -35,7 +36,7 @@ enum sort_key {
 struct summary_options {
     struct selection selection;
     enum division division;
-    GHashTable *run_numbers; /* to divide by run: as in struct runs */
+    const struct runs *runs; /* to divide by those */
     int sort_key;
     unsigned top; /* rows for each section, or 0 for all */
     bool wants_paths[MEASURE_COUNT];
@@ -144,8 +145,8 @@ struct summary {
     rank_times *ranks;
     rank_times *outside_mpi;
 
-    GHashTable *sites;           /* its own copies, one for each place in the source */
-    GHashTable *shared_sections; /* by program or by run */
+    GHashTable *sites; /* its own copies, one for each place in the source */
+    GHashTable *sections_by_program;
     GHashTable *latencies_by_sites;
 };
 

@@ -1,7 +1,6 @@
 /* calltap diff */
 #include "tools/render/diff.h"
 #include "tools/analysis/notes.h"
-#include "tools/analysis/runs.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 
@@ -104,7 +103,7 @@ static struct summary *summarise_runs(const GPtrArray *files, struct job *job, e
     if (read_each(files, skip_trace, NULL, status) == 0 || *status != STATUS_OK)
         return NULL;
     job->runs[side] = runs_of(reading_processes());
-    job->summary.run_numbers = job->runs[side].numbers;
+    job->summary.runs = &job->runs[side];
     return reading_summarise(files, &job->summary, status);
 }
 

@@ -85,11 +85,11 @@ static json_t *describe_runs(const struct summary *summary)
 
 void diff_json(const struct comparison *comparison, unsigned top, const struct screen *screen)
 {
-    json_print(json_pack("{s:o, s:o, s:o, s:o, s:b}", "before",
+    json_print(json_pack("{s:o, s:o, s:o, s:o, s:b, s:b}", "before",
                          describe_runs(comparison->summaries[BEFORE]), "after",
                          describe_runs(comparison->summaries[AFTER]), "sites",
                          describe_changes(comparison, MEASURE_CALLS, top), "functions",
                          describe_changes(comparison, MEASURE_SAMPLES, top), "over_limit",
-                         comparison->over_count > 0),
+                         comparison->over_count > 0, "took_turns", comparison->took_turns),
                screen->stream);
 }

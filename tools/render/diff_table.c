@@ -146,7 +146,7 @@ static void print_changes(const struct comparison *comparison, enum measure meas
         layout.figures |= figures_worth_showing(changes->pdata[i]);
     figures_insert_columns(grid, FIRST_FIGURE, layout.figures, "");
     if (layout.has_intervals)
-        grid_insert_column(grid, INTERVAL_PLACE, (struct column){"95% INTERVAL", false, 0});
+        grid_insert_column(grid, INTERVAL_PLACE, (struct column){"INTERVAL", false, 0});
     for (unsigned i = 0; i < metrics->len; i++)
         grid_insert_column(grid, grid->columns->len, metric_column(metrics->pdata[i], ""));
     for (unsigned i = 0; i < shown; i++)
@@ -168,12 +168,23 @@ static void print_side(const struct comparison *comparison, enum side side,
     for (unsigned i = 0; i < summary->processes->len; i++) {
         struct process *process = summary->processes->pdata[i];
 
-        if (GPOINTER_TO_UINT(g_hash_table_lookup(summary->options.run_numbers, process->path)) <= 1)
+        if (runs_find(summary->options.runs, process) == 0)
             g_ptr_array_add(first_run, process);
     }
     fputs(side == BEFORE ? "Before" : "After", screen->stream);
     fprintf(screen->stream, runs > 1 ? ", the first of %u runs:\n" : ":\n", runs);
     print_processes(first_run, screen);
+}
+
+static const char *describe_certainty(const struct comparison *comparison)
+{
+    if (comparison->took_turns)
+        return "Figures are those of a typical run. The sides took turns, so drift cancels out.";
+    if (comparison_knows_noise(comparison))
+        return "Figures are those of a typical run. If the machine's speed drifts, record the "
+               "sides in turns.";
+    return "With one run a side, calls, errors and bytes can be compared, but a change in time\n"
+           "may be noise. For intervals, record each side with --repeat 5.";
 }
 
 void diff_table(const struct comparison *comparison, unsigned top, const struct screen *screen)
@@ -184,10 +195,5 @@ void diff_table(const struct comparison *comparison, unsigned top, const struct 
         if (comparison->changes[measure]->len > 0)
             print_changes(comparison, measure, top, screen);
     }
-    fputs(comparison_knows_noise(comparison)
-              ? "\nFigures are those of a typical run.\n"
-              : "\nWith one run a side, calls, errors and bytes can be compared, but a change in "
-                "time\n"
-                "may be noise. For intervals, record each side with --repeat 5.\n",
-          screen->stream);
+    fprintf(screen->stream, "\n%s\n", describe_certainty(comparison));
 }
