@@ -6,13 +6,17 @@ _calltap_values() {
     case $1:$2 in
     report:--format) echo table json csv ;;
     export:--format) echo chrome pprof folded html ucx ;;
+    log:--format) echo text json csv ;;
     *:--format) echo table json ;;
     record:-m | ctl:-m | *:--mode) echo accum tree log stream accum,log accum,stream tree,log tree,stream ;;
     *:-s | *:--sort)
         "$_calltap_program" "$1" --sort '' 2>&1 | sed -n 's/.*use one of: //p' | tr -d ,
         ;;
     *:-t | *:--time-unit) echo s ms us ns ;;
+    report:--by) echo thread process program ;;
     *:--by) echo thread process ;;
+    *:--fail-on) echo time calls errors bytes ;;
+    *:--group) echo errno failed result caller thread ;;
     *:--measure) echo samples calls ;;
     *:--sample-clock) echo cpu wall ;;
     *:-w | *:--wrap) _calltap_listed Wrappers ;;

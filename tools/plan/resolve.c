@@ -175,7 +175,10 @@ static void await_domain(struct resolution *resolution, struct term term, const 
     const char *on_path = domain_on_path(domain);
     const char *nearest = nearest_domain(resolution, domain);
 
-    if (!term.excludes && !has_term_in(resolution, glob_escape(domain))) {
+    /* A script's interpreter is sure to load the C library. */
+    bool is_certain = program_of(resolution)->is_script && strcmp(domain, "libc") == 0;
+
+    if (!term.excludes && !is_certain && !has_term_in(resolution, glob_escape(domain))) {
         g_autofree char *hint = nearest ? g_strdup_printf("; did you mean '%s'?", nearest) : NULL;
 
         cli_say(STATUS_OK, "%s is not loaded %s, and is probed if it gets loaded%s", domain,

@@ -54,9 +54,13 @@ static void visit_value(const char *name, const struct site_arg *arg, const stru
         describe_value(text, arg, value);
     else if (value->is_cut)
         g_string_append(text, "...");
-    if (value->text == NULL && value->description != NULL)
+
+    bool is_described = value->text == NULL && value->description != NULL;
+    bool is_json = is_described ? is_plain_integer(text->str) : is_json_as_text(value, text->str);
+
+    if (is_described)
         unquote(text);
-    visit(name, text->str, value->description == NULL && is_json_as_text(value, text->str), data);
+    visit(name, text->str, is_json, data);
 }
 
 void fields_visit(const struct step *step, field_visitor *visit, void *data)

@@ -68,6 +68,7 @@ GArray *histogram_bars(const struct totals *totals)
     return bars;
 }
 
+/* Empty bars beside each other become one. */
 static GArray *spread_bars(const struct spread *spread)
 {
     GArray *bars = g_array_new(FALSE, FALSE, sizeof(struct bar));
@@ -78,7 +79,10 @@ static GArray *spread_bars(const struct spread *spread)
 
         if (i == 0)
             bar = (struct bar){spread->min, 0, bar.count};
-        g_array_append_val(bars, bar);
+        if (bar.count == 0 && bars->len > 0 && spread->counts[i - 1] == 0)
+            g_array_index(bars, struct bar, bars->len - 1).below = bar.below;
+        else
+            g_array_append_val(bars, bar);
     }
     return bars;
 }
