@@ -172,3 +172,16 @@ bool ct_name_find(const char *text, struct ct_span name, int64_t *value)
     }
     return false;
 }
+
+bool ct_is_output(const struct calltap_arg *arg)
+{
+    if (arg->hints.shape != CALLTAP_SHAPE_UNKNOWN || arg->hints.details == NULL)
+        return arg->hints.shape >= CALLTAP_SHAPE_OUTPUT_BUFFER;
+
+    struct ct_detail type = ct_detail_of(arg);
+    struct ct_detail target = ct_detail_target(&type);
+
+    return type.kind == CT_DETAIL_POINTER && target.size > sizeof(char) &&
+           (ct_detail_is_integer(&target) || ct_detail_is_pointer(&target) ||
+            target.kind == CT_DETAIL_FLOAT);
+}

@@ -76,6 +76,10 @@ static inline bool ct_counts_bytes(const struct calltap_arg *arg)
     return arg != NULL && arg->hints.details != NULL && *arg->hints.details == CT_COUNTS_BYTES;
 }
 
+/* Without a recipe's word, a pointer to one number or pointer that is not const is taken for one.
+ */
+bool ct_is_output(const struct calltap_arg *arg);
+
 bool ct_detail_is_integer(const struct ct_detail *type);
 bool ct_detail_is_pointer(const struct ct_detail *type);
 

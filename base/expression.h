@@ -111,6 +111,7 @@ struct ct_evaluation {
     calltap_call *call;
     uint64_t duration_ns;
     bool is_unknown; /* set when memory cannot be read, or for a division by zero */
+    bool is_null;    /* set by a text whose pointer is NULL, which matches no other */
 };
 
 /* Of an expression that is no text. A real number is given as its bits. They change errno. */
@@ -140,7 +141,7 @@ static inline bool ct_holds(const struct ct_expression *condition, calltap_call 
         return ct_shortcut_holds(&condition->shortcut,
                                  calltap_call_arg(call, condition->shortcut.index));
 
-    struct ct_evaluation evaluation = {call, duration_ns, false};
+    struct ct_evaluation evaluation = {.call = call, .duration_ns = duration_ns};
 
     return ct_evaluate(condition, &evaluation) != 0 && !evaluation.is_unknown;
 }

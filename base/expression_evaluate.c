@@ -17,6 +17,8 @@
 #pragma weak calltap_call_caller
 #pragma weak calltap_call_has_failed
 
+#define ESCAPED_ZERO "\\x00"
+
 enum {
     TEXT_SIZE = CT_MAX_EXPRESSION_TEXT + 1,
     SHIFT_MASK = 63,
@@ -74,14 +76,39 @@ CT_ALWAYS_INLINE uint64_t evaluate(const struct ct_node *nodes, unsigned index,
     return address != NULL ? load(node, address) : unknown(evaluation);
 }
 
-static size_t read_text(uintptr_t address, uint64_t limit, char *text,
+/* In place, from the end. What finds no room is cut. */
+static size_t escape_zeros(char *text, size_t length)
+{
+    const size_t added = strlen(ESCAPED_ZERO) - 1;
+    size_t kept = 0;
+    size_t escaped = 0;
+
+    for (; kept < length && escaped + added + 1 < TEXT_SIZE - strlen("..."); kept++)
+        escaped += text[kept] == '\0' ? added + 1 : 1;
+
+    size_t whole = stpcpy(text + escaped, kept < length ? "..." : "") - text;
+
+    while (kept-- > 0) {
+        escaped -= text[kept] == '\0' ? added + 1 : 1;
+        if (text[kept] == '\0')
+            memcpy(text + escaped, ESCAPED_ZERO, added + 1);
+        else
+            text[escaped] = text[kept];
+    }
+    return whole;
+}
+
+/* A buffer with a length may hold zeros. Its only one, if that comes last, just ends a text. */
+static size_t read_text(uintptr_t address, uint64_t limit, bool is_buffer, char *text,
                         struct ct_evaluation *evaluation)
 {
     size_t wanted = limit < TEXT_SIZE ? limit : TEXT_SIZE;
-    size_t length = wanted == 0 ? 0 : ct_safe_read(text, (void *)address, wanted);
+    size_t size = wanted == 0 ? 0 : ct_safe_read(text, (void *)address, wanted);
+    size_t length = strnlen(text, size);
 
-    evaluation->is_unknown |= length == 0 && wanted > 0;
-    length = strnlen(text, length);
+    evaluation->is_unknown |= size == 0 && wanted > 0;
+    if (is_buffer && length + 1 < size)
+        return escape_zeros(text, size);
     if (length == TEXT_SIZE)
         return stpcpy(text + TEXT_SIZE - sizeof "...", "...") - text;
     text[length] = '\0';
@@ -106,7 +133,7 @@ static size_t evaluate_text(const struct ct_node *nodes, unsigned index,
     if (node->operation == CT_SYMBOL)
         return ct_symbol_name(value, text, TEXT_SIZE);
     if (node->operation == CT_PATH)
-        return ct_descriptor_name((int)value, text, TEXT_SIZE);
+        return ct_descriptor_name((int)value, CT_END_UNKNOWN, text, TEXT_SIZE);
     if (node->operation == CT_SOCKET_ADDRESS_AT)
         return ct_socket_address_name(value + node->bits, SIZE_MAX, text, TEXT_SIZE)
                    ?: unknown(evaluation);
@@ -117,7 +144,12 @@ static size_t evaluate_text(const struct ct_node *nodes, unsigned index,
     bool has_failed = node->right != CT_NO_NODE && (int64_t)limit < 0 &&
                       calltap_call_arg(evaluation->call, nodes[node->right].left) == NULL;
 
-    return read_text(value + node->bits, has_failed ? 0 : limit, text, evaluation);
+    if (value == 0 && node->bits == 0 && node->size == 0 && !evaluation->is_unknown) {
+        evaluation->is_null = true;
+        return stpcpy(text, "NULL") - text;
+    }
+    return read_text(value + node->bits, has_failed ? 0 : limit,
+                     node->right != CT_NO_NODE && (int64_t)limit >= 0, text, evaluation);
 }
 
 /* Apart, so that only texts take this much stack. */
@@ -137,7 +169,10 @@ matches(const struct ct_node *nodes, const struct ct_node *node, struct ct_evalu
     const struct ct_node *right = &nodes[node->right];
     char text[TEXT_SIZE];
 
+    evaluation->is_null = false;
     evaluate_text(nodes, node->left, evaluation, text);
+    if (evaluation->is_null && right->operation == CT_LITERAL)
+        return false;
     if (right->operation != CT_LITERAL)
         return is_other_text(nodes, node->right, evaluation, text);
     if (node->operation == CT_TEXT_EQUAL)

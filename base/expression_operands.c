@@ -178,12 +178,19 @@ struct ct_operand ct_operand_named(struct ct_compiler *compiler, struct ct_span 
 struct ct_operand ct_operand_target(struct ct_compiler *compiler, struct ct_operand pointer,
                                     uint32_t index)
 {
+    if (pointer.is_place && pointer.type.kind == CT_DETAIL_CHARACTERS) {
+        pointer.type = (struct ct_detail){.kind = CT_DETAIL_UNSIGNED, .size = sizeof(char)};
+        pointer.offset += index;
+        return pointer;
+    }
     pointer = ct_operand_value(compiler, pointer);
 
     struct ct_detail type = ct_detail_target(&pointer.type);
 
     if (pointer.is_any)
         return pointer;
+    if (index == 0 && pointer.arg != NULL && ct_is_output(pointer.arg))
+        compiler->job->traits |= CT_TRAIT_LATE;
     if (!ct_detail_is_pointer(&pointer.type))
         ct_compiler_fail(compiler, pointer.span.start, "'%.*s' is no pointer",
                          CT_SPAN(pointer.span));

@@ -367,6 +367,9 @@ static struct ct_operand parse_whole(struct ct_compiler *compiler)
         ct_compiler_fail(compiler, compiler->token.span.start,
                          "an operator such as && is missing before '%.*s'",
                          CT_SPAN(compiler->token.span));
+    if (job->purpose == CT_PURPOSE_NUMBER && ct_detail_is_pointer(&root.type))
+        ct_compiler_fail(compiler, root.span.start,
+                         "'%.*s' is a pointer, and a number is needed here", CT_SPAN(root.span));
     if (job->purpose == CT_PURPOSE_KEY)
         return ct_operand_shows_text(&root) ? ct_operand_text(compiler, root) : root;
     return job->purpose == CT_PURPOSE_CONDITION ? truth_of(compiler, root)

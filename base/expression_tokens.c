@@ -144,6 +144,20 @@ static void take_mark(struct ct_compiler *compiler, struct ct_span rest)
         ct_compiler_fail(compiler, rest.start, "this character has no meaning here");
 }
 
+/* An enumerator is known by its own name, so the scopes of C++ before it are passed over. */
+static void take_name(struct ct_compiler *compiler, struct ct_span rest)
+{
+    struct ct_span after = {skip(rest, CT_WORD_CHARACTERS), rest.end};
+
+    while (starts_with(after, "::")) {
+        rest.start = after.start + strlen("::");
+        after.start = skip(rest, CT_WORD_CHARACTERS);
+    }
+    compiler->token = (struct ct_token){.kind = CT_TOKEN_NAME, {rest.start, after.start}};
+    if (rest.start == after.start)
+        ct_compiler_fail(compiler, rest.start, "a name is missing here");
+}
+
 void ct_compiler_advance(struct ct_compiler *compiler)
 {
     struct ct_span rest = {compiler->token.span.end, compiler->job->text.end};
@@ -164,8 +178,7 @@ void ct_compiler_advance(struct ct_compiler *compiler)
     else if (skip(rest, CT_WORD_CHARACTERS) == rest.start)
         take_mark(compiler, rest);
     else
-        compiler->token =
-            (struct ct_token){.kind = CT_TOKEN_NAME, {rest.start, skip(rest, CT_WORD_CHARACTERS)}};
+        take_name(compiler, rest);
 }
 
 /* It is shorter than in the expression, so there is room. Other escapes are left to a glob. */

@@ -34,4 +34,13 @@ static inline uint64_t ct_hash_word(uint64_t word)
     return word * golden_ratio;
 }
 
+/* For a word that may itself be a hash. The seed keeps it apart from a program's own mixing. */
+static inline uint64_t ct_hash_thoroughly(uint64_t word)
+{
+    word = ct_hash_word(word ^ CT_HASH_START);
+    word = ct_hash_word(word ^ word >> 29);
+    word = ct_hash_word(word ^ word >> 32);
+    return word ^ word >> 31;
+}
+
 #endif

@@ -165,8 +165,15 @@ static void look_up(const struct dl_find_object *object, uintptr_t address, char
 /* NULL while another thread looks for the same, or where the cache is full. */
 static const char *cached_name(const struct dl_find_object *object, uintptr_t address)
 {
-    /* Another module may have been loaded at the same place. */
-    uint64_t key = ct_hash_text(ct_hash_word(address), object->dlfo_link_map->l_name) | 1;
+    const struct link_map *link = object->dlfo_link_map;
+    size_t count;
+    const Elf64_Phdr *segments = ct_segments_of(object, &count);
+    struct ct_notes notes = ct_notes_read(link->l_addr, segments, count);
+
+    /* Another module, or another build of this one, may have been loaded at the same place. */
+    uint64_t key = ct_hash_text(ct_hash(ct_hash_word(address), notes.build_id, notes.build_id_size),
+                                link->l_name) |
+                   1;
 
     for (unsigned i = 0; i < CACHE_TRIES; i++) {
         struct answer *answer =

@@ -171,7 +171,7 @@ bool ct_description_next(struct ct_words *words, struct ct_description *descript
     if (count > words_left(words))
         return false;
     *description =
-        (struct ct_description){head.index, (const char *)words->at + sizeof head, head.length};
+        (struct ct_description){(const char *)words->at + sizeof head, head.length, head.index};
     words->at += count;
     return true;
 }

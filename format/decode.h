@@ -56,9 +56,9 @@ bool ct_value_next(struct ct_words *values, enum calltap_type type, uint32_t siz
                    struct ct_value *value);
 
 struct ct_description {
-    unsigned index;
     const char *text;
     unsigned length;
+    unsigned index;
 };
 
 /* Take one off the @words that follow an event's values. */

@@ -174,7 +174,8 @@ struct ct_trace_header {
     uint16_t exit_status;
     uint32_t killed_count;
     struct ct_killed_child killed[CT_MAX_KILLED]; /* the latest of those that it has waited for */
-    uint64_t reserved_2[3];
+    uint64_t unevaluated_calls; /* for which the condition or the summand was unknown */
+    uint64_t reserved_2[2];
     char filter[CT_MAX_TEXT]; /* these three are cut to fit, and then end in "..." */
     char stacks[256];
     char wrappers[256];

@@ -62,17 +62,14 @@ static void put_off(calltap_call *call, void *user)
 static void test_at_end(calltap_call *call, void *user)
 {
     const struct ct_entry *entry = call->entry;
+    bool is_timed = entry->condition->traits & CT_TRAIT_TIMED;
 
     (void)user;
-    if (entry->condition->traits & CT_TRAIT_TIMED) {
-        call->delay_ns = now_ns() - call->began_ns;
-        if (!ct_holds(entry->condition, call, call->delay_ns))
-            return;
-    } else if (ct_holds(entry->condition, call, 0)) {
-        call->delay_ns = now_ns() - call->began_ns;
-    } else {
+    call->delay_ns = is_timed ? now_ns() - call->began_ns : 0;
+    if (!ct_holds(entry->condition, call, call->delay_ns))
         return;
-    }
+    if (!is_timed)
+        call->delay_ns = now_ns() - call->began_ns;
     hide(call, false);
     ct_dispatch_run_guarded(call, entry->guarded_prologue);
     ct_dispatch_run_guarded(call, entry->guarded_epilogue);

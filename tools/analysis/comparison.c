@@ -57,13 +57,24 @@ static void free_change(void *data)
     g_free(change);
 }
 
+static char *key_of(const struct change *names)
+{
+    GString *key = g_string_new(NULL);
+
+    g_string_printf(key, "%s %zu %zu %s%s", names->kind, strlen(names->domain), strlen(names->name),
+                    names->domain, names->name);
+    for (char **part = names->group != NULL ? names->group->key : NULL;
+         part != NULL && *part != NULL; part++)
+        g_string_append_printf(key, " %zu %s", strlen(*part), *part);
+    return g_string_free(key, FALSE);
+}
+
 static void add(struct matcher *matcher, const struct change *names, const struct totals *totals)
 {
     const struct comparison *comparison = matcher->comparison;
     const double values[QUANTITIES] = {totals->total_ns, (double)totals->count,
                                        (double)totals->errors, (double)totals->bytes};
-    char *key = g_strdup_printf("%s %zu %s%s", names->kind, strlen(names->domain), names->domain,
-                                names->name);
+    char *key = key_of(names);
     struct change *change = g_hash_table_lookup(matcher->by_name, key);
 
     if (change == NULL) {
@@ -89,6 +100,18 @@ static void add_sites(struct matcher *matcher, const struct section *section)
 
         add(matcher, &(struct change){site->domain, site->name, .kind = site_kind_name(site)},
             totals);
+    }
+}
+
+static void add_groups(struct matcher *matcher, const struct section *section)
+{
+    for (unsigned i = 0; i < section->groups->len; i++) {
+        const struct group *group = section->groups->pdata[i];
+        const struct site *site = group->totals.site;
+
+        add(matcher,
+            &(struct change){site->domain, site->name, site_kind_name(site), .group = group},
+            &group->totals);
     }
 }
 
@@ -243,7 +266,7 @@ static void mark_over(struct comparison *comparison, enum measure measure,
     }
 }
 
-static GPtrArray *match(const struct comparison *comparison, enum measure measure)
+static GPtrArray *match(struct comparison *comparison, enum measure measure, bool wants_groups)
 {
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     struct matcher matcher = {comparison, g_ptr_array_new_with_free_func(free_change), by_name,
@@ -255,12 +278,16 @@ static GPtrArray *match(const struct comparison *comparison, enum measure measur
         const struct summary *summary = comparison->summaries[matcher.side];
 
         for (matcher.run = 0; matcher.run < summary->sections->len; matcher.run++) {
-            if (measure == MEASURE_CALLS)
+            if (wants_groups)
+                add_groups(&matcher, summary->sections->pdata[matcher.run]);
+            else if (measure == MEASURE_CALLS)
                 add_sites(&matcher, summary->sections->pdata[matcher.run]);
             else if (has_samples)
                 add_functions(&matcher, summary, summary->sections->pdata[matcher.run]);
         }
     }
+    g_ptr_array_foreach(matcher.changes, estimate_changes, comparison);
+    g_ptr_array_sort(matcher.changes, compare_changes);
     return matcher.changes;
 }
 
@@ -271,15 +298,20 @@ void comparison_init(struct comparison *comparison, const struct summary *before
         .summaries = {before, after},
         .took_turns = runs_took_turns(before->options.runs, after->options.runs)};
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        comparison->changes[measure] = match(comparison, measure);
-        g_ptr_array_foreach(comparison->changes[measure], estimate_changes, comparison);
-        g_ptr_array_sort(comparison->changes[measure], compare_changes);
+        comparison->changes[measure] = match(comparison, measure, false);
         mark_over(comparison, measure, limits);
     }
+
+    bool has_same_keys = before->asked.groups == after->asked.groups &&
+                         before->asked.has_files == after->asked.has_files;
+
+    comparison->group_changes =
+        has_same_keys ? match(comparison, MEASURE_CALLS, true) : g_ptr_array_new();
 }
 
 void comparison_clear(struct comparison *comparison)
 {
+    g_ptr_array_unref(comparison->group_changes);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         g_ptr_array_unref(comparison->changes[measure]);
 }

@@ -21,6 +21,7 @@ struct change {
     const char *domain; /* or module */
     const char *name;
     const char *kind;
+    const struct group *group;   /* that gives it its key, or NULL */
     struct totals totals[SIDES]; /* of a typical run, with the percentiles of all */
     struct estimate estimates[QUANTITIES];
     unsigned over; /* a bit for each quantity that grew by more than is allowed */
@@ -30,6 +31,7 @@ struct change {
 struct comparison {
     const struct summary *summaries[SIDES]; /* with a section for each run */
     GPtrArray *changes[MEASURE_COUNT];      /* the largest first */
+    GPtrArray *group_changes;               /* likewise; they are held to no limit */
     bool took_turns;
     unsigned over_count;
     unsigned excused_count; /* grew as much, but are small */

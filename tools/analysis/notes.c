@@ -1,6 +1,7 @@
 /* What a reader must know of how traces were made. */
 #include "tools/analysis/notes.h"
 
+#include "base/expression.h"
 #include "base/filter.h"
 
 #include <string.h>
@@ -61,11 +62,22 @@ static bool has_same_keys(const struct recording *left, const struct recording *
            left->has_files == right->has_files;
 }
 
+/* The totals of sites are right all the same. */
+static bool lacks_nesting(const struct recording *recording)
+{
+    struct ct_compilation job = {.text = ct_span_of(recording->where ?: ""),
+                                 .purpose = CT_PURPOSE_CONDITION};
+
+    return (recording->modes & CT_MODE_TREE || !(recording->modes & CT_MODE_ACCUM)) &&
+           ct_expression_compile(&job) && job.traits & CT_TRAIT_LATE;
+}
+
 static void add_questions(GPtrArray *notes, const GPtrArray *processes)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     bool has_files = false;
     bool is_mixed = false;
+    bool is_unnested = false;
 
     for (unsigned i = 0; i < processes->len; i++) {
         const struct recording *recording = &process_at(processes, i)->recording;
@@ -74,12 +86,20 @@ static void add_questions(GPtrArray *notes, const GPtrArray *processes)
             g_ptr_array_add(notes,
                             g_strdup_printf("Only the calls for which '%s' holds were recorded.",
                                             recording->where));
+        is_unnested |= lacks_nesting(recording);
         has_files |= recording->has_files;
         is_mixed |= !has_same_keys(recording, &process_at(processes, 0)->recording);
     }
+    if (is_unnested)
+        g_ptr_array_add(
+            notes,
+            g_strdup(
+                "The condition waits for each call's end, so calls that were inside each other are "
+                "side by side in events and call paths, and count in both self times."));
     if (has_files)
-        g_ptr_array_add(notes, g_strdup("--io sees the C library's calls: not mapped files, "
-                                        "io_uring, or direct system calls."));
+        g_ptr_array_add(
+            notes,
+            g_strdup("--io cannot see mapped files, io_uring, or system calls that bypass libc."));
     if (is_mixed)
         g_ptr_array_add(notes, g_strdup("The traces differ in --group, --sum or --io, so groups "
                                         "and sums do not fit together; report on each alone."));

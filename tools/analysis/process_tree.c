@@ -65,7 +65,7 @@ static void add_trace(GHashTable *by_pid, GPtrArray *roots, const struct process
 
 static unsigned find_signal(const struct process_node *node)
 {
-    if (node->parent == NULL || node->last->last_act == CT_ENDING_EXIT)
+    if (node->parent == NULL)
         return 0;
     for (unsigned i = 0; i < node->parent->traces->len; i++) {
         const struct process *parent = node->parent->traces->pdata[i];
@@ -116,11 +116,38 @@ GPtrArray *process_tree_of(const GPtrArray *processes)
     return tree;
 }
 
-bool process_node_has_failed(const struct process_node *node)
+/* A trace of version 1 cannot tell a kill from _exit(). */
+static bool has_died(const struct process *process)
 {
-    if (node->last->last_act == CT_ENDING_EXIT)
-        return node->last->exit_status != 0;
-    return node->signal != 0;
+    return process->ending == ENDING_DIED && process->last_act == CT_ENDING_UNKNOWN &&
+           process->recording.clock != NULL;
+}
+
+bool process_node_has_exited(const struct process_node *node)
+{
+    return node->signal == 0 && node->last->last_act == CT_ENDING_EXIT;
+}
+
+static bool has_failed(const struct process_node *node)
+{
+    return process_node_has_exited(node) ? node->last->exit_status != 0
+                                         : node->signal != 0 || has_died(node->last);
+}
+
+char *process_node_ending(const struct process_node *node)
+{
+    const char *signal_name = sigabbrev_np((int)node->signal);
+
+    if (process_node_has_exited(node))
+        return g_strdup_printf("exit %u", node->last->exit_status);
+    if (node->signal != 0)
+        return signal_name != NULL ? g_strconcat("SIG", signal_name, NULL)
+                                   : g_strdup_printf("signal %u", node->signal);
+    if (node->last->last_act == CT_ENDING_EXEC)
+        return g_strdup("exec");
+    if (node->last->ending == ENDING_RUNNING)
+        return g_strdup("running");
+    return g_strdup(has_died(node->last) ? "died" : NULL);
 }
 
 static int compare_programs(const void *left_data, const void *right_data)
@@ -146,7 +173,7 @@ GArray *programs_of(const GPtrArray *tree)
         g_hash_table_insert(places, node->last->program, GUINT_TO_POINTER(place));
         program->name = node->last->program;
         program->count++;
-        program->failures += process_node_has_failed(node);
+        program->failures += has_failed(node);
         program->duration_ns += node->duration_ns;
         program->longest_ns = fmax(program->longest_ns, node->duration_ns);
         program->cpu_ns += fmax(node->cpu_ns, 0);

@@ -20,7 +20,11 @@ struct process_node {
 /* Each node comes before its children, and of two siblings the one that took longer is first. */
 GPtrArray *process_tree_of(const GPtrArray *processes);
 
-bool process_node_has_failed(const struct process_node *node);
+/* With its status. A signal may still come after exit() has begun. */
+bool process_node_has_exited(const struct process_node *node);
+
+/* Such as "exit 0" or "SIGKILL", for the caller to free; NULL if that is not known. */
+char *process_node_ending(const struct process_node *node);
 
 /* The processes that ended in one program. */
 struct program_totals {

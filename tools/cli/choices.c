@@ -21,7 +21,7 @@ const GOptionEntry site_options[] = {
      "LIB"},
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &choices.filter,
      "Trace only these sites, such as 'zlib:*,!crc32*'", "FILTER"},
-    {"where", 0, 0, G_OPTION_ARG_FILENAME, &choices.where,
+    {"where", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &choices.conditions,
      "Trace only the calls for which this holds, such as 'failed && n > 4K'", "EXPR"},
     {"nested", 0, 0, G_OPTION_ARG_NONE, &choices.traces_nested,
      "Trace a wrapped library's calls to itself too", NULL},
@@ -34,11 +34,22 @@ const GOptionEntry plugin_options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+const char *choices_where(void)
+{
+    if (choices.conditions == NULL || choices.conditions[1] == NULL)
+        return choices.conditions != NULL ? choices.conditions[0] : NULL;
+
+    g_autofree char *joined = g_strjoinv(") && (", choices.conditions);
+    g_autofree char *enclosed = g_strconcat("(", joined, ")", NULL);
+
+    return g_intern_string(enclosed);
+}
+
 char *choices_apply(const char *spec)
 {
     g_autofree char *filtered = spec_with_default(spec, "filter", choices.filter);
 
-    return spec_with_default(filtered, "where", choices.where);
+    return spec_with_default(filtered, "where", choices_where());
 }
 
 /* With the filter that the program will load it with, since a plug-in's check may ask for one. */

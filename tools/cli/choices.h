@@ -8,7 +8,7 @@ struct choices {
     char **wrappers;
     char **plugins;
     char *filter;
-    char *where;
+    char **conditions;
     gboolean traces_nested;
 };
 
@@ -20,6 +20,9 @@ extern const GOptionEntry plugin_options[];
 
 /* Of the filter and the plug-ins. Return a status, after saying what is wrong. */
 int choices_check(void);
+
+/* What all of --where say together, or NULL. It is never freed. */
+const char *choices_where(void);
 
 /* A plug-in's @spec with -f and --where, unless it has its own. For the caller to free. */
 char *choices_apply(const char *spec);

@@ -159,7 +159,8 @@ static char *name_of_file(const char *text)
 static int load(struct channel *channel, const char *given)
 {
     g_autofree char *anchored = spec_anchor(given);
-    g_autofree char *spec = choices_apply(anchored);
+    g_autofree char *asked = questions_apply(anchored);
+    g_autofree char *spec = choices_apply(asked);
     g_autofree char *file = spec_part(spec, NULL);
     g_autofree char *name = name_of_file(file ?: "");
     g_autoptr(GPtrArray) before = channel_ask(channel, "status", "");
@@ -213,15 +214,16 @@ static int await_no_sessions(pid_t pid)
                    pid);
 }
 
-static int check_options(enum verb verb)
+static int check_options(enum verb verb, char **operands)
 {
     if (verb != RECORD && (duration != NULL || window_takes_children() || choices.plugins != NULL))
         return cli_say(STATUS_USAGE, "--for, --children and -p go with record");
-    if (verb != RECORD && questions_are_asked())
+    if (verb != RECORD && questions_are_asked() &&
+        !(verb == LOAD && spec_writes_traces(operands[0])))
         return cli_say(STATUS_USAGE,
-                       "--group, --sum and --io go with record; a plug-in takes NAME:KEY=VALUE");
+                       "--group, --sum and --io go with record, and with 'load profiler'");
     if (verb != RECORD && verb != LOAD &&
-        (choices.filter != NULL || choices.where != NULL || choices_add_sites()))
+        (choices.filter != NULL || choices_where() != NULL || choices_add_sites()))
         return cli_say(STATUS_USAGE, "-f, -w, --where and --probe go with load and record");
     if (verb != RECORD && verb != SNAPSHOT && profiling_output() != NULL)
         return cli_say(STATUS_USAGE,
@@ -233,7 +235,7 @@ static int control(const char *pid_text, enum verb verb, char **operands)
 {
     int format =
         cli_choose("--format", format_name ?: "table", (const char *[]){"table", "json", NULL});
-    int status = format < 0 ? STATUS_USAGE : check_options(verb);
+    int status = format < 0 ? STATUS_USAGE : check_options(verb, operands);
     struct visit visit = {.samples = verb == LOAD && spec_samples(operands[0])};
 
     if (status != STATUS_OK || verb == RECORD)

@@ -4,6 +4,8 @@
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 
+#include <string.h>
+
 #define MOST_GROWTH 1e6
 
 enum {
@@ -193,6 +195,43 @@ static int check_commands(const struct runs runs[SIDES])
                    runs[BEFORE].commands, runs[AFTER].commands);
 }
 
+/* How a command ended in @summary that never did so in @other, for the caller to free; or NULL. */
+static char *find_new_ending(const struct summary *summary, const struct summary *other)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+    for (unsigned i = 0; i < other->tree->len; i++) {
+        const struct process_node *node = other->tree->pdata[i];
+        char *ending = node->parent == NULL ? process_node_ending(node) : NULL;
+
+        if (ending != NULL)
+            g_hash_table_add(known, ending);
+    }
+    for (unsigned i = 0; g_hash_table_size(known) > 0 && i < summary->tree->len; i++) {
+        const struct process_node *node = summary->tree->pdata[i];
+        g_autofree char *ending = node->parent == NULL ? process_node_ending(node) : NULL;
+
+        if (ending != NULL && strcmp(ending, "exit 0") != 0 &&
+            !g_hash_table_contains(known, ending))
+            return g_steal_pointer(&ending);
+    }
+    return NULL;
+}
+
+/* A program that stops early looks fast. */
+static int check_endings(struct summary *const summaries[SIDES])
+{
+    g_autofree char *before = find_new_ending(summaries[BEFORE], summaries[AFTER]);
+    g_autofree char *after = find_new_ending(summaries[AFTER], summaries[BEFORE]);
+
+    if (before == NULL && after == NULL)
+        return STATUS_OK;
+    return cli_say(fail_over != NULL && after != NULL ? STATUS_FAILED : STATUS_OK,
+                   "a run %s ended as no run %s did (%s), so it may have done other work",
+                   after != NULL ? "after" : "before", after != NULL ? "before" : "after",
+                   after ?: before);
+}
+
 static int compare(struct summary *const summaries[SIDES], struct job *job)
 {
     g_autofree char *difference =
@@ -217,7 +256,7 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
         terminal_close(&job->screen, STATUS_OK) ?: name_failures(&comparison, job->limits.growth);
 
     comparison_clear(&comparison);
-    return status;
+    return check_endings(summaries) ?: status;
 }
 
 int command_diff(char **argv)

@@ -126,7 +126,7 @@ static void explain_if_untraceable(const char *program)
 /* As an item of CALLTAP_PLUGINS. */
 static void append_plugin(GString *list, const char *given)
 {
-    g_autofree char *chosen = spec_with_default(given, "where", choices.where);
+    g_autofree char *chosen = spec_with_default(given, "where", choices_where());
     g_autofree char *anchored = spec_anchor(chosen);
     const char *spec = anchored;
 

@@ -68,7 +68,7 @@ static const char *given_value(const GOptionEntry *entry)
 
 static char *make_spec(void)
 {
-    GString *spec = g_string_new("profiler:");
+    g_autoptr(GString) spec = g_string_new("profiler:");
 
     if (piece_size != NULL && modes == NULL)
         g_string_append(spec, "mode=stream,");
@@ -79,8 +79,7 @@ static char *make_spec(void)
         if (value != NULL)
             g_string_append_printf(spec, "%s=%s,", entry->long_name, value);
     }
-    questions_append(spec);
-    return g_string_free(spec, FALSE);
+    return questions_apply(spec->str);
 }
 
 int profiling_check(void)
@@ -88,14 +87,13 @@ int profiling_check(void)
     g_autofree char *spec = make_spec();
     int status = calltap_plugin_check(spec);
 
-    questions_prepare();
     if (status < 0)
         return cli_say(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s",
                        calltap_last_error());
     if (sample_clock != NULL && g_ascii_strcasecmp(g_strstrip(sample_clock), "wall") == 0)
         cli_say(STATUS_OK, "wall-clock samples interrupt sleep(), poll() and the like, which then "
                            "end early with EINTR");
-    return STATUS_OK;
+    return questions_prepare();
 }
 
 static char *make_dated_folder(void)

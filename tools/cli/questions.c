@@ -7,7 +7,7 @@
 #include "tools/cli/specs.h"
 
 static char **keys;
-static char *summand;
+static char **summands;
 static char *max_groups;
 static gboolean wants_files;
 
@@ -15,7 +15,7 @@ const GOptionEntry question_options[] = {
     {"group", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &keys,
      "Keep totals for each value of this, such as an argument, errno or caller; up to 4 times",
      "EXPR"},
-    {"sum", 0, 0, G_OPTION_ARG_FILENAME, &summand, "Add this up, and keep a histogram of it",
+    {"sum", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &summands, "Add this up, and keep a histogram of it",
      "EXPR"},
     {"io", 0, 0, G_OPTION_ARG_NONE, &wants_files,
      "Keep time, bytes and errors for each file and peer", NULL},
@@ -26,31 +26,36 @@ const GOptionEntry question_options[] = {
 
 bool questions_are_asked(void)
 {
-    return keys != NULL || summand != NULL || max_groups != NULL || wants_files;
+    return keys != NULL || summands != NULL || max_groups != NULL || wants_files;
 }
 
-void questions_prepare(void)
+int questions_prepare(void)
 {
+    if (summands != NULL && summands[1] != NULL)
+        return cli_say(STATUS_USAGE,
+                       "a recording has one --sum; bytes and errors are added up without it");
     for (const struct ct_io_function *function = ct_io_functions;
          wants_files && function->name != NULL; function++)
         probing_add(CT_IO_DOMAIN, function->name, function->prototype);
+    return STATUS_OK;
 }
 
-static void append_option(GString *spec, const char *name, const char *value)
-{
-    g_autofree char *escaped = value != NULL ? spec_escape(value) : NULL;
-
-    if (value != NULL)
-        g_string_append_printf(spec, "%s=%s,", name, escaped);
-}
-
-void questions_append(GString *spec)
+char *questions_apply(const char *spec)
 {
     g_autofree char *list = keys != NULL ? g_strjoinv(";", keys) : NULL;
+    const char *const options[][2] = {
+        {"where", choices_where()},
+        {"group", list},
+        {"sum", summands != NULL ? summands[0] : NULL},
+        {"max-groups", max_groups},
+        {"io", wants_files ? "1" : NULL},
+    };
+    char *applied = g_strdup(spec);
 
-    append_option(spec, "where", choices.where);
-    append_option(spec, "group", list);
-    append_option(spec, "sum", summand);
-    append_option(spec, "max-groups", max_groups);
-    append_option(spec, "io", wants_files ? "1" : NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        g_autofree char *before = applied;
+
+        applied = spec_with_default(before, options[i][0], options[i][1]);
+    }
+    return applied;
 }

@@ -8,10 +8,11 @@ extern const GOptionEntry question_options[];
 
 bool questions_are_asked(void);
 
-/* Ask for the probes that they need. Call it once, after the command line is parsed. */
-void questions_prepare(void);
+/* Ask for the probes that they need. Call it once, after the command line is parsed. Return a
+ * status. */
+int questions_prepare(void);
 
-/* Append them and --where to the options of a profiler, each with a comma after it. */
-void questions_append(GString *spec);
+/* A profiler's @spec with those and --where, for the caller to free. */
+char *questions_apply(const char *spec);
 
 #endif

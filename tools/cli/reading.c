@@ -133,15 +133,20 @@ static int check_threads(const struct trace *trace)
     return STATUS_OK;
 }
 
-/* Once, though a trace may be read twice. */
+/* A trace may be read twice, and two recordings may have the same note. */
+static void say_once(const char *text)
+{
+    if (g_quark_try_string(text) == 0)
+        cli_say(STATUS_OK, "%s", g_intern_string(text));
+}
+
 static void say_warnings(const struct trace *trace)
 {
     for (unsigned i = 0; i < trace->warnings->len; i++) {
         g_autofree char *warning =
             g_strconcat(trace->process.path, ": ", trace->warnings->pdata[i], NULL);
 
-        if (g_quark_try_string(warning) == 0)
-            cli_say(STATUS_OK, "%s", g_intern_string(warning));
+        say_once(warning);
     }
 }
 
@@ -182,7 +187,7 @@ void reading_say_notes(void)
     g_autoptr(GPtrArray) notes = notes_of(processes);
 
     for (unsigned i = 0; i < notes->len; i++)
-        cli_say(STATUS_OK, "%s", (const char *)notes->pdata[i]);
+        say_once(notes->pdata[i]);
 }
 
 unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void *data), void *data,

@@ -58,6 +58,17 @@ static int become_program(void *data)
     return launch(job->command, job->profiler, is_controlled ? CONTROL_RESIDENT : CONTROL_NONE);
 }
 
+static bool has_traces(const char *folder)
+{
+    g_autoptr(GDir) listing = folder != NULL ? g_dir_open(folder, 0, NULL) : NULL;
+
+    for (const char *name; listing != NULL && (name = g_dir_read_name(listing)) != NULL;) {
+        if (g_str_has_suffix(name, ".calltap"))
+            return true;
+    }
+    return false;
+}
+
 static int record_program(char **command)
 {
     const char *first = command[0] == NULL && choices.plugins != NULL ? choices.plugins[0] : command[0] ?: "";
@@ -76,6 +87,10 @@ static int record_program(char **command)
 
     if (status != STATUS_OK)
         return status;
+
+    if (runs > 1 && has_traces(profiling_output()))
+        cli_say(STATUS_OK, "%s has traces already, and these runs are added to them",
+                profiling_output());
 
     g_autofree char *profiler = profiling_prepare(geteuid());
     struct job job = {command, profiler};

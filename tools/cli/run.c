@@ -24,7 +24,7 @@ int command_run(char **argv)
         cli_parse(argv, &usage, site_options, plugin_options, probing_options, options, NULL);
     int status = command == NULL ? STATUS_USAGE : launch_check(command);
 
-    if (status == STATUS_OK && choices.where != NULL && choices.plugins == NULL)
+    if (status == STATUS_OK && choices_where() != NULL && choices.plugins == NULL)
         return cli_say(STATUS_USAGE,
                        "--where chooses calls for a plug-in; add one, as in '-p print'");
     return status != STATUS_OK

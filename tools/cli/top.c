@@ -19,7 +19,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#define SORT_LETTERS "ct59mn" /* in the order of rate_keys */
+#define SORT_LETTERS "ct59mebn" /* in the order of rate_keys */
 #define ENTER_FULL_SCREEN "\033[?1049h\033[?25l"
 #define LEAVE_FULL_SCREEN "\033[?25h\033[?1049l"
 #define CLEAR_SCREEN "\033[H\033[J"
@@ -35,7 +35,7 @@ static char *frame_limit;
 static const GOptionEntry options[] = {
     {"interval", 'd', 0, G_OPTION_ARG_FILENAME, &interval, "The time between updates (1s)", "TIME"},
     {"sort", 's', 0, G_OPTION_ARG_FILENAME, &sort_name,
-     "count, total (the default), p50, p99, max or name", "KEY"},
+     "count, total (the default), p50, p99, max, errors, bytes or name", "KEY"},
     {"iterations", 'n', 0, G_OPTION_ARG_FILENAME, &frame_limit, "End after this many updates", "N"},
     G_OPTION_ENTRY_NULL,
 };
@@ -123,9 +123,10 @@ static void draw(const struct watch *watch)
 
     printf("%s%s\n", watch->is_interactive ? CLEAR_SCREEN : "", shown);
     if (watch->is_interactive)
-        screen_print(&screen, STYLE_DIM,
-                     "by %s | c calls, t time, 5 p50, 9 p99, m max, n name, q quit\n\n",
-                     rate_keys[watch->key]);
+        screen_print(
+            &screen, STYLE_DIM,
+            "by %s | c calls, t time, 5 p50, 9 p99, m max, e errors, b bytes, n name, q\n\n",
+            rate_keys[watch->key]);
     if (watch->later != NULL)
         rates_print(watch->earlier, watch->later, watch->seconds, watch->key,
                     room_for_rows(watch, size.ws_row), &screen);
@@ -220,11 +221,9 @@ static char *make_profiler(uid_t user, void *data)
     }
 
     g_autofree char *escaped = spec_escape(watch->folder);
-    GString *spec = g_string_new("profiler:");
+    g_autofree char *spec = g_strdup_printf("profiler:output=%s,name=%%p,mode=accum", escaped);
 
-    questions_append(spec);
-    g_string_append_printf(spec, "output=%s,name=%%p,mode=accum", escaped);
-    return g_string_free(spec, FALSE);
+    return questions_apply(spec);
 }
 
 static int watch_process(struct watch *watch, const char *pid)

@@ -162,5 +162,7 @@ bool details_names_mode(const char *name)
 
 bool details_names_socket_address(const char *name)
 {
-    return g_strv_contains((const char *[]){"sockaddr", "sockaddr_storage", NULL}, name);
+    return g_strv_contains((const char *[]){"sockaddr", "sockaddr_storage", "sockaddr_in",
+                                            "sockaddr_in6", "sockaddr_un", NULL},
+                           name);
 }

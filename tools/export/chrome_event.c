@@ -98,7 +98,7 @@ void chrome_text_arg(GString *args, const char *name, const char *text)
 
 static void add_field(const char *name, const char *text, bool is_json, void *args)
 {
-    (is_json ? chrome_arg : chrome_text_arg)(args, name, text);
+    (is_json ? chrome_arg : chrome_text_arg)(args, name, text ?: "NULL");
 }
 
 void chrome_value_args(GString *args, const struct step *step)

@@ -235,6 +235,7 @@ void losses_add(struct losses *sum, const struct losses *part)
     sum->too_deep_calls += part->too_deep_calls;
     sum->foreign_calls += part->foreign_calls;
     sum->memoryless_calls += part->memoryless_calls;
+    sum->unevaluated_calls += part->unevaluated_calls;
     sum->unbinned_calls += part->unbinned_calls;
     sum->suppressed_calls += part->suppressed_calls;
     sum->abandoned_calls += part->abandoned_calls;

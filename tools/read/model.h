@@ -178,6 +178,7 @@ struct losses {
     uint64_t lost_sites;
     uint64_t unplaced_calls;
     uint64_t unbinned_calls;
+    uint64_t unevaluated_calls;
     bool has_uncounted; /* events are missing, and the input cannot tell how many */
 };
 

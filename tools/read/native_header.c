@@ -62,6 +62,7 @@ static void read_losses(const struct ct_trace_header *header, struct losses *los
             MAX(header->abandoned_calls, (uint64_t)MAX((int64_t)header->left_calls, 0)),
         .lost_sites = header->lost_sites,
         .unplaced_calls = header->unplaced_calls,
+        .unevaluated_calls = header->unevaluated_calls,
         .unbinned_calls = header->unbinned_calls,
     };
     memcpy(losses->refusals, header->refusals, sizeof header->refusals);

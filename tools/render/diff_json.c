@@ -50,10 +50,8 @@ static json_t *describe_estimates(const struct change *change, enum measure meas
     return object;
 }
 
-static json_t *describe_changes(const struct comparison *comparison, enum measure measure,
-                                unsigned top)
+static json_t *describe_changes(const GPtrArray *changes, enum measure measure, unsigned top)
 {
-    const GPtrArray *changes = comparison->changes[measure];
     json_t *array = json_array();
 
     for (unsigned i = 0; i < MIN(changes->len, top ?: G_MAXUINT); i++) {
@@ -61,7 +59,7 @@ static json_t *describe_changes(const struct comparison *comparison, enum measur
         const struct estimate *time = &change->estimates[QUANTITY_TIME];
 
         json_array_append_new(
-            array, json_pack("{s:o, s:o, s:s*, s:o, s:o, s:b, s:o, s:o, s:o}",
+            array, json_pack("{s:o, s:o, s:s*, s:o, s:o, s:b, s:o, s:o, s:o, s:o*}",
                              measure == MEASURE_CALLS ? "domain" : "module",
                              json_known_text(change->domain), "name", json_text(change->name),
                              "kind", measure == MEASURE_CALLS ? change->kind : NULL, "change_ns",
@@ -70,7 +68,8 @@ static json_t *describe_changes(const struct comparison *comparison, enum measur
                              "over_limit", change->over != 0, "before",
                              describe_side(&change->totals[BEFORE], measure), "after",
                              describe_side(&change->totals[AFTER], measure), "changes",
-                             describe_estimates(change, measure)));
+                             describe_estimates(change, measure), "key",
+                             change->group != NULL ? json_key(change->group) : NULL));
     }
     return array;
 }
@@ -85,11 +84,14 @@ static json_t *describe_runs(const struct summary *summary)
 
 void diff_json(const struct comparison *comparison, unsigned top, const struct screen *screen)
 {
-    json_print(json_pack("{s:o, s:o, s:o, s:o, s:b, s:b}", "before",
-                         describe_runs(comparison->summaries[BEFORE]), "after",
-                         describe_runs(comparison->summaries[AFTER]), "sites",
-                         describe_changes(comparison, MEASURE_CALLS, top), "functions",
-                         describe_changes(comparison, MEASURE_SAMPLES, top), "over_limit",
-                         comparison->over_count > 0, "took_turns", comparison->took_turns),
-               screen->stream);
+    json_print(
+        json_pack("{s:o, s:o, s:o, s:o, s:o, s:b, s:b}", "before",
+                  describe_runs(comparison->summaries[BEFORE]), "after",
+                  describe_runs(comparison->summaries[AFTER]), "sites",
+                  describe_changes(comparison->changes[MEASURE_CALLS], MEASURE_CALLS, top),
+                  "groups", describe_changes(comparison->group_changes, MEASURE_CALLS, top),
+                  "functions",
+                  describe_changes(comparison->changes[MEASURE_SAMPLES], MEASURE_SAMPLES, top),
+                  "over_limit", comparison->over_count > 0, "took_turns", comparison->took_turns),
+        screen->stream);
 }

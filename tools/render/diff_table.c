@@ -91,11 +91,11 @@ static void add_row(struct grid *grid, const struct change *change, const struct
                                metric_cell(totals[AFTER].metrics, metrics->pdata[i], screen)));
 }
 
-static GPtrArray *metrics_of(const struct comparison *comparison, enum measure measure)
+static GPtrArray *metrics_of(const struct comparison *comparison, bool are_wanted)
 {
     GPtrArray *all = g_ptr_array_new();
 
-    for (enum side side = BEFORE; measure == MEASURE_CALLS && side < SIDES; side++) {
+    for (enum side side = BEFORE; are_wanted && side < SIDES; side++) {
         const GPtrArray *metrics = comparison->summaries[side]->metrics;
 
         for (unsigned i = 0; i < metrics->len; i++)
@@ -118,16 +118,17 @@ static unsigned figures_worth_showing(const struct change *change)
     return figures;
 }
 
-static void print_changes(const struct comparison *comparison, enum measure measure, unsigned top,
-                          const struct screen *screen)
+static void print_changes(const struct comparison *comparison, const GPtrArray *changes,
+                          unsigned top, const struct screen *screen)
 {
     enum {
         INTERVAL_PLACE = 3,
         FIRST_FIGURE = 6,
     };
-    const GPtrArray *changes = comparison->changes[measure];
-    g_autoptr(GPtrArray) metrics = metrics_of(comparison, measure);
-    bool is_traced = measure == MEASURE_CALLS;
+    g_autoptr(GPtrArray) metrics =
+        metrics_of(comparison, changes == comparison->changes[MEASURE_CALLS]);
+    bool is_traced = changes != comparison->changes[MEASURE_SAMPLES];
+    bool has_keys = changes == comparison->group_changes;
     const struct column columns[] = {
         {is_traced ? "SITE" : "FUNCTION (OWN TIME)", true, 0},
         {"CHANGE", false, 0},
@@ -144,13 +145,19 @@ static void print_changes(const struct comparison *comparison, enum measure meas
 
     for (unsigned i = 0; i < shown; i++)
         layout.figures |= figures_worth_showing(changes->pdata[i]);
-    figures_insert_columns(grid, FIRST_FIGURE, layout.figures, "");
+    figures_insert_columns(grid, FIRST_FIGURE, layout.figures, "", -1);
     if (layout.has_intervals)
         grid_insert_column(grid, INTERVAL_PLACE, (struct column){"INTERVAL", false, 0});
     for (unsigned i = 0; i < metrics->len; i++)
         grid_insert_column(grid, grid->columns->len, metric_column(metrics->pdata[i], ""));
-    for (unsigned i = 0; i < shown; i++)
+    if (has_keys)
+        keys_insert_columns(grid, grid->columns->len, comparison->summaries[AFTER]);
+    for (unsigned i = 0; i < shown; i++) {
         add_row(grid, changes->pdata[i], &layout, screen);
+        if (has_keys)
+            keys_add(grid, comparison->summaries[AFTER],
+                     ((const struct change *)changes->pdata[i])->group);
+    }
     fputc('\n', screen->stream);
     grid_print(grid, screen);
     if (shown < changes->len)
@@ -193,7 +200,9 @@ void diff_table(const struct comparison *comparison, unsigned top, const struct 
         print_side(comparison, side, screen);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
         if (comparison->changes[measure]->len > 0)
-            print_changes(comparison, measure, top, screen);
+            print_changes(comparison, comparison->changes[measure], top, screen);
     }
+    if (comparison->group_changes->len > 0)
+        print_changes(comparison, comparison->group_changes, top, screen);
     fprintf(screen->stream, "\n%s\n", describe_certainty(comparison));
 }

@@ -45,6 +45,12 @@ static void unquote(GString *text)
     g_string_assign(text, inside->str);
 }
 
+static bool is_null(const struct ct_value *value)
+{
+    return (value->type == CALLTAP_TYPE_POINTER || value->type == CALLTAP_TYPE_STRING) &&
+           value->bits == 0 && value->text == NULL;
+}
+
 static void visit_value(const char *name, const struct site_arg *arg, const struct ct_value *value,
                         field_visitor *visit, void *data)
 {
@@ -60,7 +66,7 @@ static void visit_value(const char *name, const struct site_arg *arg, const stru
 
     if (is_described)
         unquote(text);
-    visit(name, text->str, is_json, data);
+    visit(name, is_null(value) ? NULL : text->str, is_json, data);
 }
 
 void fields_visit(const struct step *step, field_visitor *visit, void *data)

@@ -33,7 +33,8 @@ char *figure_text(enum figure figure, double value)
     return figure == FIGURE_BYTES && !isnan(value) ? text_size(value) : text_number(value);
 }
 
-void figures_insert_columns(struct grid *grid, unsigned place, unsigned figures, const char *suffix)
+void figures_insert_columns(struct grid *grid, unsigned place, unsigned figures, const char *suffix,
+                            int kept)
 {
     static const char *const names[] = {"ERRORS", "BYTES", "SUM"};
 
@@ -41,7 +42,9 @@ void figures_insert_columns(struct grid *grid, unsigned place, unsigned figures,
         g_autofree char *title = g_strconcat(names[figure], suffix, NULL);
 
         if (figures >> figure & 1)
-            grid_insert_column(grid, place++, (struct column){g_intern_string(title), false, 0});
+            grid_insert_column(grid, place++,
+                               (struct column){g_intern_string(title), false,
+                                               figure != FIGURE_SUM && (int)figure != kept});
     }
 }
 

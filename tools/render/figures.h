@@ -21,10 +21,12 @@ unsigned figures_of(const struct totals *totals);
 /* For the caller to free. */
 char *figure_text(enum figure figure, double value);
 
-/* Columns for the bits of @figures from @place on, with @suffix on their titles; and their cells.
+/*
+ * Columns for the bits of @figures from @place on, with @suffix on their titles; and their cells. A
+ * narrow screen may drop errors and bytes, unless that is the figure to be @kept.
  */
-void figures_insert_columns(struct grid *grid, unsigned place, unsigned figures,
-                            const char *suffix);
+void figures_insert_columns(struct grid *grid, unsigned place, unsigned figures, const char *suffix,
+                            int kept);
 void figures_add(struct grid *grid, unsigned figures, const struct totals *totals);
 
 /* What the groups' keys are called: "file" for those of --io, and then each expression. */

@@ -202,6 +202,8 @@ GPtrArray *losses_lines(const struct losses *losses)
     add_count(lines, losses->lost_sites, "Sites lost past the site limit or for lack of memory");
     add_count(lines, losses->unplaced_calls, "Calls that are in the totals but not in the tree");
     add_count(lines, losses->unbinned_calls, "Calls missing from the percentiles%s", causes);
+    add_count(lines, losses->unevaluated_calls,
+              "Calls left out of --where or --sum, by a bad pointer or a division by 0");
     add_count(lines, losses->suppressed_calls,
               "Calls not traced because a tracer or calltap made them");
     return lines;

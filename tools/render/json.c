@@ -46,6 +46,15 @@ json_t *json_texts(const GPtrArray *texts)
     return array;
 }
 
+json_t *json_key(const struct group *group)
+{
+    json_t *key = json_array();
+
+    for (char **part = group->key; *part != NULL; part++)
+        json_array_append_new(key, json_text(*part));
+    return key;
+}
+
 static json_t *describe_list(const char *commas)
 {
     g_auto(GStrv) words = commas == NULL ? NULL : g_strsplit(commas, ",", -1);

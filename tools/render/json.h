@@ -14,6 +14,7 @@ json_t *json_text(const char *bytes);
 /* null for "". */
 json_t *json_known_text(const char *bytes);
 json_t *json_texts(const GPtrArray *texts);
+json_t *json_key(const struct group *group);
 
 json_t *json_count(uint64_t value);
 

@@ -35,6 +35,8 @@ static const char *const columns[] = {"pid",     "tid",     "time_ns", "duration
 
 static json_t *value_of(const char *text, bool is_json)
 {
+    if (text == NULL)
+        return json_null();
     return (is_json ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL) ?: json_text(text);
 }
 

@@ -13,11 +13,14 @@ enum {
     P50,
     P99,
     MAX_TIME,
+    ERRORS,
+    BYTES,
     NAME,
     VALUES = NAME
 };
 
-const char *const rate_keys[] = {"count", "total", "p50", "p99", "max", "name", NULL};
+const char *const rate_keys[] = {"count",  "total", "p50",  "p99", "max",
+                                 "errors", "bytes", "name", NULL};
 
 struct rate {
     const struct totals *before;
@@ -51,6 +54,8 @@ static void add_rate(GArray *rates, struct rate rate, double seconds)
     rate.values[P50] = histogram_percentile(&recent, 50);
     rate.values[P99] = histogram_percentile(&recent, 99);
     rate.values[MAX_TIME] = histogram_percentile(&recent, 100);
+    rate.values[ERRORS] = (double)(rate.now->errors - rate.before->errors);
+    rate.values[BYTES] = (double)(rate.now->bytes - rate.before->bytes);
     histogram_clear(&recent);
     histogram_clear(&earlier);
     g_array_append_val(rates, rate);
@@ -137,6 +142,7 @@ static bool is_counter(const struct totals *totals)
 /* The columns that depend on what there is. */
 struct layout {
     const struct summary *summary;
+    int key;
     unsigned figures;
     bool has_counters;
 };
@@ -145,7 +151,7 @@ static struct grid *start_grid(const struct layout *layout)
 {
     static const struct column columns[] = {
         {"SITE", true, 0}, {"CALLS/S", false, 0}, {"%TIME", false, 0},
-        {"P50", false, 2}, {"P99", false, 1},     {"MAX", false, 3},
+        {"P50", false, 3}, {"P99", false, 2},     {"MAX", false, 4},
     };
     struct grid *grid = grid_new(columns, G_N_ELEMENTS(columns));
     const GPtrArray *metrics = layout->summary->metrics;
@@ -157,7 +163,7 @@ static struct grid *start_grid(const struct layout *layout)
             grid, grid->columns->len,
             metric_column(metric, metric->combine == CALLTAP_COMBINE_SUM ? "/S" : " SO FAR"));
     }
-    figures_insert_columns(grid, grid->columns->len, layout->figures, "/S");
+    figures_insert_columns(grid, grid->columns->len, layout->figures, "/S", layout->key - ERRORS);
     if (layout->has_counters)
         grid_insert_column(grid, grid->columns->len, (struct column){"VALUE", false, 0});
     keys_insert_columns(grid, grid->columns->len, layout->summary);
@@ -187,7 +193,7 @@ void rates_print(const struct summary *earlier, const struct summary *later, dou
                  int key, unsigned most_rows, const struct screen *screen)
 {
     g_autoptr(GArray) rates = rates_of(earlier, later, seconds);
-    struct layout layout = {.summary = later};
+    struct layout layout = {.summary = later, .key = key};
 
     for (unsigned i = 0; i < later->section->rows->len; i++) {
         const struct totals *totals = &((const struct row *)later->section->rows->pdata[i])->totals;

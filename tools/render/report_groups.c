@@ -59,8 +59,8 @@ static void print_groups(const struct summary *summary, const GPtrArray *groups,
         FIRST_FIGURE = 2,
     };
     struct column columns[] = {
-        {"SITE", true, 0}, {"CALLS", false, 0}, {"TOTAL", false, 0}, {"MEAN", false, 1},
-        {"P50", false, 4}, {"P99", false, 3},   {"MAX", false, 2},
+        {"SITE", true, 0}, {"CALLS", false, 0}, {"TOTAL", false, 0}, {"MEAN", false, 2},
+        {"P50", false, 4}, {"P99", false, 3},   {"MAX", false, 5},
     };
     static const enum time_index times[] = {TIME_TOTAL, TIME_MEAN, TIME_P50, TIME_P99, TIME_MAX};
     unsigned shown = rows_to_show(summary, groups->len);
@@ -75,7 +75,8 @@ static void print_groups(const struct summary *summary, const GPtrArray *groups,
 
     for (unsigned i = 0; i < shown; i++)
         figures |= figures_of(&((const struct group *)groups->pdata[i])->totals);
-    figures_insert_columns(grid, FIRST_FIGURE, figures, "");
+    figures_insert_columns(grid, FIRST_FIGURE, figures, "",
+                           summary->options.sort_key - SORT_ERRORS);
     keys_insert_columns(grid, grid->columns->len, summary);
     for (unsigned i = 0; i < shown; i++) {
         const struct group *group = groups->pdata[i];

@@ -69,11 +69,8 @@ static json_t *describe_group(const struct section *section, unsigned index)
 {
     const struct group *group = section->groups->pdata[index];
     json_t *object = describe_site(group->totals.site);
-    json_t *key = json_array();
 
-    for (char **part = group->key; *part != NULL; part++)
-        json_array_append_new(key, json_text(*part));
-    json_object_set_new(object, "key", key);
+    json_object_set_new(object, "key", json_key(group));
     json_add_times(object, &group->totals, TIME_TOTAL);
     json_add_figures(object, &group->totals);
     return object;

@@ -2,27 +2,10 @@
 #include "tools/render/report.h"
 #include "tools/render/text.h"
 
-#include <string.h>
-
 enum {
     INDENT = 2,
     DEEPEST_INDENT = 16, /* deeper levels are written as a number */
 };
-
-static char *describe_ending(const struct process_node *node)
-{
-    const struct process *last = node->last;
-
-    if (last->last_act == CT_ENDING_EXIT)
-        return g_strdup_printf("exit %u", last->exit_status);
-    if (node->signal != 0)
-        return text_signal(node->signal);
-    if (last->last_act == CT_ENDING_EXEC)
-        return g_strdup("exec");
-    if (last->ending == ENDING_RUNNING)
-        return g_strdup("running");
-    return g_strdup(last->ending == ENDING_DIED ? "died" : "-");
-}
 
 /* One that was killed left no time of death. */
 static char *describe_duration(const struct process_node *node, const struct screen *screen)
@@ -56,7 +39,7 @@ void report_process_tree(const struct summary *summary, const struct screen *scr
         grid_add(grid, g_strdup_printf("%u", node->last->pid));
         grid_add(grid, describe_duration(node, screen));
         grid_add(grid, screen_duration(screen, node->cpu_ns));
-        grid_add(grid, describe_ending(node));
+        grid_add(grid, process_node_ending(node) ?: g_strdup("-"));
         grid_add(grid, describe_command(node));
     }
     grid_print(grid, screen);
@@ -87,7 +70,7 @@ void report_programs(const struct summary *summary, const struct screen *screen)
 static json_t *describe_node(const struct process_node *node)
 {
     const struct process *last = node->last;
-    g_autofree char *ending = describe_ending(node);
+    g_autofree char *ending = process_node_ending(node);
 
     return json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "pid",
                      json_count(last->pid), "parent_pid",
@@ -95,8 +78,8 @@ static json_t *describe_node(const struct process_node *node)
                      "depth", json_count(node->depth), "host", json_text(last->host), "program",
                      json_text(last->program), "command", json_text(last->command), "duration_ns",
                      json_ns(node->duration_ns), "cpu_ns", json_ns(node->cpu_ns), "ended",
-                     json_known_text(strcmp(ending, "-") != 0 ? ending : ""), "exit_status",
-                     last->last_act == CT_ENDING_EXIT ? json_count(last->exit_status) : json_null(),
+                     json_known_text(ending ?: ""), "exit_status",
+                     process_node_has_exited(node) ? json_count(last->exit_status) : json_null(),
                      "signal", node->signal != 0 ? json_count(node->signal) : json_null());
 }
 

@@ -84,7 +84,8 @@ static void print_rows(const struct summary *summary, const struct section *sect
         column.drop_turn = metrics->pdata[i] == summary->chosen ? 0 : column.drop_turn;
         grid_insert_column(grid, FIRST_METRIC + i, column);
     }
-    figures_insert_columns(grid, FIRST_METRIC, figures, "");
+    figures_insert_columns(grid, FIRST_METRIC, figures, "",
+                           summary->options.sort_key - SORT_ERRORS);
     for (unsigned i = 0; i < section->rows->len; i++) {
         const struct row *row = section->rows->pdata[i];
         double percent = row_percent(row);

@@ -128,13 +128,6 @@ char *text_number(double number)
     return g_strconcat(number < 0 ? "-" : "", count, NULL);
 }
 
-char *text_signal(unsigned signal)
-{
-    const char *name = sigabbrev_np((int)signal);
-
-    return name != NULL ? g_strconcat("SIG", name, NULL) : g_strdup_printf("signal %u", signal);
-}
-
 char *text_site(const struct site *site)
 {
     g_autofree char *full_name = g_strconcat(site->domain, ":", site->name, NULL);

@@ -28,9 +28,6 @@ char *text_size(double bytes);
 /* "-1,234" or "0.125"; "-" for NaN. */
 char *text_number(double number);
 
-/* "SIGKILL". */
-char *text_signal(unsigned signal);
-
 /* Printable "domain:name" and "file:line". */
 char *text_site(const struct site *site);
 char *text_location(const struct site *site);

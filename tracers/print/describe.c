@@ -180,21 +180,6 @@ static void add_arg(struct ct_line *line, calltap_call *call, unsigned index)
         add_value(line, arg->type, &loaded.value, arg);
 }
 
-/* Without a recipe's word, a pointer to one number or pointer that is not const is taken for one.
- */
-bool ct_is_output(const struct calltap_arg *arg)
-{
-    if (arg->hints.shape != CALLTAP_SHAPE_UNKNOWN || arg->hints.details == NULL)
-        return arg->hints.shape >= CALLTAP_SHAPE_OUTPUT_BUFFER;
-
-    struct ct_detail type = ct_detail_of(arg);
-    struct ct_detail target = ct_detail_target(&type);
-
-    return type.kind == CT_DETAIL_POINTER && target.size > sizeof(char) &&
-           (ct_detail_is_integer(&target) || ct_detail_is_pointer(&target) ||
-            target.kind == CT_DETAIL_FLOAT);
-}
-
 /* As the recipe has it, for a wrapper that has no details. */
 static bool add_plain_output(struct ct_line *line, const struct calltap_hints *hints,
                              uint64_t address)

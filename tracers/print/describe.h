@@ -7,9 +7,6 @@
 /* Whether the value says more than its bits and its description do. */
 bool ct_needs_describing(const struct calltap_arg *arg);
 
-/* Whether the function may write through it. */
-bool ct_is_output(const struct calltap_arg *arg);
-
 /* Add what the call, which has ended, has written through argument @index. False if there is
  * nothing. */
 bool ct_describe_output(struct ct_line *line, calltap_call *call, unsigned index);

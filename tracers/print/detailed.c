@@ -95,6 +95,7 @@ static void add_struct(struct ct_line *line, struct ct_detail fields, const stru
                        size_t offset, unsigned depth)
 {
     unsigned count = 0;
+    bool is_cut = false;
 
     ct_line_add(line, "{");
     for (struct ct_field field; ct_field_next(&fields, &field);) {
@@ -102,18 +103,19 @@ static void add_struct(struct ct_line *line, struct ct_detail fields, const stru
         bool has_parts =
             field.type.kind == CT_DETAIL_STRUCT || field.type.kind == CT_DETAIL_CHARACTERS;
 
+        is_cut |= *field.name.start != '_' && !is_shown(&field);
         if (!is_shown(&field))
             continue;
         if (depth > DEEPEST_STRUCT || count == SHOWN_FIELDS || line->length > copy->line_limit ||
             place + (has_parts ? 1 : field.type.size) > copy->size) {
-            ct_line_add(line, count > 0 ? ", ..." : "...");
+            is_cut = true;
             break;
         }
         ct_line_add(line, "%s%.*s=", count++ > 0 ? ", " : "", (int)ct_span_length(field.name),
                     field.name.start);
         add_field(line, &field, copy, place, depth);
     }
-    ct_line_add(line, "}");
+    ct_line_add(line, count == 0 ? "...}" : is_cut ? ", ...}" : "}");
 }
 
 static void add_characters(struct ct_line *line, const struct ct_detail *type,

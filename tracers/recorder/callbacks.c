@@ -74,6 +74,21 @@ bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, un
 
     if (!has_begun_here(&step, *slot) || !prepare(&step))
         return false;
+    if (self_sum == BEFORE_FIRST_CALL) {
+        struct ct_thread_record *thread = step.buffer->thread;
+
+        self_sum = step.buffer->first_self_sum << DEPTH_BITS;
+        if (thread->thread_count <= 1 && step.ticks < thread->start_ticks)
+            thread->start_ticks = step.ticks;
+    }
+
+    /* Its own site's calls inside it did not know that they were nested. */
+    uint64_t last_end = work & ACCUM ? step.counts->totals->last_end : 0;
+    uint64_t inside = time_in_others(step.buffer, self_sum);
+
+    if (last_end > step.ticks)
+        step.counts->totals->nested +=
+            inside < last_end - step.ticks ? inside : last_end - step.ticks;
     if (work & TREE)
         ct_call_tree_begin(step.buffer->calls, &step.buffer->records, call, work & STACK);
     begin_call(&step);

@@ -5,8 +5,15 @@
 #include "tracers/recorder/open_traces.h"
 
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* glibc exports these, but declares them in no header. */
+void _IO_list_lock(void);
+void _IO_list_unlock(void);
+FILE *_IO_iter_begin(void);
+FILE *_IO_iter_next(FILE *stream);
 
 enum {
     STATUS_MASK = 0xff,
@@ -89,16 +96,29 @@ static bool follows_files(struct ct_recorder *recorder, void *unused)
     return recorder->files != NULL;
 }
 
+/*
+ * exit() is about to write what stdio still holds, but only after the profilers have stopped.
+ * Unlike fflush(NULL), this waits for no stream that another thread is blocked on.
+ */
+static void flush_streams(void)
+{
+    _IO_list_lock();
+    for (FILE *stream = _IO_iter_begin(); stream != NULL; stream = _IO_iter_next(stream)) {
+        if (ftrylockfile(stream) != 0)
+            continue;
+        if (__fwriting(stream) && __fpending(stream) > 0)
+            fflush_unlocked(stream);
+        funlockfile(stream);
+    }
+    _IO_list_unlock();
+}
+
 static void note_exit(int status, void *unused)
 {
     (void)unused;
 
-    /*
-     * exit() is about to write what stdio still holds, but only after the profilers have stopped.
-     * In glibc this is that very step, which closes nothing, and waits for no stream's lock.
-     */
     if (ct_open_traces_visit(follows_files, NULL))
-        fcloseall();
+        flush_streams();
     calltap_private_ending(CT_ENDING_EXIT, status);
 }
 

@@ -12,7 +12,8 @@ struct ct_key {
     const calltap_call *call;          /* for which it waits; or NULL */
     uint64_t values[CT_MAX_KEY_PARTS]; /* of a text, its hash */
     uint64_t summand;
-    unsigned unknown; /* a bit for each part, and then one for the summand */
+    unsigned unknown;      /* a bit for each part, and then one for the summand */
+    unsigned last_waiting; /* in the first of a thread's: no later one is in use */
     bool lacks_texts;
     char texts[CT_MAX_KEY_PARTS][CT_MAX_EXPRESSION_TEXT + 1];
 };

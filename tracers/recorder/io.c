@@ -2,8 +2,12 @@
  * For --io: which file or peer a call is about.
  *
  * Names come from the kernel, so they are right for a descriptor of any origin. To spare the usual
- * read or write that system call, the hash of each descriptor's name is kept until a call gives the
- * number a new meaning. Nothing is kept unless all the calls that free a number are seen.
+ * read or write that system call, each descriptor's name is kept until a call gives the number a
+ * new meaning. That also keeps it the same after the file is renamed, or the peer has gone. Nothing
+ * is kept unless all the calls that free a number are seen.
+ *
+ * The usual call needs only the name's hash. Threads write a text without a lock, so one that is
+ * read counts only if it has that hash.
  */
 #include "tracers/recorder/io.h"
 
@@ -17,13 +21,17 @@
 
 enum {
     KEPT_DESCRIPTORS = 1 << 20,
+    KEPT_NAME = 256, /* for a longer one the kernel is asked again */
+    BLOCK_NAMES = 1024,
+    BLOCK_SIZE = KEPT_NAME * BLOCK_NAMES,
 };
 
 struct ct_files {
     uint64_t unseen; /* a bit for each function that frees a number, and has no site yet */
     pid_t pid;
-    _Atomic unsigned limit;                    /* above all that are kept */
-    _Atomic uint64_t hashes[KEPT_DESCRIPTORS]; /* 0 where it is not known */
+    _Atomic unsigned limit;                               /* above all that are kept */
+    char *_Atomic blocks[KEPT_DESCRIPTORS / BLOCK_NAMES]; /* of names */
+    _Atomic uint64_t hashes[KEPT_DESCRIPTORS];            /* 0 where it is not known */
 };
 
 static uint64_t bit_of(const struct ct_io_function *function)
@@ -47,6 +55,8 @@ struct ct_files *ct_files_create(void)
 
 void ct_files_destroy(struct ct_files *files)
 {
+    for (size_t i = 0; files != NULL && i < KEPT_DESCRIPTORS / BLOCK_NAMES; i++)
+        ct_pages_unmap(files->blocks[i], BLOCK_SIZE);
     ct_pages_unmap(files, sizeof *files);
 }
 
@@ -93,8 +103,22 @@ static int64_t number_at(calltap_call *call, unsigned index)
     return *(const int64_t *)value;
 }
 
+/* NULL for lack of memory. */
+static char *name_of(struct ct_files *files, uint32_t fd)
+{
+    char *block = files->blocks[fd / BLOCK_NAMES];
+    char *fresh = block == NULL ? ct_pages_map(BLOCK_SIZE) : NULL;
+
+    if (fresh != NULL &&
+        atomic_compare_exchange_strong(&files->blocks[fd / BLOCK_NAMES], &block, fresh))
+        block = fresh;
+    else
+        ct_pages_unmap(fresh, BLOCK_SIZE);
+    return block != NULL ? block + (size_t)(fd % BLOCK_NAMES) * KEPT_NAME : NULL;
+}
+
 /* A child of vfork() shares this memory, but has descriptors of its own. */
-static void keep(struct ct_files *files, uint32_t fd, uint64_t hash)
+static void keep(struct ct_files *files, uint32_t fd, const char *text, uint64_t hash)
 {
     unsigned limit = files->limit;
 
@@ -103,25 +127,51 @@ static void keep(struct ct_files *files, uint32_t fd, uint64_t hash)
         return;
     while (limit <= fd && !atomic_compare_exchange_weak(&files->limit, &limit, fd + 1))
         ;
+
+    char *name = name_of(files, fd);
+
+    if (name != NULL)
+        memccpy(name, text, '\0', KEPT_NAME);
     ct_store_relaxed(files->hashes[fd], hash);
+}
+
+static bool recall(struct ct_files *files, int fd, uint64_t hash, struct ct_key *key, unsigned part)
+{
+    const char *name = name_of(files, fd);
+
+    if (name == NULL || memccpy(key->texts[part], name, '\0', KEPT_NAME) == NULL)
+        return false;
+    ct_key_hash_text(key, part, strlen(key->texts[part]));
+    return key->values[part] == hash;
+}
+
+static void ask_kernel(struct ct_files *files, int fd, enum ct_end end, struct ct_key *key,
+                       unsigned part)
+{
+    ct_key_hash_text(key, part,
+                     ct_descriptor_name(fd, end, key->texts[part], sizeof key->texts[part]));
+
+    /* A number that is not open may be opened in a way that is not seen. */
+    if (strncmp(key->texts[part], CT_NO_DESCRIPTOR, strlen(CT_NO_DESCRIPTOR)) != 0)
+        keep(files, fd, key->texts[part], key->values[part]);
 }
 
 static void name_descriptor(struct ct_files *files, int fd, bool needs_text, struct ct_key *key,
                             unsigned part)
 {
-    uint64_t hash =
-        needs_text || (uint32_t)fd >= KEPT_DESCRIPTORS ? 0 : ct_load_relaxed(files->hashes[fd]);
+    uint64_t hash = (uint32_t)fd >= KEPT_DESCRIPTORS ? 0 : ct_load_relaxed(files->hashes[fd]);
 
-    if (hash != 0) {
+    if (hash != 0 && !needs_text) {
         key->values[part] = hash;
         key->lacks_texts = true;
-        return;
+    } else if (hash == 0 || !recall(files, fd, hash, key, part)) {
+        ask_kernel(files, fd, CT_END_UNKNOWN, key, part);
     }
-    ct_key_hash_text(key, part, ct_descriptor_name(fd, key->texts[part], sizeof key->texts[part]));
+}
 
-    /* A number that is not open may be opened in a way that is not seen. */
-    if (strncmp(key->texts[part], CT_NO_DESCRIPTOR, strlen(CT_NO_DESCRIPTOR)) != 0)
-        keep(files, fd, key->values[part]);
+static bool is_connecting(calltap_call *call)
+{
+    return number_at(call, CALLTAP_RESULT) == 0 || *calltap_call_errno(call) == EINPROGRESS;
 }
 
 void ct_files_name(struct ct_files *files, const struct ct_io_function *function,
@@ -134,18 +184,22 @@ void ct_files_name(struct ct_files *files, const struct ct_io_function *function
         (form == CT_IO_OPEN || form == CT_IO_ACCEPT) && number_at(call, CALLTAP_RESULT) >= 0;
 
     if (has_made_one)
-        name_descriptor(files, (int)number_at(call, CALLTAP_RESULT), true, key, 0);
+        ask_kernel(files, (int)number_at(call, CALLTAP_RESULT),
+                   form == CT_IO_ACCEPT ? CT_END_SERVER : CT_END_UNKNOWN, key, 0);
     else if (form == CT_IO_OPEN || form == CT_IO_PATH)
         ct_key_hash_text(key, 0,
                          ct_path_name(function->index == 0 ? AT_FDCWD : fd,
                                       number_at(call, function->index), text, sizeof *key->texts));
     else if ((form == CT_IO_PEER || form == CT_IO_CONNECT) && number_at(call, function->index) != 0)
         ct_key_hash_text(key, 0,
-                         ct_peer_name(fd, number_at(call, function->index),
+                         ct_peer_name(fd, form == CT_IO_CONNECT ? CT_END_CLIENT : CT_END_UNKNOWN,
+                                      number_at(call, function->index),
                                       (uint32_t)number_at(call, function->index + 1), text,
                                       sizeof *key->texts));
     else
         name_descriptor(files, fd, needs_texts, key, 0);
+    if (form == CT_IO_CONNECT && is_connecting(call))
+        keep(files, fd, text, key->values[0]);
     if (form == CT_IO_COPY)
         name_descriptor(files, (int)number_at(call, function->other), needs_texts, key, 1);
 }

@@ -12,6 +12,7 @@
  */
 #include "tracers/recorder/payload.h"
 
+#include "base/details.h"
 #include "format/log_format.h"
 #include "tracers/print/describe.h"
 #include "tracers/recorder/system.h"

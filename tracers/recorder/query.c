@@ -38,13 +38,50 @@ CT_ALWAYS_INLINE struct ct_key *keys_of(struct ct_thread_buffer *buffer)
     return buffer->keys;
 }
 
-static struct ct_key *find_waiting(struct ct_key *keys, const calltap_call *call)
+/* The innermost call's is the last that is in use, unless calls were left or end out of order. */
+static struct ct_key *find_waiting(const struct ct_thread_buffer *buffer, const calltap_call *call)
 {
-    for (unsigned i = 1; i < CT_WAITING_KEYS; i++) {
-        if (keys[i].call == call)
-            return &keys[i];
+    for (unsigned i = buffer->keys->last_waiting; i > 0; i--) {
+        if (buffer->keys[i].call == call)
+            return &buffer->keys[i];
     }
     return NULL;
+}
+
+static struct ct_key *start_waiting(struct ct_thread_buffer *buffer, const calltap_call *call)
+{
+    struct ct_key *keys = keys_of(buffer);
+
+    if (keys == NULL)
+        return NULL;
+    while (keys->last_waiting > 0 && keys[keys->last_waiting].call == NULL)
+        keys->last_waiting--;
+
+    struct ct_key *key = find_waiting(buffer, call) ?: find_waiting(buffer, NULL);
+
+    return key != NULL || keys->last_waiting == CT_WAITING_KEYS - 1 ? key
+                                                                    : &keys[++keys->last_waiting];
+}
+
+static CT_COLD void count_unknown(struct ct_recorder *recorder)
+{
+    struct ct_store *store = ct_recorder_hold_store(recorder);
+
+    if (store == NULL)
+        return;
+    __atomic_fetch_add(&ct_store_header(store)->unevaluated_calls, 1, __ATOMIC_RELAXED);
+    ct_store_release(store);
+}
+
+static bool meets_condition(struct ct_recorder *recorder, const struct ct_site_query *query,
+                            calltap_call *call, uint64_t duration_ns)
+{
+    struct ct_evaluation evaluation = {.call = call, .duration_ns = duration_ns};
+    bool holds = ct_evaluate(query->where, &evaluation) != 0;
+
+    if (evaluation.is_unknown)
+        count_unknown(recorder);
+    return holds && !evaluation.is_unknown;
 }
 
 CT_ALWAYS_INLINE void read_parts(const struct ct_recorder *recorder,
@@ -78,8 +115,7 @@ static __attribute__((noinline)) void read_early(const struct ct_recorder *recor
                                                  calltap_call *call)
 {
     struct ct_thread_buffer *buffer = buffer_of(recorder, call);
-    struct ct_key *keys = buffer != NULL ? keys_of(buffer) : NULL;
-    struct ct_key *key = keys != NULL ? find_waiting(keys, call) ?: find_waiting(keys, NULL) : NULL;
+    struct ct_key *key = buffer != NULL ? start_waiting(buffer, call) : NULL;
 
     if (key == NULL)
         return;
@@ -94,7 +130,7 @@ void ct_query_begin(calltap_call *call, void *user)
     struct ct_recorder *recorder = user;
     const struct ct_site_query *query = query_of(recorder, call);
 
-    if (query->where != NULL && !query->is_late && !ct_holds(query->where, call, 0))
+    if (query->where != NULL && !query->is_late && !meets_condition(recorder, query, call, 0))
         return;
     if (ct_unlikely(query->early != 0))
         read_early(recorder, query, call);
@@ -105,17 +141,19 @@ void ct_query_begin(calltap_call *call, void *user)
 
     const struct ct_thread_buffer *buffer = buffer_of(recorder, call);
 
-    calltap_call_slot(call)->words[CONTEXT] = buffer != NULL ? buffer->self_sum << DEPTH_BITS : 0;
+    calltap_call_slot(call)->words[CONTEXT] = buffer != NULL && buffer->thread != NULL
+                                                  ? buffer->self_sum << DEPTH_BITS
+                                                  : BEFORE_FIRST_CALL;
     calltap_call_slot(call)->words[START_TICKS] = ct_clock_ticks();
 }
 
 CT_ALWAYS_INLINE uint64_t hash_of(const struct ct_site_query *query, const struct ct_key *key)
 {
     unsigned unknown = key->unknown & ~CT_SUMMAND_BIT;
-    uint64_t hash = ct_unlikely(unknown != 0) ? ct_hash_word(unknown) : 0;
+    uint64_t hash = ct_unlikely(unknown != 0) ? ct_hash_thoroughly(unknown + CT_HASH_START) : 0;
 
     for (unsigned i = 0; i < query->part_count; i++)
-        hash = (i == 0 ? hash : ct_hash_word(hash ^ hash >> 32) + i) ^
+        hash = (i == 0 ? hash : ct_hash_thoroughly(hash + i)) ^
                (unknown >> i & 1 ? 0 : key->values[i]);
     return hash;
 }
@@ -147,7 +185,7 @@ static CT_COLD struct ct_group_place *add_group(const struct ct_recorder *record
     const char *texts[CT_MAX_KEY_PARTS];
 
     if (groups->count < recorder->recording.query.max_groups) {
-        /* A file may have been renamed since its hash was kept. */
+        /* Another thread may have given the descriptor a new meaning meanwhile. */
         if (key->lacks_texts)
             ct_files_name(recorder->files, query->io, call, true, key);
         for (unsigned i = 0; i < query->part_count; i++)
@@ -179,7 +217,7 @@ static __attribute__((noinline)) void add_summand(const struct ct_site_query *qu
         ct_sum_add(counts->sum, group, query->sum->class, summand, counts->totals->last_end);
 }
 
-CT_ALWAYS_INLINE void answer(const struct ct_recorder *recorder, const struct ct_site_query *query,
+CT_ALWAYS_INLINE void answer(struct ct_recorder *recorder, const struct ct_site_query *query,
                              calltap_call *call, const struct outcome *outcome, bool is_timed)
 {
     const struct ct_groups *groups = &outcome->buffer->groups;
@@ -189,15 +227,20 @@ CT_ALWAYS_INLINE void answer(const struct ct_recorder *recorder, const struct ct
     if (ct_unlikely(keys == NULL))
         return;
 
-    struct ct_key *key = ct_unlikely(query->early != 0) ? find_waiting(keys, call) ?: keys : keys;
+    struct ct_key *key =
+        ct_unlikely(query->early != 0) ? find_waiting(outcome->buffer, call) ?: keys : keys;
+
+    /* What found no place to wait in is unknown, since the call may have changed it. */
+    unsigned missed = key == keys ? query->early >> query->first_key << query->first_key : 0;
 
     if (key == keys) {
-        key->unknown = 0;
+        key->unknown = missed;
         key->lacks_texts = false;
     }
-    read_parts(recorder, query,
-               &(struct ct_evaluation){call, ns_of(recorder, outcome->duration), false},
-               key == keys ? ALL_PARTS : ALL_PARTS & ~query->early, key);
+    read_parts(
+        recorder, query,
+        &(struct ct_evaluation){.call = call, .duration_ns = ns_of(recorder, outcome->duration)},
+        ALL_PARTS & ~(key == keys ? missed : query->early), key);
     if (query->part_count > 0)
         place = find_group(groups, site_id_of(call), hash_of(query, key))
                     ?: add_group(recorder, query, call, key, outcome);
@@ -206,6 +249,8 @@ CT_ALWAYS_INLINE void answer(const struct ct_recorder *recorder, const struct ct
     if (query->sum != NULL && !(key->unknown & CT_SUMMAND_BIT))
         add_summand(query, site_id_of(call), outcome, place != NULL ? place->record : NULL,
                     key->summand);
+    else if (query->sum != NULL)
+        count_unknown(recorder);
     key->call = NULL;
 }
 
@@ -246,8 +291,7 @@ __attribute__((nonnull)) void ct_query_answer(calltap_call *call, struct ct_reco
 static void stop_waiting(const struct ct_recorder *recorder, calltap_call *call)
 {
     struct ct_thread_buffer *buffer = buffer_of(recorder, call);
-    struct ct_key *key =
-        buffer != NULL && buffer->keys != NULL ? find_waiting(buffer->keys, call) : NULL;
+    struct ct_key *key = buffer != NULL && buffer->keys != NULL ? find_waiting(buffer, call) : NULL;
 
     if (key != NULL)
         key->call = NULL;
@@ -260,7 +304,7 @@ begin_late(struct ct_recorder *recorder, const struct ct_site_query *query, call
     uint64_t *start = &calltap_call_slot(call)->words[START_TICKS];
     uint64_t now = query->where->traits & CT_TRAIT_TIMED ? ct_clock_ticks() : 0;
 
-    if (ct_holds(query->where, call, now > *start ? ns_of(recorder, now - *start) : 0) &&
+    if (meets_condition(recorder, query, call, now > *start ? ns_of(recorder, now - *start) : 0) &&
         ct_recorder_begin_late(call, recorder, query->work))
         return true;
     *start = 0;
@@ -298,7 +342,7 @@ __attribute__((nonnull)) void ct_query_hit(calltap_call *call, void *user)
     const struct ct_site_query *query = query_of(recorder, call);
     struct outcome outcome = {0};
 
-    if (query->where != NULL && !ct_holds(query->where, call, 0))
+    if (query->where != NULL && !meets_condition(recorder, query, call, 0))
         return;
     calltap_call_slot(call)->words[START_TICKS] = 1;
     query->begin(call, recorder);

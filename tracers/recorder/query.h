@@ -21,7 +21,7 @@ struct ct_query {
 
 enum {
     CT_MAX_BYTE_FACTORS = 2,
-    CT_WAITING_KEYS = 16,
+    CT_WAITING_KEYS = 256,
 };
 
 /* That, for one site. */
@@ -45,7 +45,6 @@ struct ct_site_query {
     unsigned part_count;
     const struct ct_expression *keys[CT_MAX_KEY_PARTS]; /* NULL where the site lacks one */
     const struct ct_expression *sum;
-    bool is_counter;
     unsigned early; /* a bit for each part, and for the summand, that is read before the call */
 };
 

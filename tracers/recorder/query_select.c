@@ -108,12 +108,13 @@ static void compile_keys(const struct selecting *selecting, const char *list,
 static void compile_totals(const struct selecting *selecting, const struct ct_query *asked,
                            struct ct_site_query *query)
 {
+    bool is_counter = calltap_site_kind(selecting->site) == CALLTAP_KIND_COUNTER;
+
     find_outcomes(selecting->site, query);
     compile_keys(selecting, asked->groups, query);
-    query->is_counter = calltap_site_kind(selecting->site) == CALLTAP_KIND_COUNTER;
-    if (query->is_counter || asked->sum != NULL)
-        query->sum = compile(selecting, ct_span_of(query->is_counter ? "value" : asked->sum),
-                             CT_PURPOSE_NUMBER);
+    if (is_counter || asked->sum != NULL)
+        query->sum =
+            compile(selecting, ct_span_of(is_counter ? "value" : asked->sum), CT_PURPOSE_NUMBER);
     query->early |= is_early(query->sum) ? CT_SUMMAND_BIT : 0;
     if (!ct_kind_has_duration(calltap_site_kind(selecting->site)))
         query->early = 0;
@@ -169,6 +170,7 @@ bool ct_query_select(struct ct_recorder *recorder, const calltap_site *site, uns
         return true;
     recorder->queries = recorder->queries ?: ct_pages_map(MOST_SITES * sizeof(void *));
     if (recorder->queries == NULL || id >= MOST_SITES) {
+        /* A selector has no other way to make the enable fail. */
         calltap_selection_alloc(selection, SIZE_MAX);
         return false;
     }

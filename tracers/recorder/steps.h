@@ -32,6 +32,9 @@ enum {
  */
 #define LEFT_FLAG (UINT64_C(1) << 63)
 
+/* The context of a call that is to be recorded late, if its thread had no buffer at its begin. */
+#define BEFORE_FIRST_CALL 1
+
 /* The calling thread's buffer in the recorder that it last used, if the clock is the counter. */
 extern __thread struct ct_recent {
     uint64_t serial;
@@ -140,11 +143,16 @@ CT_ALWAYS_INLINE void add_to_histogram(const struct step *step, uint64_t duratio
         buckets[column_of(duration)]++;
 }
 
+/* Of the calls that have ended since the one with this @context began. */
+CT_ALWAYS_INLINE uint64_t time_in_others(const struct ct_thread_buffer *buffer, uint64_t context)
+{
+    return (buffer->self_sum - (context >> DEPTH_BITS)) << DEPTH_BITS >> DEPTH_BITS;
+}
+
 CT_ALWAYS_INLINE void add_to_totals(const struct step *step, uint64_t context, uint64_t duration)
 {
     struct ct_totals_record *totals = step->counts->totals;
-    uint64_t in_others =
-        (step->buffer->self_sum - (context >> DEPTH_BITS)) << DEPTH_BITS >> DEPTH_BITS;
+    uint64_t in_others = time_in_others(step->buffer, context);
     uint64_t self = ct_unlikely(in_others > duration) ? duration : duration - in_others;
 
     step->buffer->self_sum += self;

@@ -58,6 +58,7 @@ static bool open_buffer(struct ct_recorder *recorder, struct ct_store *store,
            ct_buffer_pool_take(recorder->pool, buffer)) {
         if (buffer->records.store == store) {
             buffer->keys = keys;
+            buffer->first_self_sum = buffer->self_sum;
             take_over(buffer);
             return true;
         }
@@ -77,6 +78,7 @@ static bool open_buffer(struct ct_recorder *recorder, struct ct_store *store,
     start_thread(buffer, thread);
     ct_records_commit(&buffer->records, &thread->header);
     buffer->self_sum = (uint64_t)buffer->records.buffer_id << SELF_SUM_SPACING_BITS;
+    buffer->first_self_sum = buffer->self_sum;
     if (recorder->modes & CT_MODE_TREE)
         buffer->calls = ct_call_tree_create();
     return true;
@@ -171,6 +173,7 @@ static void move_to_piece(struct ct_recorder *recorder, struct ct_store *piece,
         buffer->thread->earlier_ticks =
             buffer->thread->start_ticks - ct_store_cut(old.records.store)->ticks;
         buffer->self_sum = old.self_sum;
+        buffer->first_self_sum = old.first_self_sum;
         buffer->ring.open_calls = old.ring.open_calls;
         buffer->ring.is_disordered = old.ring.is_disordered;
     }

@@ -24,7 +24,8 @@ struct ct_thread_buffer {
      * in others. Buffers start it far apart, which gives away a call that began on another.
      */
     uint64_t self_sum;
-    uint64_t last_self; /* of the call that ended last */
+    uint64_t first_self_sum; /* as this thread found it */
+    uint64_t last_self;      /* of the call that ended last */
 
     struct ct_ring ring;
     struct ct_records records;

@@ -82,6 +82,22 @@ OPAQUE int parse(const xml_char *text, long (*then)(long), int *count)
     return text != NULL && then != NULL;
 }
 
+OPAQUE int descend(struct request *req, int depth)
+{
+    if (depth > 1)
+        descend(&(struct request){.len = 7}, depth - 1);
+    else
+        nap(100);
+    req->len = 0;
+    return 0;
+}
+
+OPAQUE int store(uint64_t key, uint64_t hash)
+{
+    WORK();
+    return key == hash;
+}
+
 /* Request i has the length 100 * i. Every tenth lookup fails. */
 static void look_up_100(void)
 {
@@ -165,11 +181,31 @@ SCENARIO(greets_oddly)
     greet("=cmd|\"a,b\"");
     greet("\033[2J\xff<b>");
     greet("");
+    greet(NULL);
 }
 
 SCENARIO(releases)
 {
     release(&(struct request){.len = 42});
+}
+
+SCENARIO(descends)
+{
+    descend(&(struct request){.len = 7}, (int)number_argument());
+    usleep(100000);
+}
+
+SCENARIO(stores_hashes)
+{
+    for (uint64_t key = 0; key < 1000; key++)
+        store(key, key * 0x9e3779b97f4a7c15);
+}
+
+SCENARIO(writes_zeros)
+{
+    int fd = open("/dev/null", O_WRONLY);
+
+    REQUIRE(write(fd, "\0a", 2) + write(fd, "\0b", 2) + write(fd, "text", 5) == 9);
 }
 
 SCENARIO(naps)

@@ -59,6 +59,15 @@ SCENARIO(reuses_numbers)
     put(fd, 64);
 }
 
+SCENARIO(deletes_an_open_file)
+{
+    int fd = make("gone");
+
+    put(fd, 1);
+    REQUIRE(unlink("gone") == 0 && pread(fd, bytes, 1, 0) == 1);
+    put(fd, 2);
+}
+
 /* Descriptor 9 is the shell's. */
 SCENARIO(forks_and_execs)
 {
@@ -93,22 +102,25 @@ SCENARIO(copies)
     REQUIRE(sendfile(make("to"), from, &(off_t){0}, 60) == 60);
 }
 
-/* It prints the port. */
+/* It prints the port. The reply is read after both ends have finished the connection. */
 SCENARIO(serves_itself)
 {
-    struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
-    int listener = socket(AF_INET, SOCK_STREAM, 0);
-    int client = socket(AF_INET, SOCK_STREAM, 0);
+    bool is_six = *argument == '6';
+    struct sockaddr_in four = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
+    struct sockaddr_in6 six = {.sin6_family = AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT};
+    struct sockaddr *address = is_six ? (struct sockaddr *)&six : (struct sockaddr *)&four;
+    socklen_t size = is_six ? sizeof six : sizeof four;
+    int listener = socket(address->sa_family, SOCK_STREAM, 0);
+    int client = socket(address->sa_family, SOCK_STREAM, 0);
 
-    REQUIRE(bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
-            listen(listener, 1) == 0 &&
-            getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof address}) == 0 &&
-            connect(client, (struct sockaddr *)&address, sizeof address) == 0);
+    REQUIRE(bind(listener, address, size) == 0 && listen(listener, 1) == 0 &&
+            getsockname(listener, address, &size) == 0 && connect(client, address, size) == 0);
 
     int served = accept(listener, NULL, NULL);
 
-    REQUIRE(send(client, bytes, 30, 0) == 30 && recv(served, bytes, 30, MSG_WAITALL) == 30);
+    REQUIRE(send(client, bytes, 30, 0) == 30 && shutdown(client, SHUT_WR) == 0);
+    REQUIRE(recv(served, bytes, 30, MSG_WAITALL) == 30);
     put(served, 500);
-    REQUIRE(recv(client, bytes, 500, MSG_WAITALL) == 500);
-    printf("%d\n", ntohs(address.sin_port));
+    REQUIRE(close(served) == 0 && recv(client, bytes, 500, MSG_WAITALL) == 500);
+    printf("%d\n", ntohs(is_six ? six.sin6_port : four.sin_port));
 }
