@@ -180,7 +180,7 @@ matches(const struct ct_node *nodes, const struct ct_node *node, struct ct_evalu
     return ct_glob_matches((const char *)nodes + right->bits, text);
 }
 
-bool ct_call_has_failed(calltap_call *call)
+__attribute__((noinline)) bool ct_call_has_failed(calltap_call *call)
 {
     const struct calltap_arg *arg = calltap_site_result(calltap_call_site(call));
     const void *result = calltap_call_result(call);

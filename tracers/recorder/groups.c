@@ -70,8 +70,8 @@ struct ct_group_place *ct_groups_add(struct ct_groups *groups, struct ct_records
     return place;
 }
 
-struct ct_group_buckets_record *ct_group_find_row(struct ct_records *records,
-                                                  struct ct_group_place *place, uint64_t row)
+__attribute__((noinline)) struct ct_group_buckets_record *
+ct_group_find_row(struct ct_records *records, struct ct_group_place *place, uint64_t row)
 {
     struct ct_group_record *group = place->record;
     struct ct_group_buckets_record *found = (void *)(uintptr_t)group->first_row;

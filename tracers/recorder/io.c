@@ -240,7 +240,8 @@ void ct_files_follow(struct ct_files *files, const struct ct_io_function *functi
     }
 }
 
-uint64_t ct_files_bytes(const struct ct_io_function *function, calltap_call *call)
+__attribute__((noinline)) uint64_t ct_files_bytes(const struct ct_io_function *function,
+                                                  calltap_call *call)
 {
     const struct mmsghdr *messages = (const struct mmsghdr *)number_at(call, 1);
     int64_t result = number_at(call, CALLTAP_RESULT);

@@ -21,10 +21,15 @@ static __attribute__((noinline)) void end_slowly(calltap_call *call, struct ct_r
     ct_query_count(call, recorder);
 }
 
+/* It takes the outcome in parts, or the callers would keep theirs in memory. */
 static __attribute__((noinline)) void add_new_key(calltap_call *call, struct ct_recorder *recorder,
-                                                  struct outcome outcome)
+                                                  struct ct_thread_buffer *buffer,
+                                                  uint64_t duration, uint64_t bytes,
+                                                  bool has_failed)
 {
-    ct_query_answer(call, recorder, &outcome);
+    ct_query_answer(
+        call, recorder,
+        &(struct outcome){buffer, &buffer->sites[site_id_of(call)], duration, bytes, has_failed});
 }
 
 CT_ALWAYS_INLINE void end(calltap_call *call, struct ct_recorder *recorder, unsigned work,
@@ -55,7 +60,8 @@ CT_ALWAYS_INLINE void end(calltap_call *call, struct ct_recorder *recorder, unsi
     if (ct_likely(place != NULL))
         add_to_group(place, &outcome, true);
     else
-        add_new_key(call, recorder, outcome);
+        add_new_key(call, recorder, step.buffer, outcome.duration, outcome.bytes,
+                    outcome.has_failed);
 }
 
 #define END(name, work, has_key)                                                           \
