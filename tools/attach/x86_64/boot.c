@@ -344,8 +344,7 @@ static void finish_transfer(const struct boot_transfer *transfer)
     size_t done = *transfer->result;
 
     for (size_t i = 0; i < transfer->piece_count; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the whole is one piece
-         */
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): whole is one piece */
         size_t skipped = done < pieces[i].iov_len ? done : pieces[i].iov_len;
         long left = (long)(pieces[i].iov_len - skipped);
         long size = move_piece(transfer, (long)pieces[i].iov_base + (long)skipped, left);
