@@ -114,7 +114,8 @@ struct ct_detail ct_detail_target(const struct ct_detail *pointer)
 {
     if (pointer->kind == CT_DETAIL_STRING)
         return (struct ct_detail){.kind = CT_DETAIL_UNSIGNED, sizeof(char)};
-    if (pointer->kind != CT_DETAIL_POINTER && pointer->kind != CT_DETAIL_CONST_POINTER)
+    if (pointer->inner == NULL ||
+        (pointer->kind != CT_DETAIL_POINTER && pointer->kind != CT_DETAIL_CONST_POINTER))
         return (struct ct_detail){.kind = CT_DETAIL_UNKNOWN};
     return parse_type(pointer->inner, pointer->details);
 }

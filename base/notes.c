@@ -3,6 +3,7 @@
 
 #include <calltap/detail/layer.h>
 
+#include <gnu/libc-version.h>
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -36,6 +37,17 @@ static void read_notes(uintptr_t bias, const Elf64_Phdr *segment, struct ct_note
             notes->build_id_size = note->n_descsz;
         }
     }
+}
+
+static bool contains(const struct dl_find_object *object, const void *address)
+{
+    return address >= object->dlfo_map_start && address < object->dlfo_map_end;
+}
+
+bool ct_module_is_lasting(const struct dl_find_object *object)
+{
+    return *object->dlfo_link_map->l_name == '\0' || contains(object, (const void *)contains) ||
+           contains(object, gnu_get_libc_version());
 }
 
 /* The program itself may be mapped in pieces, and then its piece need not start with a header. */

@@ -1,4 +1,4 @@
-"""The cost of --io, --where and --group, beside strace and bpftrace."""
+"""The cost of --io, --where, --group and --stacks, beside strace and bpftrace."""
 
 import re
 from pathlib import Path
@@ -34,6 +34,13 @@ class Questions:
         expect_count("calltap", sum(row["count"] for row in rows), made * calls_per_iteration)
         return cost
 
+    def allocations(self, scratch: Path, *options: Word) -> float:
+        cost, made = run_loop("calltap", "record", "-o", scratch, "-w", "malloc", "-m", "tree", *options, "--",
+                              self.probes.worker, "deep_allocation", str(READS))
+        calls = sum(site["count"] for site in report_of(scratch)["sites"] if site["name"] == "malloc")
+        expect_count("calltap", min(calls, made), made)
+        return cost
+
     def grouped_in_bpftrace(self, scratch: Path) -> float:
         place = f"{self.workers.libraries[0]}:subject_plain /pid == cpid/"
         script = (f"uprobe:{place} {{ @start[tid] = nsecs; @key[tid] = arg0 & 63; }} "
@@ -57,6 +64,9 @@ def plan(workers: Workers) -> Plan:
         accum := Case("Question's floor: `accum`", lambda scratch: ask.counted(scratch, 1)),
         group := Case("Question: `--group 'value & 63'`", lambda scratch: ask.counted(scratch, 1, "--group", "value & 63")),
         mapped := Case("Question in bpftrace: a map by an integer", ask.grouped_in_bpftrace, missing=bpftrace_lack()),
+        paths := Case("`malloc` and `free` 13 calls deep, in `tree` mode", ask.allocations),
+        stacks := Case("`malloc` and `free` 13 calls deep, with `--stacks malloc`",
+                       lambda scratch: ask.allocations(scratch, "--stacks", "malloc")),
     ]
     return cases, [
         Target("What `strace -fy` adds to a small read, to `--io`", [strace, io, read],
@@ -64,4 +74,5 @@ def plan(workers: Workers) -> Plan:
         Target("A false `--where`, above an empty tracer", [where, empty], excess, 10, "ns"),
         Target("`--group` by an integer, above `accum`", [group, accum], excess, 15, "ns"),
         Target("bpftrace's map, to `--group`", [mapped, group], ratio, None),
+        Target("Added by a stack 13 calls deep", [stacks, paths], excess, None, "ns"),
     ]

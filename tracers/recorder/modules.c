@@ -26,6 +26,7 @@
 #define DELETED " (deleted)"
 
 enum {
+    MOST_LASTING = 8, /* three modules, of which the program may be in pieces */
     LINK_SIZE = sizeof MAPPED_FILES "-" + 4 * sizeof(uintptr_t),
 };
 
@@ -34,6 +35,7 @@ struct image {
     const Elf64_Phdr *segments;
     size_t segment_count;
     struct ct_notes notes;
+    bool is_lasting;
 };
 
 static char *put_hex(char *text, uintptr_t value)
@@ -147,43 +149,97 @@ static uint64_t identity_of(const struct image *image)
     return ct_hash(hash, image->segments, image->segment_count * sizeof *image->segments);
 }
 
-/* Return whether it is one of the program's own modules. */
-static bool examine_module(uintptr_t pc, struct ct_module *module, struct image *image)
+static void examine_module(uintptr_t pc, struct ct_module *module, struct image *image)
 {
     struct dl_find_object object;
 
     *module = (struct ct_module){.id = CT_NO_MODULE};
     if (_dl_find_object((void *)pc, &object) != 0)
-        return false;
-    *image = (struct image){.link = object.dlfo_link_map};
+        return;
+    *image =
+        (struct image){.link = object.dlfo_link_map, .is_lasting = ct_module_is_lasting(&object)};
     module->start = (uintptr_t)object.dlfo_map_start;
     module->end = (uintptr_t)object.dlfo_map_end;
     module->bias = image->link->l_addr;
     if ((uintptr_t)ct_module_at - module->start < module->end - module->start) {
         module->role = CT_MODULE_CALLTAP;
-        return false;
+        return;
     }
     image->segments = ct_segments_of(&object, &image->segment_count);
     image->notes = ct_notes_read(module->bias, image->segments, image->segment_count);
     if (image->notes.build_id_size > CT_MAX_BUILD_ID)
         image->notes.build_id_size = 0;
     module->role = image->notes.is_layer ? CT_MODULE_LAYER : CT_MODULE_PROGRAM;
-    return !image->notes.is_layer;
+}
+
+/* Modules that are never unloaded. The first thread that examines one fills a place, which never
+ * changes after that. */
+static struct lasting {
+    atomic_bool is_ready;
+    struct ct_module module;
+    uint64_t identity;
+} lasting[MOST_LASTING];
+static atomic_uint lasting_count;
+
+static const struct lasting *find_lasting(uintptr_t pc)
+{
+    for (int i = 0;
+         i < MOST_LASTING && atomic_load_explicit(&lasting[i].is_ready, memory_order_acquire);
+         i++) {
+        if (pc >= lasting[i].module.start && pc < lasting[i].module.end)
+            return &lasting[i];
+    }
+    return NULL;
+}
+
+static void keep_if_lasting(const struct ct_module *module, const struct image *image)
+{
+    if (!image->is_lasting || lasting_count >= MOST_LASTING || find_lasting(module->start) != NULL)
+        return;
+
+    unsigned place = lasting_count++;
+
+    if (place >= MOST_LASTING)
+        return;
+    lasting[place].module = *module;
+    lasting[place].identity = module->role == CT_MODULE_PROGRAM ? identity_of(image) : 0;
+    atomic_store_explicit(&lasting[place].is_ready, true, memory_order_release);
 }
 
 void ct_module_find(uintptr_t pc, struct ct_module *module)
 {
-    examine_module(pc, module, &(struct image){0});
+    const struct lasting *known = find_lasting(pc);
+    struct image image = {0};
+
+    if (known != NULL) {
+        *module = known->module;
+        return;
+    }
+    examine_module(pc, module, &image);
+    keep_if_lasting(module, &image);
 }
 
 void ct_module_at(struct ct_records *records, uintptr_t pc, struct ct_module *module)
 {
-    struct image image;
+    const struct lasting *known = find_lasting(pc);
+    struct image image = {0};
     bool is_new;
 
-    if (!examine_module(pc, module, &image))
+    if (known != NULL) {
+        *module = known->module;
+    } else {
+        examine_module(pc, module, &image);
+        keep_if_lasting(module, &image);
+    }
+    if (module->role != CT_MODULE_PROGRAM || module->end == 0)
         return;
-    module->id = ct_store_module_id(records->store, identity_of(&image), &is_new);
+
+    uint32_t id = ct_store_module_id(
+        records->store, known != NULL ? known->identity : identity_of(&image), &is_new);
+
+    if (is_new && known != NULL)
+        examine_module(pc, module, &image);
+    module->id = id;
     if (is_new)
         describe(records, &image, module);
 }

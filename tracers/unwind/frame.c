@@ -3,7 +3,9 @@
  *
  * Addresses come from registers and rules that may be wrong, so the kernel tests each page before
  * it is read. A walk remembers one run of tested pages; stacks are read upwards, so that is about
- * one system call for each page. An aligned word never spans two.
+ * one system call for each page. An aligned word never spans two. Pages of the
+ * thread's own stack stay as long as it lives, so it remembers those between walks; any other stack
+ * may be freed, and is tested each time.
  *
  * Expressions have only the operations that compilers and the C library use for frames. None of
  * those jumps, so each ends, and any other fails the frame.
@@ -13,9 +15,14 @@
 #include "base/safe_read.h"
 #include "tracers/unwind/valgrind.h"
 
+#include <pthread.h>
+#include <unistd.h>
+
 enum {
     SMALLEST_PAGE = 4096,
     STACK_SIZE = 8,
+    COUNT_BITS = 16,
+    MOST_ABOVE_STACK = 16384, /* thread-local storage, between the outermost frame and the top */
 };
 
 enum operation {
@@ -38,8 +45,51 @@ enum operation {
     LAST_BREG = BREG0 + CT_REGISTERS - 1,
 };
 
-__attribute__((no_sanitize("address", "thread"))) bool
-ct_walk_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
+/* Where the main thread's stack ends. */
+extern void *__libc_stack_end;
+
+/* The first tested page of the thread's own stack, above the count of those. One store changes
+ * both. */
+static __thread uintptr_t own_pages __attribute__((tls_model("initial-exec")));
+
+void ct_walk_recall_stack(struct ct_walk *walk)
+{
+    uintptr_t pages = own_pages;
+
+    walk->own_start = (pages >> COUNT_BITS) * SMALLEST_PAGE;
+    walk->own_size = pages % (1 << COUNT_BITS) * SMALLEST_PAGE;
+
+    /* The page that it runs on needs no test. */
+    walk->readable_start = walk->registers.values[CT_STACK_POINTER] / SMALLEST_PAGE * SMALLEST_PAGE;
+    walk->readable_end = walk->readable_start + SMALLEST_PAGE;
+}
+
+static bool is_just_below(const struct ct_walk *walk, uintptr_t address)
+{
+    return address >= walk->readable_start && address < walk->readable_end + MOST_ABOVE_STACK;
+}
+
+/* The C library puts any other thread's descriptor at the top of its stack. */
+static bool has_reached_top(const struct ct_walk *walk)
+{
+    return is_just_below(walk, (uintptr_t)__libc_stack_end) ||
+           (is_just_below(walk, (uintptr_t)pthread_self()) && gettid() != getpid());
+}
+
+void ct_walk_remember_stack(const struct ct_walk *walk)
+{
+    uintptr_t start = walk->readable_start;
+    uintptr_t end = walk->own_size > 0 ? walk->own_start + walk->own_size : walk->readable_end;
+    bool is_longer = walk->own_size > 0
+                         ? start < walk->own_start && walk->readable_end >= walk->own_start
+                         : has_reached_top(walk);
+
+    if (is_longer && (end - start) / SMALLEST_PAGE < 1 << COUNT_BITS && !ct_is_under_valgrind())
+        own_pages = start / SMALLEST_PAGE << COUNT_BITS | (end - start) / SMALLEST_PAGE;
+}
+
+__attribute__((noinline, no_sanitize("address", "thread"))) bool
+ct_walk_test_and_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
 {
     uintptr_t page = address / SMALLEST_PAGE * SMALLEST_PAGE;
 

@@ -8,9 +8,24 @@ struct ct_walk {
     struct ct_registers registers;
     uintptr_t readable_start; /* whole pages, which this walk has tested */
     uintptr_t readable_end;
+    uintptr_t own_start; /* of the thread's own stack, as far as earlier walks have tested it */
+    uintptr_t own_size;
 };
 
-bool ct_walk_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word);
+/* For a walk of the calling thread's stack from its own registers, before and after. */
+void ct_walk_recall_stack(struct ct_walk *walk);
+void ct_walk_remember_stack(const struct ct_walk *walk);
+
+bool ct_walk_test_and_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word);
+
+static inline __attribute__((no_sanitize("address", "thread"))) bool
+ct_walk_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
+{
+    if (address - walk->own_start >= walk->own_size || address % sizeof *word != 0)
+        return ct_walk_test_and_read(walk, address, word);
+    *word = *(const uintptr_t *)address;
+    return true;
+}
 
 /* Evaluate the DWARF expression whose size is at @at, with *@value as the first on its stack. */
 bool ct_walk_evaluate(struct ct_walk *walk, ct_cursor at, uintptr_t *value);

@@ -7,14 +7,15 @@
  * call may be the last instruction of its function; an address that a signal interrupted is looked
  * up as it is.
  *
- * This runs in a signal handler, on top of any code, the loader and malloc() included. So it keeps
- * no state between walks, and finds modules with _dl_find_object(), which takes no lock. Every walk
- * ends: at a frame that says it is the outermost, or as cut, at one that makes no progress or at
- * the limit.
+ * This runs in a signal handler, on top of any code, the loader and malloc() included. So it
+ * finds modules with _dl_find_object(), which takes no lock, and cache.c keeps rules without one.
+ * Every walk ends: at a frame that says it is the outermost, or as cut, at one that makes no
+ * progress or at the limit.
  */
 #include "tracers/unwind/unwind.h"
 
 #include "base/compiler.h"
+#include "tracers/unwind/cache.h"
 #include "tracers/unwind/frame.h"
 #include "tracers/unwind/plt.h"
 
@@ -57,7 +58,15 @@ static bool apply(struct ct_walk *walk, const struct ct_function *function, stru
     }
 }
 
-static enum progress step(struct ct_walk *walk, const struct ct_function *function,
+CT_ALWAYS_INLINE enum progress arrive(struct ct_walk *walk, uintptr_t pc, bool has_moved)
+{
+    if (pc == walk->registers.pc && !has_moved)
+        return IS_STUCK;
+    walk->registers.pc = pc;
+    return pc == 0 ? IS_OUTERMOST : HAS_CALLER;
+}
+
+static enum progress step(struct ct_walk *walk, const struct ct_function *function, uint32_t stamp,
                           struct ct_frame *frame)
 {
     struct ct_registers caller = walk->registers;
@@ -65,6 +74,7 @@ static enum progress step(struct ct_walk *walk, const struct ct_function *functi
 
     if (!ct_rules_at(function, frame->pc, &rules) || !find_top(walk, function, &rules, &frame->top))
         return IS_STUCK;
+    ct_plain_rules_keep(frame->pc, stamp, function, &rules);
     if (rules.registers[function->return_register].kind == CT_RULE_UNDEFINED)
         return IS_OUTERMOST;
     caller.values[CT_STACK_POINTER] = frame->top;
@@ -73,42 +83,94 @@ static enum progress step(struct ct_walk *walk, const struct ct_function *functi
             !apply(walk, function, rules.registers[i], frame->top, &caller.values[i]))
             return IS_STUCK;
     }
-    caller.pc = ct_plain_address(caller.values[function->return_register]);
-    if (caller.pc == walk->registers.pc && frame->top == walk->registers.values[CT_STACK_POINTER])
-        return IS_STUCK;
+
+    bool has_moved = frame->top != walk->registers.values[CT_STACK_POINTER];
+
     walk->registers = caller;
-    return caller.pc == 0 ? IS_OUTERMOST : HAS_CALLER;
+    return arrive(walk, ct_plain_address(caller.values[function->return_register]), has_moved);
 }
 
-/* Code that is on this thread's stack stays loaded, so @module does too. */
-static bool find_function(uintptr_t pc, struct dl_find_object *module, struct ct_function *function)
+/* These rules read no register after the top, so they can work in place. */
+CT_ALWAYS_INLINE enum progress
+step_plainly(struct ct_walk *walk, const struct ct_plain_rules *plain, struct ct_frame *frame)
 {
-    if ((pc < (uintptr_t)module->dlfo_map_start || pc >= (uintptr_t)module->dlfo_map_end) &&
-        _dl_find_object((void *)pc, module) != 0)
+    uintptr_t *values = walk->registers.values;
+    uintptr_t top = values[plain->top_register] + plain->top_offset;
+    bool has_moved = top != values[CT_STACK_POINTER];
+
+    frame->function = frame->pc - plain->function_offset;
+    frame->top = top;
+    if (plain->is_outermost)
+        return IS_OUTERMOST;
+    values[CT_STACK_POINTER] = top;
+    for (unsigned i = 0; i < plain->saved_count; i++) {
+        if (!ct_walk_read(walk, top + plain->saved_at[i] * sizeof top, &values[plain->saved[i]]))
+            return IS_STUCK;
+    }
+    return arrive(walk, ct_plain_address(values[plain->return_register]), has_moved);
+}
+
+/* The one that a walk has looked up last. Code on this thread's stack stays loaded, so it does too.
+ */
+struct module {
+    struct dl_find_object object;
+    uint32_t stamp;
+};
+
+static __attribute__((noinline)) bool find_module(uintptr_t pc, struct module *module)
+{
+    if (pc >= (uintptr_t)module->object.dlfo_map_start &&
+        pc < (uintptr_t)module->object.dlfo_map_end)
+        return true;
+    if (_dl_find_object((void *)pc, &module->object) != 0)
         return false;
-    return ct_function_find(module->dlfo_eh_frame, pc, function);
+    module->stamp = ct_module_stamp(&module->object);
+    return true;
+}
+
+CT_ALWAYS_INLINE bool recall_rules(uintptr_t pc, struct module *module,
+                                   struct ct_plain_rules *plain)
+{
+    return ct_plain_rules_find(pc, plain) &&
+           (plain->stamp == CT_STAMP_LASTING ||
+            (find_module(pc, module) && plain->stamp == module->stamp));
+}
+
+static __attribute__((noinline)) enum progress
+step_anew(struct ct_walk *walk, struct module *module, struct ct_frame *frame, bool *is_interrupted)
+{
+    struct ct_function function;
+
+    if (find_module(frame->pc, module) &&
+        ct_function_find(module->object.dlfo_eh_frame, frame->pc, &function)) {
+        frame->function = function.start;
+        *is_interrupted = function.is_signal_frame;
+        return step(walk, &function, module->stamp, frame);
+    }
+    if (!*is_interrupted || !ct_plt_step(walk))
+        return IS_STUCK;
+    frame->top = walk->registers.values[CT_STACK_POINTER];
+    *is_interrupted = false;
+    return HAS_CALLER;
 }
 
 /* Return whether it reached the outermost frame. */
 CT_ALWAYS_INLINE bool walk_frames(struct ct_walk *walk, ct_frame_visitor *visit, void *data)
 {
-    struct dl_find_object module = {0};
+    struct module module = {0};
     bool is_interrupted = true; /* or else the pc is a return address, past the call */
 
     for (;;) {
         uintptr_t pc = walk->registers.pc - !is_interrupted;
         struct ct_frame frame = {pc, pc, walk->registers.values[CT_STACK_POINTER]};
-        enum progress progress = IS_STUCK;
-        struct ct_function function;
+        struct ct_plain_rules plain;
+        enum progress progress;
 
-        if (find_function(pc, &module, &function)) {
-            frame.function = function.start;
-            is_interrupted = function.is_signal_frame;
-            progress = step(walk, &function, &frame);
-        } else if (is_interrupted && ct_plt_step(walk)) {
-            frame.top = walk->registers.values[CT_STACK_POINTER];
+        if (ct_likely(recall_rules(pc, &module, &plain))) {
             is_interrupted = false;
-            progress = HAS_CALLER;
+            progress = step_plainly(walk, &plain, &frame);
+        } else {
+            progress = step_anew(walk, &module, &frame, &is_interrupted);
         }
         if (!visit(&frame, data) || progress != HAS_CALLER)
             return progress == IS_OUTERMOST;
@@ -123,7 +185,7 @@ static bool keep_frame(const struct ct_frame *frame, void *data)
     return stack->count < CT_MAX_FRAMES;
 }
 
-static void walk_stack(struct ct_walk *walk, struct ct_stack *stack)
+static __attribute__((flatten)) void walk_stack(struct ct_walk *walk, struct ct_stack *stack)
 {
     stack->bottom = walk->registers.values[CT_STACK_POINTER];
     stack->count = 0;
@@ -144,13 +206,17 @@ __attribute__((noinline)) void ct_unwind_here(struct ct_stack *stack)
     struct ct_walk walk = {0};
 
     ct_registers_here(&walk.registers);
+    ct_walk_recall_stack(&walk);
     walk_stack(&walk, stack);
+    ct_walk_remember_stack(&walk);
 }
 
-__attribute__((noinline)) void ct_unwind_visit(ct_frame_visitor *visit, void *data)
+__attribute__((noinline, flatten)) void ct_unwind_visit(ct_frame_visitor *visit, void *data)
 {
     struct ct_walk walk = {0};
 
     ct_registers_here(&walk.registers);
+    ct_walk_recall_stack(&walk);
     walk_frames(&walk, visit, data);
+    ct_walk_remember_stack(&walk);
 }
