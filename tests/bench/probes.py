@@ -55,15 +55,17 @@ class Probes:
         expect_count("uftrace", calls_in_uftrace(scratch / "data", function), made)
         return cost
 
-    def in_bpftrace(self, scratch: Path) -> float:
-        place = f"{self.worker}:own_function /pid == cpid/"
-        script = (f"uprobe:{place} {{ @start[tid] = nsecs; }} "
-                  f"uretprobe:{place} {{ @ns = hist(nsecs - @start[tid]); @calls = count(); }}")
-        cost, made = run_loop("bpftrace", "-o", scratch / "maps", "-e", script,
-                              "-c", f"{self.worker} own_call {TRAPPED}")
+    def under_bpftrace(self, scratch: Path, function: str, loop: str, at_entry: str, histogram: str) -> float:
+        place = f"{function} /pid == cpid/"
+        script = (f"uprobe:{place} {{ @start[tid] = nsecs; {at_entry} }} "
+                  f"uretprobe:{place} {{ {histogram} = hist(nsecs - @start[tid]); @calls = count(); }}")
+        cost, made = run_loop("bpftrace", "-o", scratch / "maps", "-e", script, "-c", f"{self.worker} {loop} {TRAPPED}")
         calls = re.search(r"@calls: (\d+)", (scratch / "maps").read_text())
         expect_count("bpftrace", int(calls[1]) if calls else 0, made)
         return cost
+
+    def in_bpftrace(self, scratch: Path) -> float:
+        return self.under_bpftrace(scratch, f"{self.worker}:own_function", "own_call", "", "@ns")
 
     def in_ltrace(self, scratch: Path) -> float:
         cost, made = run_loop("ltrace", "-o", scratch / "calls", self.worker, "library_call", str(TRAPPED // BATCHES))

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from harness import Case, Plan, Target, Word, excess, expect_count, lacking, ratio, report_of
-from probes import CHEAP, TIMED, TRAPPED, Probes, bpftrace_lack
+from probes import CHEAP, TIMED, Probes, bpftrace_lack
 from workers import Workers, run_loop
 
 READS = 50_000
@@ -42,14 +42,8 @@ class Questions:
         return cost
 
     def grouped_in_bpftrace(self, scratch: Path) -> float:
-        place = f"{self.workers.libraries[0]}:subject_plain /pid == cpid/"
-        script = (f"uprobe:{place} {{ @start[tid] = nsecs; @key[tid] = arg0 & 63; }} "
-                  f"uretprobe:{place} {{ @ns[@key[tid]] = hist(nsecs - @start[tid]); @calls = count(); }}")
-        cost, made = run_loop("bpftrace", "-o", scratch / "maps", "-e", script,
-                              "-c", f"{self.probes.worker} library_call {TRAPPED}")
-        calls = re.search(r"@calls: (\d+)", (scratch / "maps").read_text())
-        expect_count("bpftrace", int(calls[1]) if calls else 0, made)
-        return cost
+        return self.probes.under_bpftrace(scratch, f"{self.workers.libraries[0]}:subject_plain", "library_call",
+                                          "@key[tid] = arg0 & 63;", "@ns[@key[tid]]")
 
 
 def plan(workers: Workers) -> Plan:

@@ -42,8 +42,13 @@ int repeat(unsigned count, int (*run)(void *data), void *data)
     int usual = 0;
 
     sigemptyset(&watched);
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        sigaddset(&watched, signals[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++) {
+        struct sigaction action;
+
+        /* One that is ignored, as under nohup, must not end the series. */
+        if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&watched, signals[i]);
+    }
     sigprocmask(SIG_BLOCK, &watched, &inherited);
     for (unsigned done = 1; done <= count; done++) {
         lseek(STDIN_FILENO, input_start, SEEK_SET);
