@@ -231,7 +231,7 @@ void ct_module_at(struct ct_records *records, uintptr_t pc, struct ct_module *mo
         examine_module(pc, module, &image);
         keep_if_lasting(module, &image);
     }
-    if (module->role != CT_MODULE_PROGRAM || module->end == 0)
+    if (module->role != CT_MODULE_PROGRAM || (known == NULL && image.link == NULL))
         return;
 
     uint32_t id = ct_store_module_id(
@@ -240,6 +240,6 @@ void ct_module_at(struct ct_records *records, uintptr_t pc, struct ct_module *mo
     if (is_new && known != NULL)
         examine_module(pc, module, &image);
     module->id = id;
-    if (is_new)
+    if (is_new && image.link != NULL)
         describe(records, &image, module);
 }

@@ -23,6 +23,7 @@ ct_walk_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
 {
     if (address - walk->own_start >= walk->own_size || address % sizeof *word != 0)
         return ct_walk_test_and_read(walk, address, word);
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): no stack is at 0 */
     *word = *(const uintptr_t *)address;
     return true;
 }
