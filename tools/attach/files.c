@@ -56,7 +56,12 @@ char *module_reach(const struct image *image, const struct loaded_module *module
 {
     pid_t tid = image->process.tid;
     g_auto(GStrv) paths = g_new0(char *, 5);
+    struct stat file;
 
+    /* A link in map_files is gone with its mapping, and a library may come and go all the time. */
+    if (*module->path == '/' && stat(module->path, &file) == 0 && S_ISREG(file.st_mode) &&
+        file.st_ino == module->inode && image_sees_file(image, module->path))
+        return g_strdup(module->path);
     paths[0] = g_strdup(module->path);
     paths[1] = g_strdup_printf("/proc/%d/root%s", tid, module->path);
     paths[2] = proc_path(tid, "exe");
@@ -66,13 +71,7 @@ char *module_reach(const struct image *image, const struct loaded_module *module
         if (module_is_file(image, module, *path))
             return g_strdup(*path);
     }
-
-    /* It may have been unloaded just now, and come back. */
-    struct stat file;
-
-    return stat(module->path, &file) == 0 && S_ISREG(file.st_mode) && file.st_ino == module->inode
-               ? g_strdup(module->path)
-               : NULL;
+    return NULL;
 }
 
 static void copy_mapping(const struct image *image, const struct mapping *mapping, int fd)
