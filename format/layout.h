@@ -212,6 +212,15 @@ enum ct_record_kind {
     CT_RECORD_GROUP,
     CT_RECORD_GROUP_BUCKETS,
     CT_RECORD_SUM,
+    CT_RECORD_STACKS, /* from here on, see stacks.h */
+    CT_RECORD_HEAP,
+    CT_RECORD_HEAP_COUNTS,
+    CT_RECORD_HEAP_STACK,
+    CT_RECORD_HEAP_SIZE,
+    CT_RECORD_LOCKS,
+    CT_RECORD_LOCK,
+    CT_RECORD_WAIT,
+    CT_RECORD_LOCKER,
 };
 
 struct ct_record {
