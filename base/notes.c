@@ -44,10 +44,26 @@ static bool contains(const struct dl_find_object *object, const void *address)
     return address >= object->dlfo_map_start && address < object->dlfo_map_end;
 }
 
+/*
+ * The loader lists the modules that the program started with before any other, and never unloads
+ * them. It is one of those itself, so the list can be read up to it without a lock.
+ */
+static bool is_listed_before_loader(const struct link_map *wanted)
+{
+    for (const struct link_map *map = _r_debug.r_map; map != NULL; map = map->l_next) {
+        if (map == wanted)
+            return true;
+        if (map->l_addr == _r_debug.r_ldbase)
+            break;
+    }
+    return false;
+}
+
 bool ct_module_is_lasting(const struct dl_find_object *object)
 {
     return *object->dlfo_link_map->l_name == '\0' || contains(object, (const void *)contains) ||
-           contains(object, gnu_get_libc_version());
+           contains(object, gnu_get_libc_version()) ||
+           is_listed_before_loader(object->dlfo_link_map);
 }
 
 /* The program itself may be mapped in pieces, and then its piece need not start with a header. */

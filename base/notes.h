@@ -14,7 +14,8 @@ struct ct_notes {
     bool is_layer; /* it marks itself as calltap's own, as wrappers do */
 };
 
-/* Whether it can never be unloaded: the program, the C library, or the library that asks. */
+/* Whether it is sure never to be unloaded, as most that the program started with, or the one that
+ * asks. */
 bool ct_module_is_lasting(const struct dl_find_object *object);
 
 /* The program headers of a loaded module; none if they cannot be found. */

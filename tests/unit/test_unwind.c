@@ -177,6 +177,53 @@ PROPERTY(deep_stack_keeps_its_innermost_frames, 20)
     walk_chain_of(150 + random_below(150));
 }
 
+static unsigned reused_walks;
+
+/* Callers that differ in nothing but their address, over frames whose size is not fixed. */
+FRAME branch_out(unsigned depth);
+
+FRAME left_twin(unsigned depth)
+{
+    branch_out(depth);
+    KEEP(1);
+}
+
+FRAME right_twin(unsigned depth)
+{
+    branch_out(depth);
+    KEEP(2);
+}
+
+FRAME with_a_gap(unsigned depth)
+{
+    char *memory = alloca(16 * (1 + random_below(4)));
+
+    branch_out(depth);
+    KEEP(memory);
+}
+
+FRAME branch_out(unsigned depth)
+{
+    static void (*const callers[])(unsigned) = {left_twin, right_twin, with_a_gap};
+
+    for (unsigned i = 0, count = 1 + one_in(3); depth > 0 && i < count; i++)
+        callers[random_below(sizeof callers / sizeof *callers)](depth - 1);
+    if (depth == 0) {
+        stack.known = CT_MAX_FRAMES;
+        walk_chain_of(one_in(8));
+        reused_walks += stack.known > 0;
+    }
+    KEEP(0);
+}
+
+PROPERTY(walk_that_stops_at_the_unchanged_part_finds_the_same_frames, 300)
+{
+    reused_walks = 0;
+    for (int i = 0; i < 4; i++)
+        branch_out(1 + random_below(8));
+    assert_true(reused_walks > 0);
+}
+
 /* Often a real return address or an address near the stack, so that the walk gets somewhere. */
 static uintptr_t garbage(const uintptr_t *words)
 {
@@ -212,6 +259,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         property_test(every_frame_is_the_one_that_libgcc_finds),
         property_test(deep_stack_keeps_its_innermost_frames),
+        property_test(walk_that_stops_at_the_unchanged_part_finds_the_same_frames),
         property_test(stack_and_registers_that_are_garbage_cause_no_fault),
     };
 

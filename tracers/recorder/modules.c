@@ -26,7 +26,7 @@
 #define DELETED " (deleted)"
 
 enum {
-    MOST_LASTING = 8, /* three modules, of which the program may be in pieces */
+    MOST_LASTING = 32, /* the first that are met; the program may be in pieces */
     LINK_SIZE = sizeof MAPPED_FILES "-" + 4 * sizeof(uintptr_t),
 };
 

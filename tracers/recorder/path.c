@@ -5,7 +5,8 @@
  * so the two lists merge by address. The path is added from the outermost frame in: each frame,
  * then the calls that it began. Frames are stored as module and offset, which mean the same after a
  * dlclose() and in another run. calltap's own frames, a wrapper's and those before main() are left
- * out. It runs in a signal handler, in the thread's own working space.
+ * out. What is known of the frames that have stayed since the last walk is kept. It runs in a
+ * signal handler, in the thread's own working space.
  */
 #include "tracers/recorder/path.h"
 
@@ -46,38 +47,48 @@ static const struct ct_module *module_of(struct known_modules *known, struct ct_
     return module;
 }
 
-/* Every whole stack starts with the entry point, and then the C library's way to main(). */
-static void hide_start(struct ct_path *path, struct known_modules *known,
-                       struct ct_records *records)
+static struct ct_step *step_of(const struct ct_path *path, unsigned frame)
 {
-    uintptr_t in_c_library = (uintptr_t)gnu_get_libc_version();
-
-    for (unsigned i = path->stack.count - 1; i > 0 && !path->stack.is_cut; i--) {
-        const struct ct_module *module = module_of(known, records, path->stack.frames[i].pc);
-
-        if (i < path->stack.count - 1 &&
-            (in_c_library < module->start || in_c_library >= module->end))
-            return;
-        path->steps[i].is_hidden = true;
-    }
+    return (struct ct_step *)&path->steps[CT_MAX_FRAMES - path->stack.count + frame];
 }
 
+/* Every whole stack starts with the entry point, and then the C library's way to main(). */
+static bool is_start(const struct ct_path *path, unsigned frame, const struct ct_module *module)
+{
+    if (frame == path->stack.count - 1)
+        return !path->stack.is_cut;
+    return step_of(path, frame + 1)->is_start &&
+           (uintptr_t)gnu_get_libc_version() - module->start < module->end - module->start;
+}
+
+static void locate_frame(struct ct_path *path, unsigned frame, const struct ct_module *module)
+{
+    struct ct_step *step = step_of(path, frame);
+
+    /* Generated code is one place, or else each of its addresses would take a node. */
+    step->address = module->id == CT_NO_MODULE ? 0 : path->stack.frames[frame].pc - module->bias;
+    step->module = module->id;
+    step->is_start = is_start(path, frame, module);
+    step->is_hidden = module->role != CT_MODULE_PROGRAM || (step->is_start && frame > 0);
+    step->is_under_calltap = module->role == CT_MODULE_CALLTAP ||
+                             (frame + 1 < path->stack.count && step[1].is_under_calltap);
+}
+
+/* The innermost frame is shown even if it comes before main(), so it is never taken as known. */
 bool ct_path_locate(struct ct_path *path, struct ct_records *records)
 {
+    struct ct_stack *stack = &path->stack;
     struct known_modules known = {0};
-    bool is_inside = false;
+    unsigned kept = stack->known < stack->count ? stack->known : stack->count - 1;
 
-    for (unsigned i = 0; i < path->stack.count; i++) {
-        uintptr_t pc = path->stack.frames[i].pc;
-        const struct ct_module *module = module_of(&known, records, pc);
-
-        /* Generated code is one place, or else each of its addresses would take a node. */
-        path->steps[i] = (struct ct_step){module->id == CT_NO_MODULE ? 0 : pc - module->bias,
-                                          module->id, module->role != CT_MODULE_PROGRAM};
-        is_inside |= module->role == CT_MODULE_CALLTAP;
-    }
-    hide_start(path, &known, records);
-    return is_inside || path->steps[0].is_hidden;
+    if (path->store_serial != ct_store_serial(records->store))
+        kept = 0;
+    for (unsigned frame = stack->count - kept; frame-- > 0;)
+        locate_frame(path, frame, module_of(&known, records, stack->frames[frame].pc));
+    path->store_serial = ct_store_serial(records->store);
+    path->placed = path->placed < kept ? path->placed : kept;
+    stack->known = stack->count - 1;
+    return step_of(path, 0)->is_under_calltap || step_of(path, 0)->is_hidden;
 }
 
 /* The frame from @first outwards that holds @address, or the count of frames. */
@@ -130,12 +141,12 @@ static bool add_frame(struct builder *builder, unsigned index)
     const struct ct_path *path = builder->path;
     struct ct_node_record key = {.parent = builder->id, .kind = CT_NODE_CUT};
 
-    if (index == path->stack.count ? !path->stack.is_cut : path->steps[index].is_hidden)
+    if (index == path->stack.count ? !path->stack.is_cut : step_of(path, index)->is_hidden)
         return true;
     if (index < path->stack.count) {
         key.kind = CT_NODE_FRAME;
-        key.header.site = path->steps[index].module;
-        key.address = path->steps[index].address;
+        key.header.site = step_of(path, index)->module;
+        key.address = step_of(path, index)->address;
         key.function_offset = path->stack.frames[index].pc - path->stack.frames[index].function;
     }
     return move_to(builder, ct_tree_node(builder->tree, builder->records, &key));
@@ -157,6 +168,25 @@ struct ct_node_record *ct_path_add(struct ct_path *path, struct ct_tree *tree,
         }
     }
     return builder.node;
+}
+
+bool ct_path_add_frames(struct ct_path *path, struct ct_tree *tree, struct ct_records *records,
+                        uint32_t *node)
+{
+    struct builder builder = {path, tree, records, CT_TREE_ROOT, NULL};
+    unsigned frame = path->stack.count - path->placed;
+
+    if (path->placed > 0)
+        builder.id = step_of(path, frame)->node;
+    else if (!add_frame(&builder, frame))
+        return false;
+    for (; frame-- > 0; path->placed++) {
+        if (!add_frame(&builder, frame))
+            return false;
+        step_of(path, frame)->node = builder.id;
+    }
+    *node = builder.id;
+    return true;
 }
 
 bool ct_path_add_inside(const struct ct_path *path, struct ct_tree *tree,

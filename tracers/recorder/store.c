@@ -45,6 +45,7 @@ struct ct_store {
     struct ct_trace_header *header;
     _Atomic uint64_t size; /* the header's may be gone */
     uint64_t max_size;
+    uint64_t serial;
     bool is_file;
     atomic_bool is_detached;
     atomic_int failure; /* of the last try to grow */
@@ -289,11 +290,13 @@ struct ct_chunk *ct_store_take_chunk(struct ct_store *store, enum ct_chunk_kind 
 int ct_store_create(const char *stem, uint64_t max_size, struct ct_store_owner owner,
                     struct ct_store **out)
 {
+    static _Atomic uint64_t last_serial;
     struct ct_store *store = ct_pages_map(sizeof *store);
     char *pages = NULL;
 
     if (store == NULL)
         return calltap_fail(-ENOMEM, "out of memory for a trace");
+    store->serial = ++last_serial;
     store->max_size = max_size;
     store->owner = owner;
     store->is_file = stem != NULL;
@@ -318,6 +321,11 @@ int ct_store_create(const char *stem, uint64_t max_size, struct ct_store_owner o
 struct ct_trace_header *ct_store_header(const struct ct_store *store)
 {
     return store->header;
+}
+
+uint64_t ct_store_serial(const struct ct_store *store)
+{
+    return store->serial;
 }
 
 struct ct_file *ct_store_file(struct ct_store *store)

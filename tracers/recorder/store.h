@@ -31,6 +31,9 @@ struct ct_trace_header *ct_store_header(const struct ct_store *store);
 
 const char *ct_store_path(const struct ct_store *store);
 
+/* Not 0, and another for each store, also one that comes to lie where an earlier one did. */
+uint64_t ct_store_serial(const struct ct_store *store);
+
 uint64_t ct_store_size(const struct ct_store *store);
 
 /* A count of those who use it, which tells when a piece may be closed. A release takes NULL too. */

@@ -37,7 +37,7 @@ static struct place *place_of(uintptr_t pc)
     return &places[ct_hash_word(pc) >> (64 - PLACE_BITS)];
 }
 
-uint32_t ct_module_stamp(const struct dl_find_object *module)
+static uint32_t stamp_of(const struct dl_find_object *module)
 {
     size_t count;
 
@@ -55,6 +55,17 @@ uint32_t ct_module_stamp(const struct dl_find_object *module)
         return CT_STAMP_NONE;
     memcpy(&start, notes.build_id, sizeof start);
     return ct_hash_word(start ^ (uintptr_t)module->dlfo_map_start) >> 32 | (CT_STAMP_LASTING + 1);
+}
+
+bool ct_walked_module_find(uintptr_t pc, struct ct_walked_module *module)
+{
+    if (pc >= (uintptr_t)module->object.dlfo_map_start &&
+        pc < (uintptr_t)module->object.dlfo_map_end)
+        return true;
+    if (_dl_find_object((void *)pc, &module->object) != 0)
+        return false;
+    module->stamp = stamp_of(&module->object);
+    return true;
 }
 
 bool ct_plain_rules_find(uintptr_t pc, struct ct_plain_rules *plain)
@@ -79,8 +90,13 @@ static bool add_saved(struct ct_plain_rules *plain, unsigned number, struct ct_r
     if (rule.kind == CT_RULE_SAME || rule.kind == CT_RULE_UNDEFINED)
         return true;
     if (rule.kind != CT_RULE_AT_OFFSET || plain->saved_count == CT_MOST_SAVED ||
-        rule.value % word != 0 || rule.value / word != (int16_t)(rule.value / word))
+        rule.value % word != 0 || rule.value / word != (int16_t)(rule.value / word) ||
+        rule.value == 0)
         return false;
+    if (number == plain->return_register)
+        plain->return_at = (int16_t)(rule.value / word);
+    if (number == CT_FRAME_POINTER)
+        plain->frame_pointer_at = (int16_t)(rule.value / word);
     plain->saved[plain->saved_count] = number;
     plain->saved_at[plain->saved_count++] = (int16_t)(rule.value / word);
     return true;

@@ -23,12 +23,27 @@ struct ct_plain_rules {
     uint8_t return_register;
     uint8_t saved_count;
     bool is_outermost;
+    int16_t return_at; /* two of saved_at, or 0 for a register that is not saved */
+    int16_t frame_pointer_at;
     uint8_t saved[CT_MOST_SAVED];
     int16_t saved_at[CT_MOST_SAVED]; /* in words */
 };
 
-/* What tells @module from any other that was at its place. */
-uint32_t ct_module_stamp(const struct dl_find_object *module);
+/* The one that a walk has looked up last. Code on the thread's stack stays loaded, so it does too.
+ */
+struct ct_walked_module {
+    struct dl_find_object object;
+    uint32_t stamp; /* tells it from any other that was at its place */
+};
+
+/* Make @module the one at @pc. Return false if there is none. */
+bool ct_walked_module_find(uintptr_t pc, struct ct_walked_module *module);
+
+static inline bool ct_stamp_holds(uint32_t stamp, uintptr_t pc, struct ct_walked_module *module)
+{
+    return stamp == CT_STAMP_LASTING ||
+           (ct_walked_module_find(pc, module) && stamp == module->stamp);
+}
 
 /* It holds only if its stamp is lasting, or that of the module which is at @pc now. */
 bool ct_plain_rules_find(uintptr_t pc, struct ct_plain_rules *plain);

@@ -2,7 +2,7 @@
 #ifndef CT_FRAME_H
 #define CT_FRAME_H
 
-#include "tracers/unwind/cfi.h"
+#include "tracers/unwind/cache.h"
 
 struct ct_walk {
     struct ct_registers registers;
@@ -10,7 +10,15 @@ struct ct_walk {
     uintptr_t readable_end;
     uintptr_t own_start; /* of the thread's own stack, as far as earlier walks have tested it */
     uintptr_t own_size;
+    struct ct_walked_module module;
+    bool is_after_call; /* the pc is a return address, and not where the thread was interrupted */
 };
+
+/* The address whose rules hold. */
+static inline uintptr_t ct_walk_pc(const struct ct_walk *walk)
+{
+    return walk->registers.pc - walk->is_after_call;
+}
 
 /* For a walk of the calling thread's stack from its own registers, before and after. */
 void ct_walk_recall_stack(struct ct_walk *walk);

@@ -11,6 +11,7 @@
 #if defined(__x86_64__)
 
 enum {
+    CT_FRAME_POINTER = 6,
     CT_STACK_POINTER = 7,
     CT_REGISTERS = 17, /* the last is the instruction pointer */
 };
@@ -18,6 +19,7 @@ enum {
 #else
 
 enum {
+    CT_FRAME_POINTER = 29,
     CT_STACK_POINTER = 31,
     CT_REGISTERS = 32,
 };

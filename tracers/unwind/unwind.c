@@ -9,8 +9,8 @@
  *
  * This runs in a signal handler, on top of any code, the loader and malloc() included. So it
  * finds modules with _dl_find_object(), which takes no lock, and cache.c keeps rules without one.
- * Every walk ends: at a frame that says it is the outermost, or as cut, at one that makes no
- * progress or at the limit.
+ * Every walk ends: at a frame that says it is the outermost, where the stack is as the last walk
+ * found it, or as cut, at a frame that makes no progress or at the limit.
  */
 #include "tracers/unwind/unwind.h"
 
@@ -18,6 +18,7 @@
 #include "tracers/unwind/cache.h"
 #include "tracers/unwind/frame.h"
 #include "tracers/unwind/plt.h"
+#include "tracers/unwind/unchanged.h"
 
 #include <dlfcn.h>
 
@@ -90,9 +91,25 @@ static enum progress step(struct ct_walk *walk, const struct ct_function *functi
     return arrive(walk, ct_plain_address(caller.values[function->return_register]), has_moved);
 }
 
+CT_ALWAYS_INLINE void leave_trail(const struct ct_plain_rules *plain, uintptr_t top,
+                                  struct ct_trail *trail)
+{
+    bool uses_frame_pointer = plain->top_register == CT_FRAME_POINTER;
+
+    if ((!uses_frame_pointer && plain->top_register != CT_STACK_POINTER) ||
+        (plain->return_at == 0 && !plain->is_outermost))
+        return;
+    trail->stamp = plain->stamp;
+    trail->needs_frame_pointer = uses_frame_pointer;
+    trail->return_at = plain->is_outermost ? 0 : top + plain->return_at * sizeof top;
+    trail->frame_pointer_at =
+        plain->frame_pointer_at == 0 ? 0 : top + plain->frame_pointer_at * sizeof top;
+}
+
 /* These rules read no register after the top, so they can work in place. */
-CT_ALWAYS_INLINE enum progress
-step_plainly(struct ct_walk *walk, const struct ct_plain_rules *plain, struct ct_frame *frame)
+CT_ALWAYS_INLINE enum progress step_plainly(struct ct_walk *walk,
+                                            const struct ct_plain_rules *plain,
+                                            struct ct_frame *frame, struct ct_trail *trail)
 {
     uintptr_t *values = walk->registers.values;
     uintptr_t top = values[plain->top_register] + plain->top_offset;
@@ -100,6 +117,7 @@ step_plainly(struct ct_walk *walk, const struct ct_plain_rules *plain, struct ct
 
     frame->function = frame->pc - plain->function_offset;
     frame->top = top;
+    leave_trail(plain, top, trail);
     if (plain->is_outermost)
         return IS_OUTERMOST;
     values[CT_STACK_POINTER] = top;
@@ -107,89 +125,65 @@ step_plainly(struct ct_walk *walk, const struct ct_plain_rules *plain, struct ct
         if (!ct_walk_read(walk, top + plain->saved_at[i] * sizeof top, &values[plain->saved[i]]))
             return IS_STUCK;
     }
-    return arrive(walk, ct_plain_address(values[plain->return_register]), has_moved);
+    trail->return_address = values[plain->return_register];
+    return arrive(walk, ct_plain_address(trail->return_address), has_moved);
 }
 
-/* The one that a walk has looked up last. Code on this thread's stack stays loaded, so it does too.
- */
-struct module {
-    struct dl_find_object object;
-    uint32_t stamp;
-};
-
-static __attribute__((noinline)) bool find_module(uintptr_t pc, struct module *module)
-{
-    if (pc >= (uintptr_t)module->object.dlfo_map_start &&
-        pc < (uintptr_t)module->object.dlfo_map_end)
-        return true;
-    if (_dl_find_object((void *)pc, &module->object) != 0)
-        return false;
-    module->stamp = ct_module_stamp(&module->object);
-    return true;
-}
-
-CT_ALWAYS_INLINE bool recall_rules(uintptr_t pc, struct module *module,
-                                   struct ct_plain_rules *plain)
-{
-    return ct_plain_rules_find(pc, plain) &&
-           (plain->stamp == CT_STAMP_LASTING ||
-            (find_module(pc, module) && plain->stamp == module->stamp));
-}
-
-static __attribute__((noinline)) enum progress
-step_anew(struct ct_walk *walk, struct module *module, struct ct_frame *frame, bool *is_interrupted)
+static __attribute__((noinline)) enum progress step_anew(struct ct_walk *walk,
+                                                         struct ct_frame *frame)
 {
     struct ct_function function;
 
-    if (find_module(frame->pc, module) &&
-        ct_function_find(module->object.dlfo_eh_frame, frame->pc, &function)) {
+    if (ct_walked_module_find(frame->pc, &walk->module) &&
+        ct_function_find(walk->module.object.dlfo_eh_frame, frame->pc, &function)) {
         frame->function = function.start;
-        *is_interrupted = function.is_signal_frame;
-        return step(walk, &function, module->stamp, frame);
+        walk->is_after_call = !function.is_signal_frame;
+        return step(walk, &function, walk->module.stamp, frame);
     }
-    if (!*is_interrupted || !ct_plt_step(walk))
+    if (walk->is_after_call || !ct_plt_step(walk))
         return IS_STUCK;
     frame->top = walk->registers.values[CT_STACK_POINTER];
-    *is_interrupted = false;
+    walk->is_after_call = true;
     return HAS_CALLER;
 }
 
-/* Return whether it reached the outermost frame. */
-CT_ALWAYS_INLINE bool walk_frames(struct ct_walk *walk, ct_frame_visitor *visit, void *data)
+/* Fill in the frame that the walk stands in, and move on to its caller. */
+CT_ALWAYS_INLINE enum progress pass_frame(struct ct_walk *walk, struct ct_frame *frame,
+                                          struct ct_trail *trail)
 {
-    struct module module = {0};
-    bool is_interrupted = true; /* or else the pc is a return address, past the call */
+    uintptr_t pc = ct_walk_pc(walk);
+    struct ct_plain_rules plain;
 
-    for (;;) {
-        uintptr_t pc = walk->registers.pc - !is_interrupted;
-        struct ct_frame frame = {pc, pc, walk->registers.values[CT_STACK_POINTER]};
-        struct ct_plain_rules plain;
-        enum progress progress;
-
-        if (ct_likely(recall_rules(pc, &module, &plain))) {
-            is_interrupted = false;
-            progress = step_plainly(walk, &plain, &frame);
-        } else {
-            progress = step_anew(walk, &module, &frame, &is_interrupted);
-        }
-        if (!visit(&frame, data) || progress != HAS_CALLER)
-            return progress == IS_OUTERMOST;
-    }
+    *frame = (struct ct_frame){pc, pc, walk->registers.values[CT_STACK_POINTER]};
+    trail->stack_pointer = frame->top;
+    trail->frame_pointer = walk->registers.values[CT_FRAME_POINTER];
+    trail->stamp = CT_STAMP_NONE;
+    if (ct_unlikely(!ct_plain_rules_find(pc, &plain) ||
+                    !ct_stamp_holds(plain.stamp, pc, &walk->module)))
+        return step_anew(walk, frame);
+    walk->is_after_call = true;
+    return step_plainly(walk, &plain, frame, trail);
 }
 
-static bool keep_frame(const struct ct_frame *frame, void *data)
-{
-    struct ct_stack *stack = data;
-
-    stack->frames[stack->count++] = *frame;
-    return stack->count < CT_MAX_FRAMES;
-}
-
+/* New frames go to the start of the room at first, since it is not known yet how many they are. */
 static __attribute__((flatten)) void walk_stack(struct ct_walk *walk, struct ct_stack *stack)
 {
+    unsigned candidate = CT_MAX_FRAMES - stack->checkable;
+    enum progress progress = HAS_CALLER;
+    unsigned count = 0;
+
     stack->bottom = walk->registers.values[CT_STACK_POINTER];
-    stack->count = 0;
-    stack->is_cut = !walk_frames(walk, keep_frame, stack);
+    for (; progress == HAS_CALLER && count < CT_MAX_FRAMES; count++) {
+        candidate = candidate > count ? candidate : count;
+        if (ct_unchanged_starts_here(walk, stack, &candidate)) {
+            stack->is_cut = false;
+            ct_unchanged_join(stack, count, CT_MAX_FRAMES - candidate);
+            return;
+        }
+        progress = pass_frame(walk, &stack->room[count], &stack->trails[count]);
+    }
+    stack->is_cut = progress != IS_OUTERMOST;
+    ct_unchanged_join(stack, count, 0);
 }
 
 void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack)
@@ -214,9 +208,14 @@ __attribute__((noinline)) void ct_unwind_here(struct ct_stack *stack)
 __attribute__((noinline, flatten)) void ct_unwind_visit(ct_frame_visitor *visit, void *data)
 {
     struct ct_walk walk = {0};
+    enum progress progress;
+    struct ct_frame frame;
+    struct ct_trail trail;
 
     ct_registers_here(&walk.registers);
     ct_walk_recall_stack(&walk);
-    walk_frames(&walk, visit, data);
+    do {
+        progress = pass_frame(&walk, &frame, &trail);
+    } while (visit(&frame, data) && progress == HAS_CALLER);
     ct_walk_remember_stack(&walk);
 }

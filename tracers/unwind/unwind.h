@@ -16,11 +16,34 @@ struct ct_frame {
     uintptr_t top;      /* it takes the stack from the top of the frame before it up to here */
 };
 
+/* All that the step past a frame depended on. See unchanged.h. */
+struct ct_trail {
+    uintptr_t stack_pointer;
+    uintptr_t frame_pointer;
+    uintptr_t return_at; /* where it read the return address, or 0 */
+    uintptr_t return_address;
+    uintptr_t frame_pointer_at; /* where it read the caller's, or 0 */
+    uint32_t stamp;             /* of the module; none if the step cannot be checked this way */
+    bool needs_frame_pointer;
+};
+
+/*
+ * One thread's stack. It starts as zeros, and each walk starts from what the last has left. The
+ * outermost frame is always the last of the room, so a frame that stays keeps its place.
+ */
 struct ct_stack {
     uintptr_t bottom;
-    unsigned count;                        /* at least 1 */
-    bool is_cut;                           /* its outermost frames are missing */
-    struct ct_frame frames[CT_MAX_FRAMES]; /* the innermost first */
+    struct ct_frame *frames; /* the innermost first */
+    unsigned count;          /* at least 1 */
+    bool is_cut;             /* its outermost frames are missing */
+
+    /* The user sets this to how many outer frames it has dealt with; a walk lowers it to those that
+     * have stayed. */
+    unsigned known;
+
+    unsigned checkable; /* how many outer frames have a trail */
+    struct ct_frame room[CT_MAX_FRAMES];
+    struct ct_trail trails[CT_MAX_FRAMES];
 };
 
 /* From where a signal interrupted the thread. */
