@@ -74,6 +74,34 @@ bool ct_task_is_own(pid_t tid)
            strncmp(read_file(tid, "comm", text), OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
 }
 
+bool ct_task_exists(pid_t tid)
+{
+    char text[BUFFER_SIZE];
+
+    return tid > 0 && *read_file(tid, "comm", text) != '\0';
+}
+
+void ct_task_name(pid_t tid, char *name, size_t size)
+{
+    char text[BUFFER_SIZE];
+
+    read_file(tid, "comm", text);
+    snprintf(name, size, "%.*s", (int)strcspn(text, "\n"), text);
+}
+
+bool ct_task_system_call(pid_t tid, struct ct_system_call *call)
+{
+    char text[BUFFER_SIZE];
+    char *at;
+
+    call->number = strtol(read_file(tid, "syscall", text), &at, 10);
+    for (size_t i = 0; i < sizeof call->arguments / sizeof *call->arguments; i++)
+        call->arguments[i] = strtoul(at, &at, 16);
+    call->stack_pointer = strtoul(at, &at, 16);
+    call->pc = strtoul(at, &at, 16);
+    return call->pc != 0;
+}
+
 bool ct_task_refuses(pid_t tid, int number)
 {
     char text[BUFFER_SIZE];

@@ -3,6 +3,7 @@
 #define CT_TASKS_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Without a descriptor. 0 if it cannot tell. */
@@ -15,6 +16,21 @@ bool ct_task_is_own(pid_t tid);
 
 /* Whether it blocks @number or is in sigwait(), so that it might take a sample for a message. */
 bool ct_task_refuses(pid_t tid, int number);
+
+bool ct_task_exists(pid_t tid);
+
+/* Empty if it cannot be read. */
+void ct_task_name(pid_t tid, char *name, size_t size);
+
+struct ct_system_call {
+    long number;
+    uintptr_t arguments[6];
+    uintptr_t stack_pointer;
+    uintptr_t pc;
+};
+
+/* False unless it is in one. */
+bool ct_task_system_call(pid_t tid, struct ct_system_call *call);
 
 /* Whether it waits in a system call. */
 bool ct_task_is_asleep(pid_t tid);

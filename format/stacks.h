@@ -60,7 +60,7 @@ struct ct_heap_size_record {
 };
 
 enum {
-    CT_MAX_LOCKS = 1 << 20, /* addresses */
+    CT_MAX_LOCKS = 1 << 20,
     CT_SEPARATE_LOCKS =
         1 << 16,            /* from here on, an uncontended lock that is made again is merged */
     CT_MAX_READ_HOLDS = 32, /* of one thread at a time */
@@ -102,9 +102,9 @@ struct ct_lock_record {
     uint64_t read_acquisitions;
     uint64_t read_hold_ticks;
     uint64_t failed_tries;
-    uint64_t held_since; /* 0 if the holder's acquisition was not seen */
-    uint32_t holder;     /* a thread id, or 0 */
-    uint32_t depth;      /* from here on for the writing process alone */
+    uint64_t held_since;    /* 0 if the holder's acquisition was not seen */
+    uint32_t holder;        /* a thread id, or 0 */
+    uint32_t was_contended; /* from here on for the writing process alone */
     uint32_t last_holder;
     uint16_t is_shared;
     uint16_t stacks_owed;

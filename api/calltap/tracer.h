@@ -86,6 +86,14 @@ CALLTAP_EXPORT_ int calltap_tracer_select(calltap_tracer *tracer, calltap_select
 CALLTAP_EXPORT_ int calltap_tracer_set_priority(calltap_tracer *tracer, int priority);
 
 /**
+ * Free @tracer from the option "filter" of the plug-in that has made it. This is for one that would
+ * be wrong with only some of its sites, as one that pairs allocations with frees.
+ *
+ * Return: 0, -EINVAL or -EBUSY.
+ */
+CALLTAP_EXPORT_ int calltap_tracer_ignore_filter(calltap_tracer *tracer);
+
+/**
  * Give the tracer @size bytes (at most 65536) for each thread, zeroed and aligned to 64, which
  * calltap_call_thread_state() returns. They are kept across disable and enable.
  *

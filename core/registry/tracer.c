@@ -112,6 +112,17 @@ int calltap_tracer_set_priority(calltap_tracer *tracer, int priority)
     return ct_guard_end(&guard, 0);
 }
 
+int calltap_tracer_ignore_filter(calltap_tracer *tracer)
+{
+    struct ct_guard guard;
+    int status = ct_tracer_begin_change(tracer, &guard);
+
+    if (status < 0)
+        return status;
+    tracer->confinement = NULL;
+    return ct_guard_end(&guard, 0);
+}
+
 int calltap_tracer_set_hooks(calltap_tracer *tracer, const struct calltap_hooks *hooks)
 {
     struct ct_guard guard;

@@ -72,6 +72,23 @@ int choices_check(void)
     return probing_check();
 }
 
+bool choices_add_wrapper(const char *name)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    for (char **given = choices.wrappers; given != NULL && *given != NULL; given++) {
+        g_autofree char *word = g_strdup(*given);
+
+        if (g_ascii_strcasecmp(g_strstrip(word), name) == 0)
+            return false;
+        g_strv_builder_add(names, *given);
+    }
+    g_strv_builder_add(names, name);
+    g_strfreev(choices.wrappers);
+    choices.wrappers = g_strv_builder_end(names);
+    return true;
+}
+
 bool choices_have_imports(void)
 {
     for (char **name = choices.wrappers; name != NULL && *name != NULL; name++) {

@@ -2,6 +2,7 @@
 #include "tools/cli/choices.h"
 #include "tools/cli/ctl_status.h"
 #include "tools/cli/endpoints.h"
+#include "tools/cli/holders.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/profiling.h"
 #include "tools/cli/questions.h"
@@ -220,8 +221,9 @@ static int check_options(enum verb verb, char **operands)
         return cli_say(STATUS_USAGE, "--for, --children and -p go with record");
     if (verb != RECORD && questions_are_asked() &&
         !(verb == LOAD && spec_writes_traces(operands[0])))
-        return cli_say(STATUS_USAGE,
-                       "--group, --sum and --io go with record, and with 'load profiler'");
+        return cli_say(
+            STATUS_USAGE,
+            "--group, --sum, --io, --heap and --locks go with record, and with 'load profiler'");
     if (verb != RECORD && verb != LOAD &&
         (choices.filter != NULL || choices_where() != NULL || choices_add_sites()))
         return cli_say(STATUS_USAGE, "-f, -w, --where and --probe go with load and record");
@@ -279,7 +281,7 @@ int command_ctl(char **argv)
     };
     g_auto(GStrv) words =
         cli_parse(argv, &usage, options, site_options, probing_options, plugin_options,
-                  children_options, profiling_options, question_options, NULL);
+                  children_options, profiling_options, question_options, holder_options, NULL);
 
     if (words == NULL || words[0] == NULL)
         return words == NULL ? STATUS_USAGE : list_processes();

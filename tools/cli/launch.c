@@ -201,10 +201,18 @@ static void export_control(enum control control)
              control == CONTROL_BY_ATTACHING && tracing_will_be_allowed() ? "attach" : "1", TRUE);
 }
 
+/* A program that takes no lock has given an answer too. */
+static bool needs_no_site(const char *plugin_list)
+{
+    if (choices.filter != NULL)
+        return false;
+    return has_plugin(plugin_list, spec_follows_holders) ||
+           (has_plugin(plugin_list, spec_samples) && !choices_add_sites());
+}
+
 int launch(char **command, const char *first_plugin, enum control control)
 {
     g_autofree char *plugin_list = build_plugins(first_plugin);
-    bool is_sampled = has_plugin(plugin_list, spec_samples);
     g_autofree char *preload = build_preload(plugin_list);
     g_autofree char *pid = g_strdup_printf("%d", getpid());
 
@@ -213,7 +221,7 @@ int launch(char **command, const char *first_plugin, enum control control)
         g_setenv("CALLTAP_NESTED", "1", TRUE);
     if (first_plugin != NULL || choices.plugins != NULL)
         g_setenv("CALLTAP_LAUNCHED_PID", pid, TRUE);
-    if (is_sampled && choices.wrappers == NULL && choices.filter == NULL && !probing_is_asked_for())
+    if (needs_no_site(plugin_list))
         g_setenv("CALLTAP_NEEDS_NO_SITE", "1", TRUE);
     probing_export(choices_have_imports());
     allow_address_sanitizer();

@@ -17,6 +17,7 @@
 
 static char **filters;
 static char **prototypes;
+static bool wants_allocators;
 
 /* The planner's answer. */
 static char *plan_folder;
@@ -42,15 +43,29 @@ static void append(char ***list, char *text)
     (*list)[count + 1] = NULL;
 }
 
-void probing_add(const char *domain, const char *name, const char *prototype)
+void probing_add(char *term, const char *prototype)
 {
-    append(&filters, g_strconcat(domain, ":", name, NULL));
-    append(&prototypes, g_strdup(prototype));
+    append(&filters, term);
+    if (prototype != NULL)
+        append(&prototypes, g_strdup(prototype));
+}
+
+/* Without probes, the wrapper says what it misses. */
+void probing_add_allocators(void)
+{
+    g_autofree char *library = probing_find_library();
+
+    wants_allocators = library != NULL;
+}
+
+char *probing_filter(void)
+{
+    return filters != NULL ? g_strjoinv(",", filters) : g_strdup("");
 }
 
 bool probing_is_asked_for(void)
 {
-    return filters != NULL;
+    return filters != NULL || wants_allocators;
 }
 
 bool probing_means_imports(const char *name)
@@ -131,8 +146,9 @@ static GPtrArray *first_words(const char *mode, const char *typed)
 
     g_ptr_array_add(words, g_strdup(mode));
     g_ptr_array_add(words, g_strdup(typed));
-    g_ptr_array_add(words, g_strjoinv(",", filters));
+    g_ptr_array_add(words, probing_filter());
     g_ptr_array_add(words, probing_prototypes());
+    g_ptr_array_add(words, g_strdup(wants_allocators ? "allocators" : ""));
     return words;
 }
 
@@ -172,7 +188,7 @@ int probing_check(void)
 
 int probing_plan(const char *program, const char *typed)
 {
-    if (filters == NULL)
+    if (!probing_is_asked_for())
         return STATUS_OK;
 
     g_autoptr(GPtrArray) words = first_words("launch", typed);
@@ -217,7 +233,7 @@ static void keep_plans(GVariant *module_plans, char *const *modules)
 
 int probing_plan_process(const struct image *image)
 {
-    if (filters == NULL || resolved_filter != NULL)
+    if (!probing_is_asked_for() || resolved_filter != NULL)
         return STATUS_OK;
 
     g_autofree char *name = g_strchomp(proc_read(image->process.pid, "comm", NULL));

@@ -11,8 +11,14 @@
 /* --probe and --prototype. */
 extern const GOptionEntry probing_options[];
 
-/* One more, as if the user had asked for it. */
-void probing_add(const char *domain, const char *name, const char *prototype);
+/* One more, as if the user had asked for it. It takes over @term; @prototype may be NULL. */
+void probing_add(char *term, const char *prototype);
+
+/* The functions of jemalloc and its like that no wrapper sees, wherever they exist. */
+void probing_add_allocators(void);
+
+/* All terms so far, for the caller to free. */
+char *probing_filter(void);
 
 bool probing_is_asked_for(void);
 

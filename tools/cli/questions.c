@@ -3,6 +3,7 @@
 
 #include "format/io.h"
 #include "tools/cli/choices.h"
+#include "tools/cli/holders.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/specs.h"
 
@@ -26,7 +27,8 @@ const GOptionEntry question_options[] = {
 
 bool questions_are_asked(void)
 {
-    return keys != NULL || summands != NULL || max_groups != NULL || wants_files;
+    return keys != NULL || summands != NULL || max_groups != NULL || wants_files ||
+           holders_are_asked_for();
 }
 
 int questions_prepare(void)
@@ -34,9 +36,10 @@ int questions_prepare(void)
     if (summands != NULL && summands[1] != NULL)
         return cli_say(STATUS_USAGE,
                        "a recording has one --sum; bytes and errors are added up without it");
+    holders_prepare();
     for (const struct ct_io_function *function = ct_io_functions;
          wants_files && function->name != NULL; function++)
-        probing_add(CT_IO_DOMAIN, function->name, function->prototype);
+        probing_add(g_strconcat(CT_IO_DOMAIN ":", function->name, NULL), function->prototype);
     return STATUS_OK;
 }
 
@@ -50,12 +53,7 @@ char *questions_apply(const char *spec)
         {"max-groups", max_groups},
         {"io", wants_files ? "1" : NULL},
     };
-    char *applied = g_strdup(spec);
+    g_autofree char *applied = holders_apply(spec);
 
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
-        g_autofree char *before = applied;
-
-        applied = spec_with_default(before, options[i][0], options[i][1]);
-    }
-    return applied;
+    return spec_with_defaults(applied, options, G_N_ELEMENTS(options));
 }

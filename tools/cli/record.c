@@ -1,5 +1,6 @@
 /* calltap record */
 #include "tools/cli/choices.h"
+#include "tools/cli/holders.h"
 #include "tools/cli/launch.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/profiling.h"
@@ -110,12 +111,13 @@ int command_record(char **argv)
             "Examples:\n  calltap record -w zlib -- pigz -k big.tar && calltap report\n"
             "  calltap record --io -- make && calltap report\n"
             "  calltap record -w posix --where failed --group errno -- ./app && calltap report\n"
+            "  calltap record --heap --locks -- ./app && calltap report\n"
             "  calltap record --pid 4242 --for 10s -w posix --probe 'parse_*' && calltap report\n",
         .stops_at_operand = true,
     };
     g_auto(GStrv) command =
         cli_parse(argv, &usage, site_options, plugin_options, probing_options, question_options,
-                  profiling_options, options, children_options, NULL);
+                  holder_options, profiling_options, options, children_options, NULL);
 
     if (command == NULL)
         return STATUS_USAGE;

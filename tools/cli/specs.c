@@ -77,6 +77,18 @@ char *spec_with_default(const char *text, const char *key, const char *value)
     return g_string_free(completed, FALSE);
 }
 
+char *spec_with_defaults(const char *text, const char *const (*options)[2], size_t count)
+{
+    char *completed = g_strdup(text);
+
+    for (size_t i = 0; i < count; i++) {
+        g_autofree char *before = completed;
+
+        completed = spec_with_default(before, options[i][0], options[i][1]);
+    }
+    return completed;
+}
+
 bool spec_has_expressions(const char *text)
 {
     g_autofree char *where = spec_part(text, "where");
@@ -99,4 +111,25 @@ bool spec_samples(const char *text)
     g_autofree char *rate = spec_part(text, "sample");
 
     return g_strcmp0(name, "sampler") == 0 || (spec_writes_traces(text) && rate != NULL);
+}
+
+static bool spec_has_option(const char *text, const char *const *keys)
+{
+    for (; spec_writes_traces(text) && *keys != NULL; keys++) {
+        g_autofree char *value = spec_part(text, *keys);
+
+        if (value != NULL)
+            return true;
+    }
+    return false;
+}
+
+bool spec_follows_heap(const char *text)
+{
+    return spec_has_option(text, (const char *[]){"heap", "heap-sample", "allocator", NULL});
+}
+
+bool spec_follows_holders(const char *text)
+{
+    return spec_follows_heap(text) || spec_has_option(text, (const char *[]){"locks", NULL});
 }

@@ -25,4 +25,11 @@ bool spec_samples(const char *text);
 
 bool spec_has_expressions(const char *text);
 
+/* Whether it follows the heap; and that or locks. */
+bool spec_follows_heap(const char *text);
+bool spec_follows_holders(const char *text);
+
+/* spec_with_default() for each key and value. */
+char *spec_with_defaults(const char *text, const char *const (*options)[2], size_t count);
+
 #endif

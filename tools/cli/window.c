@@ -84,7 +84,8 @@ static void add_spec(struct window *window, const char *given)
     if (folder == NULL)
         return;
     g_ptr_array_add(attaching_services()->folders, g_canonicalize_filename(folder, NULL));
-    if (window->copies == NULL && (spec_samples(anchored) || stacks != NULL))
+    if (window->copies == NULL &&
+        (spec_samples(anchored) || spec_follows_holders(anchored) || stacks != NULL))
         window->copies = copies_new(folder);
 }
 

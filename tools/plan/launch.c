@@ -1,5 +1,6 @@
 /* Planning for a program that the command is about to start, or to attach to. */
 #include "tools/cli/cli.h"
+#include "tools/plan/allocators.h"
 #include "tools/plan/cache.h"
 #include "tools/plan/facts.h"
 #include "tools/plan/modes.h"
@@ -50,16 +51,18 @@ static void print_answer(const char *folder, const char *filter, GVariantBuilder
     fwrite(g_variant_get_data(answer), 1, g_variant_get_size(answer), stdout);
 }
 
-static int plan(struct resolution *resolution, const char *filter, const char *prototypes)
+static int plan(struct resolution *resolution, struct plan_request request)
 {
     g_autofree char *problem = NULL;
-    g_autoptr(GHashTable) declared = prototypes_parse(prototypes, &problem);
+    g_autoptr(GHashTable) declared = prototypes_parse(request.prototypes, &problem);
     g_autoptr(GArray) terms = resolution->terms = g_array_new(FALSE, FALSE, sizeof(struct term));
 
     if (problem != NULL)
         return cli_say(STATUS_USAGE, "%s", problem);
-    if (!resolve_all(resolution, filter))
+    if (!resolve_all(resolution, request.filter))
         return STATUS_USAGE;
+    if (request.wants_allocators)
+        allocators_add_terms(resolution);
 
     g_autofree char *resolved = terms_format(terms);
 
@@ -87,19 +90,20 @@ static int plan(struct resolution *resolution, const char *filter, const char *p
     return STATUS_OK;
 }
 
-int plan_launch(const char *typed, const char *filter, const char *prototypes, const char *path)
+int plan_launch(struct plan_request request, const char *path)
 {
     g_autoptr(GPtrArray) modules = modules_of_program(path);
 
-    return plan(&(struct resolution){.typed = typed, .modules = modules}, filter, prototypes);
+    return plan(&(struct resolution){.typed = request.typed, .modules = modules}, request);
 }
 
-int plan_attach(const char *typed, const char *filter, const char *prototypes, char **modules)
+int plan_attach(struct plan_request request, char **modules)
 {
     g_autoptr(GPtrArray) binaries = g_ptr_array_new();
 
     for (; *modules != NULL; modules += 2)
         g_ptr_array_add(binaries, binary_open(modules[0], modules[1]));
-    return plan(&(struct resolution){.typed = typed, .modules = binaries, .is_running = true},
-                filter, prototypes);
+    return plan(
+        &(struct resolution){.typed = request.typed, .modules = binaries, .is_running = true},
+        request);
 }

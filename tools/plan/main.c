@@ -9,6 +9,15 @@
 #include <signal.h>
 #include <stdio.h>
 
+enum {
+    REQUEST_WORDS = 4,
+};
+
+static struct plan_request request_of(char **words)
+{
+    return (struct plan_request){words[0], words[1], words[2], *words[3] != '\0'};
+}
+
 static bool is_filter(const char *filter)
 {
     return calltap_filter_match(filter, "", "") >= 0 || cli_say(false, "%s", calltap_last_error());
@@ -22,14 +31,12 @@ static int run(const char *mode, char **operands)
         return plan_module(operands[0], operands[1]);
     if (strcmp(mode, "list") == 0 && count == 2)
         return is_filter(operands[1]) ? plan_listing(operands[0], operands[1]) : STATUS_USAGE;
-    if (strcmp(mode, "launch") == 0 && count == 4)
-        return is_filter(operands[1])
-                   ? plan_launch(operands[0], operands[1], operands[2], operands[3])
-                   : STATUS_USAGE;
-    if (strcmp(mode, "attach") == 0 && count > 3 && count % 2 == 1)
-        return is_filter(operands[1])
-                   ? plan_attach(operands[0], operands[1], operands[2], operands + 3)
-                   : STATUS_USAGE;
+    if (count >= REQUEST_WORDS && *operands[1] != '\0' && !is_filter(operands[1]))
+        return STATUS_USAGE;
+    if (strcmp(mode, "launch") == 0 && count == REQUEST_WORDS + 1)
+        return plan_launch(request_of(operands), operands[REQUEST_WORDS]);
+    if (strcmp(mode, "attach") == 0 && count > REQUEST_WORDS && count % 2 == 0)
+        return plan_attach(request_of(operands), operands + REQUEST_WORDS);
     return cli_say(STATUS_USAGE,
                    CT_PLANNER " is run by calltap; see --probe and 'calltap list --functions'");
 }

@@ -4,6 +4,8 @@
 #include "base/kind.h"
 #include "format/rank.h"
 #include "tracers/builtin.h"
+#include "tracers/heap/heap.h"
+#include "tracers/locks/locks.h"
 #include "tracers/recorder/file.h"
 #include "tracers/recorder/io.h"
 #include "tracers/recorder/process.h"
@@ -76,6 +78,25 @@ static bool select_for_samples(const calltap_site *site, struct calltap_selectio
     return ct_kind_has_duration(calltap_site_kind(site));
 }
 
+static bool is_in(const char *filter, const calltap_site *site)
+{
+    return filter != NULL &&
+           calltap_filter_match(filter, calltap_site_domain(site), calltap_site_name(site)) > 0;
+}
+
+/* The sites that are there for the heap or for locks would cost more than those tracers do. */
+static bool select_calls(const calltap_site *site, struct calltap_selection *selection, void *user)
+{
+    calltap_profiler *profiler = user;
+
+    if ((ct_stack_tracer_follows(profiler->heap, site) ||
+         ct_stack_tracer_follows(profiler->locks, site)) &&
+        !is_in(calltap_plugin_option(profiler->plugin, "calls"), site) &&
+        !is_in(profiler->recorder.recording.stacks, site))
+        return false;
+    return ct_recorder_select(site, selection, user);
+}
+
 static int set_query(calltap_profiler *profiler)
 {
     struct ct_recorder *recorder = &profiler->recorder;
@@ -100,10 +121,9 @@ static int set_up(calltap_profiler *profiler)
     profiler->recorder.rotation.piece_size = settings->piece_size;
     profiler->recorder.rotation.keep = settings->kept_pieces;
 
-    int status =
-        ct_recorder_init(&profiler->recorder, has_modes ? "profiler" : "sampler-calls",
-                         settings->modes, settings->log_size, settings->max_size,
-                         has_modes ? ct_recorder_select : select_for_samples, continue_in_child);
+    int status = ct_recorder_init(&profiler->recorder, has_modes ? "profiler" : "sampler-calls",
+                                  settings->modes, settings->log_size, settings->max_size,
+                                  has_modes ? select_calls : select_for_samples, continue_in_child);
 
     ct_process_list_wrappers(profiler->wrappers, sizeof profiler->wrappers);
     profiler->recorder.recording = (struct ct_recording){
@@ -123,6 +143,12 @@ static int set_up(calltap_profiler *profiler)
     if (status == 0 && settings->sample_rate != 0)
         status = ct_sampler_create(&profiler->recorder, settings->sample_rate,
                                    settings->sample_clock, &profiler->sampler);
+    if (status == 0 && settings->has_heap)
+        status =
+            ct_heap_create(&profiler->recorder, settings->heap_sample_bytes,
+                           calltap_plugin_option(profiler->plugin, "allocator"), &profiler->heap);
+    if (status == 0 && settings->has_locks)
+        status = ct_locks_create(&profiler->recorder, &profiler->locks);
     return status < 0 ? status : calltap_profiler_resume(profiler);
 }
 
@@ -139,6 +165,8 @@ static void retire(calltap_profiler *profiler)
 {
     leave(profiler);
     ct_sampler_retire(profiler->sampler);
+    ct_stack_tracer_retire(profiler->heap);
+    ct_stack_tracer_retire(profiler->locks);
     ct_recorder_retire(&profiler->recorder, free_profiler);
 }
 
@@ -176,12 +204,19 @@ static int start_sampler(calltap_plugin *plugin, void **state)
     return start(plugin, state, ct_settings_parse_sampler);
 }
 
+static void finish_trace(calltap_profiler *profiler)
+{
+    ct_stack_tracer_complete(profiler->heap);
+    ct_stack_tracer_complete(profiler->locks);
+    ct_recorder_complete(&profiler->recorder);
+}
+
 /* A recording is complete when its time is up, even if a blocked call keeps it draining. */
 static void complete(void *state)
 {
     calltap_profiler *profiler = state;
 
-    ct_recorder_complete(&profiler->recorder);
+    finish_trace(profiler);
     if (profiler->recorder.session != 0)
         ct_recorder_seal(&profiler->recorder, true);
     leave(profiler);
@@ -191,8 +226,10 @@ static void stop(void *state, bool drained)
 {
     calltap_profiler *profiler = state;
 
-    ct_recorder_complete(&profiler->recorder);
-    ct_recorder_seal(&profiler->recorder, !drained);
+    finish_trace(profiler);
+
+    /* A thread that ends tells the locks so, in no call. */
+    ct_recorder_seal(&profiler->recorder, !drained || profiler->locks != NULL);
     retire(profiler);
 }
 
@@ -261,18 +298,23 @@ int calltap_profiler_pause(calltap_profiler *profiler)
     if (profiler == NULL)
         return fail_null();
     return calltap_tracer_disable(profiler->recorder.tracer)
-               ?: ct_sampler_disable(profiler->sampler);
+               ?: ct_sampler_disable(profiler->sampler)
+               ?: ct_stack_tracer_disable(profiler->heap)
+               ?: ct_stack_tracer_disable(profiler->locks);
 }
 
 int calltap_profiler_resume(calltap_profiler *profiler)
 {
-    int status = profiler == NULL ? fail_null() : ct_sampler_enable(profiler->sampler);
+    if (profiler == NULL)
+        return fail_null();
+
+    int status = ct_sampler_enable(profiler->sampler)
+                     ?: ct_stack_tracer_enable(profiler->heap)
+                     ?: ct_stack_tracer_enable(profiler->locks)
+                     ?: calltap_tracer_enable(profiler->recorder.tracer);
 
     if (status < 0)
-        return status;
-    status = calltap_tracer_enable(profiler->recorder.tracer);
-    if (status < 0)
-        ct_sampler_disable(profiler->sampler);
+        calltap_profiler_pause(profiler);
     return status;
 }
 

@@ -4,6 +4,7 @@
 
 #include "tracers/profiler/settings.h"
 #include "tracers/recorder/recorder.h"
+#include "tracers/recorder/stack_tracer.h"
 #include "tracers/sampler/sampler.h"
 
 #include <calltap/profiler.h>
@@ -13,7 +14,9 @@
 struct calltap_profiler {
     struct ct_recorder recorder; /* first, so that the tracer's user data is both */
     struct ct_settings settings;
-    struct ct_sampler *sampler; /* or NULL */
+    struct ct_sampler *sampler;    /* or NULL */
+    struct ct_stack_tracer *heap;  /* or NULL */
+    struct ct_stack_tracer *locks; /* or NULL */
     calltap_plugin *plugin;
     char wrappers[CT_MAX_TEXT];
     _Atomic uint64_t next_snapshot_ns; /* the earliest time for one that a slow call causes */

@@ -4,6 +4,7 @@
 #include "base/expression.h"
 #include "base/program.h"
 #include "base/quantity.h"
+#include "format/allocators.h"
 
 #include <calltap/site.h>
 
@@ -18,6 +19,7 @@ enum {
     LONGEST_NAME = 200, /* leaves room for a number and the suffix */
     MOST_KEPT_PIECES = 100000,
     MOST_GROUPS = 10000000,
+    LARGEST_HEAP_SAMPLE = 1 << 30,
 };
 
 #define OUTPUT_OPTION                                                         \
@@ -57,6 +59,11 @@ const struct calltap_option ct_profiler_options[] = {
     {"stacks", NULL, "Add to the tree the native stacks of the calls in this filter"},
     {"sample", NULL, "Sample each thread's stack this many times a second"},
     {"sample-clock", NULL, CLOCK_DESCRIPTION},
+    {"heap", "0", "Follow the blocks of the wrapper malloc, and of probed allocators, by stack"},
+    {"heap-sample", NULL, "The same from one sample in so many bytes"},
+    {"allocator", NULL, "The same with these functions too, as in get=malloc(arg2);put=free(arg2)"},
+    {"locks", "0", "Follow the locks of the wrapper pthread, and blame waiting on their holders"},
+    {"calls", NULL, "Record these sites of the heap and of locks as calls too"},
     {"snapshot-over", NULL, "Take a snapshot when a call is slower than this"},
     {"max-snapshots", "10", "The most snapshots that slow calls may cause"},
     {NULL, NULL, NULL},
@@ -322,6 +329,32 @@ static int parse_query(const char *(*get)(const void *source, const char *name),
     return status;
 }
 
+static int parse_heap_sample(const char *text, uint64_t *bytes)
+{
+    int status = text != NULL ? ct_parse_size("heap-sample", text, bytes) : 0;
+
+    if (text != NULL && status == 0 && (*bytes < 1 || *bytes > LARGEST_HEAP_SAMPLE))
+        return calltap_fail(-EINVAL, "heap-sample cannot be '%s'; it must be from 1 byte to 1G",
+                            text);
+    return status;
+}
+
+static int parse_holders(const char *(*get)(const void *source, const char *name),
+                         const void *source, struct ct_settings *settings)
+{
+    struct ct_span allocators = ct_span_of(get(source, "allocator") ?: "");
+    int status = ct_parse_switch("heap", get(source, "heap"), &settings->has_heap)
+                     ?: ct_parse_switch("locks", get(source, "locks"), &settings->has_locks)
+                     ?: parse_heap_sample(get(source, "heap-sample"), &settings->heap_sample_bytes);
+
+    settings->has_heap |= settings->heap_sample_bytes != 0 || get(source, "allocator") != NULL;
+    while (status >= 0 && ct_span_length(allocators) > 0)
+        status = ct_named_allocator_next(&allocators, &(struct ct_named_allocator){0});
+    if (status >= 0 && calltap_filter_match(get(source, "calls"), "", "") < 0)
+        return -EINVAL;
+    return status < 0 ? status : 0;
+}
+
 static const char *conflict_with_pieces(const struct ct_settings *settings)
 {
     if (!(settings->modes & CT_MODE_STREAM))
@@ -329,6 +362,9 @@ static const char *conflict_with_pieces(const struct ct_settings *settings)
     if (settings->sample_rate != 0)
         return "samples are totals, which are not cut into pieces; in place of sample, load the "
                "plug-in sampler beside the profiler";
+    if (settings->has_heap || settings->has_locks)
+        return "the heap and locks are totals, which do not grow and are not cut into pieces; "
+               "record them without rotate";
     if (settings->snapshot_over_ns >= 0)
         return "a stream in pieces has no snapshots, since each piece opens alone";
     if (settings->max_size / 2 < settings->piece_size)
@@ -384,6 +420,8 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
             parse_snapshots(get(source, "snapshot-over"), get(source, "max-snapshots"), settings);
     if (status == 0)
         status = parse_query(get, source, settings);
+    if (status == 0)
+        status = parse_holders(get, source, settings);
     if (status == 0)
         status = parse_pieces(get(source, "rotate"), get(source, "keep"), settings);
     if (status == 0)

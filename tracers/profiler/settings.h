@@ -25,6 +25,9 @@ struct ct_settings {
     unsigned max_snapshots;
     unsigned sample_rate; /* or 0 */
     enum ct_sample_clock sample_clock;
+    bool has_heap;
+    uint64_t heap_sample_bytes; /* or 0 */
+    bool has_locks;
     char stacks[CT_MAX_STACKS_FILTER]; /* or empty */
     char folder[PATH_MAX];             /* absolute, since the program may change directory */
     char name[NAME_MAX];               /* a template */

@@ -324,12 +324,27 @@ void ct_recorder_leave(struct ct_recorder *recorder)
     recorder->watches_truncation = false;
 }
 
+void ct_recorder_keep(struct ct_recorder *recorder)
+{
+    recorder->keepers++;
+}
+
+/* Its own tracer lets go too, and is not counted. */
+void ct_recorder_let_go(void *user)
+{
+    struct ct_recorder *recorder = user;
+
+    if (recorder->keepers-- == 0)
+        recorder->release(recorder);
+}
+
 void ct_recorder_retire(struct ct_recorder *recorder, void (*release)(void *recorder))
 {
+    recorder->release = release;
     if (recorder->tracer == NULL)
-        release(recorder);
+        ct_recorder_let_go(recorder);
     else
-        calltap_tracer_destroy_later(recorder->tracer, release);
+        calltap_tracer_destroy_later(recorder->tracer, ct_recorder_let_go);
 }
 
 const struct ct_thread_record *ct_recorder_next_buffer(const struct ct_recorder *recorder,

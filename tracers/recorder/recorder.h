@@ -51,6 +51,8 @@ struct ct_recorder {
     uint32_t selected_sites;
     uint64_t matched_terms;
     atomic_bool is_finished;
+    atomic_uint keepers; /* other tracers that write into its store */
+    void (*release)(void *recorder);
 
     /* Pieces, and stores that were truncated, to which threads may still write. Some are NULL. */
     atomic_uint earlier_count;
@@ -120,7 +122,11 @@ void ct_recorder_seal(struct ct_recorder *recorder, bool has_writers);
  */
 void ct_recorder_leave(struct ct_recorder *recorder);
 
-/* Once the tracer has drained, run @release, which must call ct_recorder_close(). */
+/* For another tracer that writes into its store, until that has drained. */
+void ct_recorder_keep(struct ct_recorder *recorder);
+void ct_recorder_let_go(void *recorder);
+
+/* Once all have drained, run @release, which must call ct_recorder_close(). */
 void ct_recorder_retire(struct ct_recorder *recorder, void (*release)(void *recorder));
 void ct_recorder_close(struct ct_recorder *recorder);
 

@@ -194,6 +194,14 @@ void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack)
     walk_stack(&walk, stack);
 }
 
+void ct_unwind_from(uintptr_t pc, uintptr_t stack_pointer, struct ct_stack *stack)
+{
+    struct ct_walk walk = {.registers.pc = pc};
+
+    walk.registers.values[CT_STACK_POINTER] = stack_pointer;
+    walk_stack(&walk, stack);
+}
+
 /* walk is passed by address, so this frame stays in place while it is read. */
 __attribute__((noinline)) void ct_unwind_here(struct ct_stack *stack)
 {

@@ -49,6 +49,10 @@ struct ct_stack {
 /* From where a signal interrupted the thread. */
 void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack);
 
+/* Another thread's, which stands still there and will not go on. Its other registers are unknown.
+ */
+void ct_unwind_from(uintptr_t pc, uintptr_t stack_pointer, struct ct_stack *stack);
+
 void ct_unwind_here(struct ct_stack *stack);
 
 /* Return false to end the walk. */

@@ -1,0 +1,173 @@
+/*
+ * Finding the threads that were waiting for a lock before the recording began, and still are.
+ *
+ * No call of theirs has been seen, but the kernel tells which futex each sleeps on, and the C
+ * library keeps the holder's id beside it. Other things are futexes too, so the words around one
+ * must look like a held lock whose holder is a thread of this process.
+ *
+ * Another thread's stack may go away while it is read. So only those are walked that can never
+ * wake: following their locks' holders leads round a cycle with no timeout. The kernel gives no
+ * more than the stack pointer and the pc, which cuts a stack that needs a frame pointer.
+ */
+#include "tracers/locks/state.h"
+
+#include "base/tasks.h"
+#include "tracers/locks/glibc.h"
+#include "tracers/recorder/clock.h"
+#include "tracers/recorder/system.h"
+
+#include <linux/futex.h>
+#include <sys/syscall.h>
+
+enum {
+    MOST_BLOCKED = 4096,
+    MUTEX_HAS_WAITERS = 2,
+};
+
+struct blocked {
+    pid_t tid;
+    pid_t holder;
+    enum ct_lock_kind kind;
+    uintptr_t address;
+    uint32_t flags;
+    struct ct_system_call call;
+};
+
+struct search {
+    struct ct_locks *locks;
+    unsigned count;
+    struct blocked threads[MOST_BLOCKED];
+};
+
+static bool read_at(uintptr_t address, void *copy, size_t size)
+{
+    return address % sizeof(void *) == 0 && ct_safe_read(copy, (void *)address, size) == size;
+}
+
+static bool waits_for_mutex(struct blocked *thread, uintptr_t futex)
+{
+    pthread_mutex_t mutex;
+
+    if (!read_at(futex, &mutex, sizeof mutex) || mutex.__data.__kind & ~CT_MUTEX_KIND ||
+        (mutex.__data.__lock != MUTEX_HAS_WAITERS &&
+         (mutex.__data.__lock & FUTEX_TID_MASK) != mutex.__data.__owner))
+        return false;
+    thread->kind = CT_LOCK_MUTEX;
+    thread->address = futex;
+    thread->holder = mutex.__data.__owner;
+    return ct_task_exists(thread->holder);
+}
+
+static bool waits_for_writer(struct blocked *thread, uintptr_t address, uint32_t flags)
+{
+    const unsigned held = CT_RWLOCK_WRITE_PHASE | CT_RWLOCK_WRITE_LOCKED;
+    pthread_rwlock_t rwlock;
+
+    if (!read_at(address, &rwlock, sizeof rwlock) || (rwlock.__data.__readers & held) != held ||
+        rwlock.__data.__pad3 != 0 || !ct_task_exists(rwlock.__data.__cur_writer))
+        return false;
+    thread->kind = CT_LOCK_READ_WRITE;
+    thread->address = address;
+    thread->holder = rwlock.__data.__cur_writer;
+    thread->flags |= flags;
+    return true;
+}
+
+static struct ct_locks_buffer *buffer_of(const struct ct_locks *locks, pid_t tid)
+{
+    for (struct ct_stack_buffer *stacks = locks->tracer.buffers.first; stacks != NULL;
+         stacks = stacks->next) {
+        struct ct_locks_buffer *buffer = (struct ct_locks_buffer *)stacks;
+
+        if (buffer->locker != NULL && buffer->locker->tid == (uint32_t)tid)
+            return buffer;
+    }
+    return NULL;
+}
+
+/* A thread that has a buffer has made calls since, so its wait has been seen. */
+static void examine(pid_t tid, void *data)
+{
+    struct search *search = data;
+    struct blocked thread = {.tid = tid, .flags = CT_LOCKER_FOUND_WAITING};
+
+    if (search->count == MOST_BLOCKED || buffer_of(search->locks, tid) != NULL ||
+        !ct_task_system_call(tid, &thread.call) || thread.call.number != SYS_futex)
+        return;
+
+    uintptr_t futex = thread.call.arguments[0];
+
+    if (thread.call.arguments[3] != 0)
+        thread.flags |= CT_LOCKER_HAS_TIMEOUT;
+    if (waits_for_mutex(&thread, futex) ||
+        waits_for_writer(&thread, futex - offsetof(pthread_rwlock_t, __data.__wrphase_futex),
+                         CT_LOCKER_READS) ||
+        waits_for_writer(&thread, futex - offsetof(pthread_rwlock_t, __data.__writers_futex), 0))
+        search->threads[search->count++] = thread;
+}
+
+static const struct blocked *find(const struct search *search, pid_t tid)
+{
+    for (unsigned i = 0; i < search->count; i++) {
+        if (search->threads[i].tid == tid)
+            return &search->threads[i];
+    }
+    return NULL;
+}
+
+/* The second pointer moves twice as fast, and so meets the first in a cycle. */
+static bool can_never_wake(const struct search *search, const struct blocked *thread)
+{
+    const struct blocked *ahead = thread;
+
+    do {
+        for (int step = 0; step < 2; step++) {
+            if (ahead == NULL || ahead->flags & CT_LOCKER_HAS_TIMEOUT)
+                return false;
+            ahead = find(search, ahead->holder);
+        }
+        thread = find(search, thread->holder);
+    } while (ahead != thread);
+    return true;
+}
+
+static void record(const struct search *search, const struct blocked *thread)
+{
+    struct ct_lock_use use = {search->locks, ct_locks_take_buffer(search->locks, thread->tid), NULL,
+                              (void *)thread->address, thread->kind};
+    struct ct_origin stack = {0};
+
+    if (use.buffer == NULL)
+        return;
+    if (can_never_wake(search, thread)) {
+        ct_unwind_from(thread->call.pc, thread->call.stack_pointer, &use.buffer->stacks.path.stack);
+        stack = ct_stack_buffer_add_path(&use.buffer->stacks);
+    }
+    use.lock = ct_lock_make(&use, stack, 0);
+    if (use.lock == NULL)
+        return;
+    use.lock->holder = thread->holder;
+    use.buffer->locker->flags = thread->flags;
+    use.buffer->locker->waiting_stack = stack;
+    use.buffer->locker->waiting_since = search->locks->start_ticks;
+    use.buffer->locker->waiting_for = use.lock->id;
+}
+
+void ct_locks_find_blocked(struct ct_locks *locks)
+{
+    struct search *search = ct_pages_map(sizeof *search);
+
+    if (search == NULL)
+        return;
+    search->locks = locks;
+    ct_tasks_visit(examine, search);
+    for (unsigned i = 0; i < search->count; i++)
+        record(search, &search->threads[i]);
+
+    /* Or a reader would take the holder for a thread that has ended. */
+    for (unsigned i = 0; i < search->count; i++) {
+        if (buffer_of(locks, search->threads[i].holder) == NULL)
+            ct_locks_take_buffer(locks, search->threads[i].holder);
+    }
+    ct_pages_unmap(search, sizeof *search);
+}
