@@ -297,7 +297,7 @@ void comparison_init(struct comparison *comparison, const struct summary *before
     *comparison = (struct comparison){
         .summaries = {before, after},
         .took_turns = runs_took_turns(before->options.runs, after->options.runs)};
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++) {
         comparison->changes[measure] = match(comparison, measure, false);
         mark_over(comparison, measure, limits);
     }
@@ -312,6 +312,6 @@ void comparison_init(struct comparison *comparison, const struct summary *before
 void comparison_clear(struct comparison *comparison)
 {
     g_ptr_array_unref(comparison->group_changes);
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++)
         g_ptr_array_unref(comparison->changes[measure]);
 }

@@ -30,7 +30,7 @@ struct change {
 
 struct comparison {
     const struct summary *summaries[SIDES]; /* with a section for each run */
-    GPtrArray *changes[MEASURE_COUNT];      /* the largest first */
+    GPtrArray *changes[THREAD_MEASURES];      /* the largest first */
     GPtrArray *group_changes;               /* likewise; they are held to no limit */
     bool took_turns;
     unsigned over_count;

@@ -201,6 +201,16 @@ const struct place *const *naming_places(struct naming *naming, const struct con
     return chain;
 }
 
+const struct place *naming_placeholder(struct naming *naming, const char *name)
+{
+    return *keep_name(naming, FUNCTION_CUT, "", name);
+}
+
+struct data_symbol naming_data(struct naming *naming, const struct module *module, uint64_t address)
+{
+    return symbols_look_up_data(module_of(naming, module)->symbols, address);
+}
+
 const GPtrArray *naming_warnings(const struct naming *naming)
 {
     return naming->warnings;

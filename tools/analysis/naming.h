@@ -37,6 +37,13 @@ void naming_free(struct naming *naming);
 /* The places of a context, the outermost first and ended by NULL. They last as long as @naming. */
 const struct place *const *naming_places(struct naming *naming, const struct context *context);
 
+/* The place of a frame that stands for no code, such as "[unknown stack]". */
+const struct place *naming_placeholder(struct naming *naming, const char *name);
+
+/* The variable at @address in the file of @module. */
+struct data_symbol naming_data(struct naming *naming, const struct module *module,
+                               uint64_t address);
+
 /* Messages on the modules that could not be read. */
 const GPtrArray *naming_warnings(const struct naming *naming);
 

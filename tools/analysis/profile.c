@@ -47,7 +47,7 @@ void profile_free(struct profile *profile)
     g_free(profile);
 }
 
-static struct path *descend(struct profile *profile, struct path *parent, const struct place *place)
+struct path *profile_descend(struct profile *profile, struct path *parent, const struct place *place)
 {
     const struct path key = {parent, place, NULL, parent->first_child, .depth = parent->depth + 1};
 
@@ -70,7 +70,7 @@ static void settle(struct profile *profile, struct arrival *arrival, const struc
     while (arrival->pending != NULL && *arrival->pending != NULL) {
         const struct place *place = *arrival->pending++;
 
-        arrival->path = descend(profile, arrival->path, place);
+        arrival->path = profile_descend(profile, arrival->path, place);
         if (place == last)
             return;
     }
@@ -108,7 +108,7 @@ static void arrive(struct profile *profile, struct naming *naming, const struct 
     if (home != NULL ||
         (arrival->pending != NULL && *arrival->pending != NULL && !(*arrival->pending)->is_inlined))
         settle(profile, arrival, home);
-    arrival->path = descend(profile, arrival->path, places[0]);
+    arrival->path = profile_descend(profile, arrival->path, places[0]);
 }
 
 static bool is_shown(const struct context *context, const bool *is_selected)

@@ -35,6 +35,10 @@ void profile_free(struct profile *profile);
 void profile_add(struct profile *profile, struct naming *naming, const GArray *contexts,
                  const bool *is_selected);
 
+/* The path one @place below @parent, which is made if it is new. */
+struct path *profile_descend(struct profile *profile, struct path *parent,
+                             const struct place *place);
+
 void profile_finish(struct profile *profile);
 
 static inline const struct path *profile_root(const struct profile *profile)

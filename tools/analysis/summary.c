@@ -63,6 +63,8 @@ static void free_section(void *data)
     g_clear_pointer(&section->metric_profiles, g_hash_table_unref);
     g_clear_pointer(&section->stacks, profile_free);
     g_clear_pointer(&section->origin, g_ptr_array_unref);
+    g_clear_pointer(&section->heap, heap_free);
+    g_clear_pointer(&section->locks, locks_free);
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         g_clear_pointer(&section->profiles[measure], profile_free);
     g_free(section);
@@ -101,6 +103,14 @@ static void choose_section(struct summary *summary, const struct process *proces
         summary->section = summary->sections->pdata[runs_find(options->runs, process)];
 }
 
+/* For what belongs to no one thread. */
+struct section *summary_section_of_process(struct summary *summary, const struct process *process)
+{
+    if (summary->options.division == DIVIDE_BY_THREAD)
+        start_section(summary, &(struct thread_label){.process = process});
+    return summary->section;
+}
+
 struct summary *summary_new(const struct summary_options *options)
 {
     struct summary *summary = g_new0(struct summary, 1);
@@ -115,6 +125,7 @@ struct summary *summary_new(const struct summary_options *options)
     summary->sections_by_program = g_hash_table_new(g_str_hash, g_str_equal);
     summary->latencies_by_sites = latency_table_new();
     summary->naming = naming_new(&options->symbols);
+    summary->stacks = stack_table_new(summary->naming, options->selection.filter);
     for (unsigned i = 0; options->division == DIVIDE_BY_RUN && i < options->runs->count; i++)
         start_section(summary, &(struct thread_label){0});
     if (options->division == UNDIVIDED)
@@ -259,6 +270,7 @@ void summary_add(struct summary *summary, struct trace *trace)
         add_thread(summary, trace, threads->pdata[i], is_selected, balances);
         summary_add_paths(summary, trace, threads->pdata[i], is_selected, creators);
     }
+    summary_add_stacks(summary, trace, process);
     keep_unbalanced_flights(summary->flights, first_flight, balances);
     if (trace_has_requests(trace))
         summary_add_requests(summary, trace, is_selected);
@@ -314,6 +326,7 @@ void summary_finish(struct summary *summary)
 
         summary_order(summary, section);
         summary_finish_paths(section);
+        summary_finish_stacks(summary, section);
         summary->has_calling_places |= summary_find_calling_places(section);
         for (unsigned j = 0; j < section->rows->len; j++)
             rank_times_finish(((struct row *)section->rows->pdata[j])->by_rank);
@@ -345,6 +358,7 @@ void summary_free(struct summary *summary)
     g_clear_pointer(&summary->tree, g_ptr_array_unref);
     g_clear_pointer(&summary->ranks, g_array_unref);
     g_clear_pointer(&summary->outside_mpi, g_array_unref);
+    stack_table_free(summary->stacks);
     naming_free(summary->naming);
     g_ptr_array_unref(summary->processes);
     g_free(summary);

@@ -4,6 +4,8 @@
 
 #include "tools/analysis/alignment.h"
 #include "tools/analysis/files.h"
+#include "tools/analysis/heap.h"
+#include "tools/analysis/locks.h"
 #include "tools/analysis/process_tree.h"
 #include "tools/analysis/ranks.h"
 #include "tools/analysis/runs.h"
@@ -44,6 +46,7 @@ struct summary_options {
     const char *metric;         /* to sort by, and to weigh the paths of calls with; or NULL */
     bool wants_metric_paths;    /* of each metric that is a sum */
     bool wants_calling_places;
+    bool keeps_lines; /* apart, in the stacks of the heap and of locks */
     enum view view;
     double threshold; /* in percent */
     struct symbol_options symbols;
@@ -84,6 +87,8 @@ struct section {
     GHashTable *metric_profiles;             /* by metric, if they are wanted; else NULL */
     struct profile *stacks;                  /* for the calling places, or NULL */
     GPtrArray *origin; /* of a thread: the places down to its creation, or NULL */
+    struct heap *heap;   /* or NULL */
+    struct locks *locks; /* or NULL */
 };
 
 static inline bool section_has_paths(const struct section *section, enum measure measure)
@@ -139,6 +144,8 @@ struct summary {
     struct cost samples; /* of the selected threads, whatever the filter */
     uint64_t cut_samples;
     struct naming *naming;
+    struct stack_table *stacks;
+    bool has_whole_heap; /* of some process, from its start */
 
     struct alignment *alignment; /* once it is finished */
     GPtrArray *tree;             /* of processes, likewise */
@@ -178,6 +185,15 @@ double summary_sample_rate(const struct summary *summary);
 /* The rows of @profile that the options ask for. */
 struct view_rows summary_view(const struct summary *summary, const struct profile *profile);
 
+/* Whether the options name a metric of @measure, which is the heap or locks, and that is there. */
+bool summary_names_metric_of(const struct summary *summary, enum measure measure);
+
+/* What ranks and weighs the stacks of @measure: that metric, or else the one that tells most. */
+enum stack_metric summary_stack_metric(const struct summary *summary, enum measure measure);
+
+/* The struct stack_row of the heap or of locks; NULL if that was not recorded. */
+const GArray *section_stack_rows(const struct section *section, enum measure measure);
+
 /* In no order, for the caller to free. */
 GPtrArray *section_find_groups(const struct section *section);
 int compare_keys(const struct group *left, const struct group *right);
@@ -192,6 +208,10 @@ void summary_add_sampling(struct summary *summary, const struct trace *trace);
 void summary_add_paths(struct summary *summary, struct trace *trace, const struct thread *thread,
                        const bool *is_selected, GHashTable *creators);
 void summary_finish_paths(struct section *section);
+struct section *summary_section_of_process(struct summary *summary, const struct process *process);
+void summary_add_stacks(struct summary *summary, struct trace *trace,
+                        const struct process *process);
+void summary_finish_stacks(const struct summary *summary, struct section *section);
 
 /* Return whether any row has one. */
 bool summary_find_calling_places(struct section *section);

@@ -14,7 +14,7 @@ void summary_add_sampling(struct summary *summary, const struct trace *trace)
     const struct sampling *part = &trace->sampling;
     struct sampling *sum = &summary->sampling;
 
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++)
         summary->has_paths[measure] |=
             summary->options.wants_paths[measure] && trace_has_contexts(trace, measure);
     summary->has_paths[MEASURE_CALLS] |=
@@ -91,7 +91,7 @@ void summary_add_paths(struct summary *summary, struct trace *trace, const struc
 {
     struct section *section = summary->section;
 
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++) {
         bool is_of_metric = measure == MEASURE_CALLS && summary->options.metric != NULL;
 
         if (!summary->has_paths[measure] || (is_of_metric && summary->chosen == NULL))
@@ -129,7 +129,7 @@ static void finish_metric_profile(void *metric, void *profile, void *unused)
 
 void summary_finish_paths(struct section *section)
 {
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++) {
         if (section->profiles[measure] != NULL)
             profile_finish(section->profiles[measure]);
     }

@@ -145,7 +145,7 @@ static void name_failure(const struct change *change, enum quantity quantity, do
 
 static int name_failures(const struct comparison *comparison, double growth)
 {
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++) {
         for (unsigned i = 0; i < comparison->changes[measure]->len; i++) {
             const struct change *change = comparison->changes[measure]->pdata[i];
 

@@ -254,7 +254,7 @@ bool losses_break_events(const struct losses *losses)
     return losses->overwritten_events + losses->unrecorded_events > 0 || losses->has_uncounted;
 }
 
-const char *const measure_names[] = {"calls", "samples", NULL};
+const char *const measure_names[] = {"calls", "samples", "heap", "locks", NULL};
 
 void cost_add(struct cost *sum, const struct cost *part)
 {

@@ -50,6 +50,9 @@ struct thread {
 enum measure {
     MEASURE_CALLS,
     MEASURE_SAMPLES,
+    THREAD_MEASURES, /* those above are kept for each thread, and the others for a process */
+    MEASURE_HEAP = THREAD_MEASURES,
+    MEASURE_LOCKS,
     MEASURE_COUNT,
 };
 
@@ -233,6 +236,7 @@ unsigned event_get_values(const struct event *event, struct ct_value values[CT_M
 unsigned event_get_outputs(const struct event *end, struct ct_description outputs[CT_MAX_VALUES]);
 
 struct trace;
+struct recorded_stacks;
 
 /* What differs between input formats. */
 struct trace_format {
@@ -246,6 +250,9 @@ struct trace_format {
     /* Only for a trace that has a tree and metrics: give @contexts of calls the cost in @metric. */
     void (*read_metric)(struct trace *trace, const struct thread *thread,
                         const struct metric *metric, GArray *contexts);
+
+    /* Only for a trace that has a heap or locks. See stacks.h. */
+    void (*read_stacks)(struct trace *trace, struct recorded_stacks *stacks);
 
     void *(*open_events)(struct trace *trace, const struct thread *thread);
     bool (*next_event)(void *cursor, struct event *event);
@@ -262,6 +269,8 @@ struct trace {
     bool has_bare_totals; /* counts and sums alone, so that whole events tell more */
     bool has_events;
     bool has_tree;
+    bool has_heap;
+    bool has_locks;
     struct sampling sampling;
     GPtrArray *sites;
     GPtrArray *threads;

@@ -21,6 +21,7 @@ static void close_native(struct trace *trace)
     g_hash_table_unref(native->buffers);
     g_hash_table_unref(native->modules);
     g_ptr_array_unref(native->thread_buffers);
+    g_ptr_array_unref(native->stack_buffers);
     g_ptr_array_unref(native->sites_by_id);
     g_aligned_free(native->checked);
     source_close(&native->source);
@@ -31,6 +32,7 @@ static const struct trace_format native_format = {
     .read_totals = native_read_totals,
     .read_contexts = native_read_contexts,
     .read_metric = native_read_metric,
+    .read_stacks = native_read_stacks,
     .open_events = native_open_events,
     .next_event = native_next_event,
     .close_events = native_close_events,
@@ -39,7 +41,7 @@ static const struct trace_format native_format = {
 
 static void time_the_clock(struct native *native)
 {
-    uint64_t end_ticks = native->latest.ticks;
+    uint64_t end_ticks = MAX(native->latest.ticks, native->last_stack_ticks);
 
     native->ns_per_tick = ct_ns_per_tick(&native->header.start, &native->latest);
     for (unsigned i = 0; i < native->thread_buffers->len; i++) {
@@ -121,6 +123,7 @@ struct trace *native_open(struct source *source, const char *path, GError **erro
     native->buffers = g_hash_table_new_full(NULL, NULL, NULL, free_buffer);
     native->modules = g_hash_table_new_full(NULL, NULL, NULL, module_free);
     native->thread_buffers = g_ptr_array_new();
+    native->stack_buffers = g_ptr_array_new();
     native->sites_by_id = g_ptr_array_new();
     if (!native_read_header(native, error)) {
         trace_close(&native->trace);

@@ -62,16 +62,24 @@ static void read_node(struct native *native, struct thread_buffer *buffer,
     g_array_append_val(reading->contexts, context);
 }
 
+GArray *native_read_nodes(struct native *native, struct thread_buffer *buffer, double ns_per_unit)
+{
+    struct reading reading = {contexts_new(), ns_per_unit};
+
+    native_visit_records(native, buffer, read_node, &reading);
+    return reading.contexts;
+}
+
 GArray *native_read_contexts(struct trace *trace, const struct thread *thread, enum measure measure)
 {
     struct native *native = (struct native *)trace;
     struct thread_buffer *buffer = native->thread_buffers->pdata[thread->number - 1];
-    struct reading reading = {contexts_new(), measure == MEASURE_CALLS ? native->ns_per_tick : 1};
 
-    if (measure == MEASURE_SAMPLES ? buffer->samples != NULL : !buffer->is_sampled)
-        native_visit_records(native, measure == MEASURE_SAMPLES ? buffer->samples : buffer,
-                             read_node, &reading);
-    return reading.contexts;
+    if (measure == MEASURE_SAMPLES && buffer->samples != NULL)
+        return native_read_nodes(native, buffer->samples, 1);
+    if (measure == MEASURE_CALLS && !buffer->is_sampled)
+        return native_read_nodes(native, buffer, native->ns_per_tick);
+    return contexts_new();
 }
 
 struct metric_reading {
@@ -128,7 +136,7 @@ void native_join_buffers(struct native *native)
     for (unsigned i = all->len; i-- > 0;) {
         struct thread_buffer *buffer = all->pdata[i];
 
-        if (!buffer->is_sampled && buffer->thread.thread_count == 1)
+        if (!buffer->is_sampled && !buffer->has_stacks && buffer->thread.thread_count == 1)
             g_hash_table_insert(unjoined, GUINT_TO_POINTER(buffer->thread.tid), buffer);
     }
     g_ptr_array_set_size(native->thread_buffers, 0);
@@ -136,7 +144,7 @@ void native_join_buffers(struct native *native)
         struct thread_buffer *buffer = all->pdata[i];
         void *calls = NULL;
 
-        if (buffer->number == CT_NO_BUFFER)
+        if (buffer->number == CT_NO_BUFFER || buffer->has_stacks)
             continue;
         if (buffer->is_sampled && buffer->thread.thread_count == 1)
             g_hash_table_steal_extended(unjoined, GUINT_TO_POINTER(buffer->thread.tid), NULL,

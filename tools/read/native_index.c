@@ -2,6 +2,7 @@
 #include "tools/read/native_index.h"
 
 #include "format/checksum.h"
+#include "format/stacks.h"
 
 #include <string.h>
 
@@ -19,7 +20,7 @@ static bool is_sound(const struct ct_chunk *chunk, uint64_t offset)
            chunk->used <= chunk->size;
 }
 
-static size_t least_size(uint16_t kind)
+size_t native_least_size(uint16_t kind)
 {
     static const size_t sizes[] = {
         [0] = sizeof(struct ct_record),
@@ -37,6 +38,15 @@ static size_t least_size(uint16_t kind)
         [CT_RECORD_GROUP] = sizeof(struct ct_group_record),
         [CT_RECORD_GROUP_BUCKETS] = sizeof(struct ct_group_buckets_record),
         [CT_RECORD_SUM] = sizeof(struct ct_sum_record),
+        [CT_RECORD_STACKS] = sizeof(struct ct_stacks_record),
+        [CT_RECORD_HEAP] = sizeof(struct ct_heap_record),
+        [CT_RECORD_HEAP_COUNTS] = sizeof(struct ct_heap_counts_record),
+        [CT_RECORD_HEAP_STACK] = sizeof(struct ct_heap_stack_record),
+        [CT_RECORD_HEAP_SIZE] = sizeof(struct ct_heap_size_record),
+        [CT_RECORD_LOCKS] = sizeof(struct ct_locks_record),
+        [CT_RECORD_LOCK] = sizeof(struct ct_lock_record),
+        [CT_RECORD_WAIT] = sizeof(struct ct_wait_record),
+        [CT_RECORD_LOCKER] = sizeof(struct ct_locker_record),
     };
 
     return sizes[kind < G_N_ELEMENTS(sizes) ? kind : 0];
@@ -103,7 +113,7 @@ static bool visit_chunk(struct native *native, struct thread_buffer *buffer, uin
         const struct ct_record *record = (const struct ct_record *)(bytes + at);
 
         if (chunk.used - at < sizeof *record || record->size > chunk.used - at ||
-            record->size < least_size(record->kind) || record->size % sizeof(uint64_t) != 0)
+            record->size < native_least_size(record->kind) || record->size % sizeof(uint64_t) != 0)
             return false;
         visit_whole(native, buffer, record, visit, data);
         at += record->size;
@@ -262,6 +272,8 @@ static void index_record(struct native *native, struct thread_buffer *buffer,
         read_query(native, (const struct ct_query_record *)record);
     } else if (record->kind == CT_RECORD_ANCHOR) {
         note_anchor(native, &((const struct ct_anchor_record *)record)->anchor);
+    } else if (record->kind >= CT_RECORD_STACKS && record->kind <= CT_RECORD_LOCKER) {
+        native_index_stacks(native, buffer, record);
     } else if (record->kind == CT_RECORD_TOTALS) {
         const struct ct_totals_record *totals = (const struct ct_totals_record *)record;
 

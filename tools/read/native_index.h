@@ -23,6 +23,10 @@ struct thread_buffer {
     bool is_sampled;
     struct ct_origin origin;
     const struct thread *owner;
+
+    bool has_stacks;          /* of the heap or of locks, and so it is no thread */
+    unsigned contexts_before; /* its nodes, among those of all such buffers, once they are read */
+    unsigned node_count;
 };
 
 struct native {
@@ -33,6 +37,8 @@ struct native {
     double ns_per_tick;
     GHashTable *buffers;       /* by number */
     GPtrArray *thread_buffers; /* by thread number, less 1 */
+    GPtrArray *stack_buffers;
+    uint64_t last_stack_ticks; /* the latest time in those */
     GPtrArray *sites_by_id;
     GHashTable *modules;                          /* by id */
     const struct metric *metrics[CT_MAX_METRICS]; /* by id */
@@ -50,6 +56,8 @@ void native_index(struct native *native);
 
 typedef void record_visitor(struct native *native, struct thread_buffer *buffer,
                             const struct ct_record *record, void *data);
+
+size_t native_least_size(uint16_t kind);
 
 /* Visit each record of @buffer. One from an older version has zeros for the fields that it lacks.
  */
@@ -70,11 +78,17 @@ void native_close_events(void *cursor);
 void native_read_module(struct native *native, const struct ct_module_record *record);
 void native_read_sampled_thread(struct thread_buffer *buffer,
                                 const struct ct_sampled_thread_record *record);
+GArray *native_read_nodes(struct native *native, struct thread_buffer *buffer, double ns_per_unit);
 GArray *native_read_contexts(struct trace *trace, const struct thread *thread,
                              enum measure measure);
 
 void native_read_metric(struct trace *trace, const struct thread *thread,
                         const struct metric *metric, GArray *contexts);
+
+/* Reading the heap and locks. The index gives each record from CT_RECORD_STACKS on to the first. */
+void native_index_stacks(struct native *native, struct thread_buffer *buffer,
+                         const struct ct_record *record);
+void native_read_stacks(struct trace *trace, struct recorded_stacks *stacks);
 
 /* Make one thread of a buffer of calls and the buffer with the same thread's samples. */
 void native_join_buffers(struct native *native);

@@ -198,7 +198,7 @@ void diff_table(const struct comparison *comparison, unsigned top, const struct 
 {
     for (enum side side = BEFORE; side < SIDES; side++)
         print_side(comparison, side, screen);
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++) {
         if (comparison->changes[measure]->len > 0)
             print_changes(comparison, comparison->changes[measure], top, screen);
     }

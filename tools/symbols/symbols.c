@@ -9,12 +9,15 @@
 #include "tools/symbols/sections.h"
 #include "tools/symbols/session.h"
 
+#include <string.h>
+
 struct symbols {
     char *debug_file;
     char *problem; /* with the debug data as a whole */
     bool has_warned;
     struct session session;
     GArray *functions; /* the value of each range points to its name */
+    GArray *variables; /* likewise */
     GArray *plt_entries;
     struct debug *debug;
     Dwarf_Addr debug_bias;
@@ -27,14 +30,18 @@ static void index_symbols(struct symbols *symbols, Dwfl_Module *module)
         GElf_Addr start;
         const char *name = dwfl_module_getsym_info(module, i, &symbol, &start, NULL, NULL, NULL);
 
-        if (name != NULL && *name != '\0' && symbol.st_size > 0 &&
-            GELF_ST_TYPE(symbol.st_info) != STT_OBJECT && GELF_ST_TYPE(symbol.st_info) != STT_TLS)
-            g_array_append_vals(symbols->functions,
-                                &(struct range){start, start + symbol.st_size, (uintptr_t)name,
-                                                symbol_rank(&symbol, name)},
-                                1);
+        if (name == NULL || *name == '\0' || symbol.st_size == 0 ||
+            GELF_ST_TYPE(symbol.st_info) == STT_TLS)
+            continue;
+
+        bool is_data = GELF_ST_TYPE(symbol.st_info) == STT_OBJECT;
+        const struct range range = {start, start + symbol.st_size, (uintptr_t)name,
+                                    symbol_rank(&symbol, name)};
+
+        g_array_append_val(is_data ? symbols->variables : symbols->functions, range);
     }
     ranges_sort(symbols->functions);
+    ranges_sort(symbols->variables);
 }
 
 static void read_file(struct symbols *symbols, const char *path,
@@ -62,6 +69,7 @@ struct symbols *symbols_open(const struct module *module, const struct symbol_op
     g_autofree char *path = module_find_file(module, options->folders, warning);
 
     symbols->functions = ranges_new();
+    symbols->variables = ranges_new();
     if (path != NULL)
         read_file(symbols, path, options);
     else
@@ -112,6 +120,23 @@ GArray *symbols_look_up(struct symbols *symbols, uint64_t address)
     return frames;
 }
 
+struct data_symbol symbols_look_up_data(const struct symbols *symbols, uint64_t address)
+{
+    const struct range *variable = ranges_find(symbols->variables, address);
+
+    if (variable == NULL)
+        return (struct data_symbol){0};
+
+    g_autofree char *name = g_strdup((const char *)variable->value);
+    char *suffix = strrchr(name, '.');
+
+    /* gcc numbers the static variables of functions, as in "lock.0". */
+    if (suffix != NULL && suffix > name &&
+        g_ascii_string_to_unsigned(suffix + 1, 10, 0, G_MAXUINT, NULL, NULL))
+        *suffix = '\0';
+    return (struct data_symbol){readable(name), address - variable->start};
+}
+
 char *symbols_take_warning(struct symbols *symbols)
 {
     const char *problem = symbols->problem;
@@ -131,6 +156,7 @@ void symbols_close(struct symbols *symbols)
     g_clear_pointer(&symbols->debug, debug_free);
     session_close(&symbols->session);
     g_array_unref(symbols->functions);
+    g_array_unref(symbols->variables);
     g_array_unref(symbols->plt_entries);
     g_free(symbols->problem);
     g_free(symbols->debug_file);

@@ -28,6 +28,14 @@ struct symbols *symbols_open(const struct module *module, const struct symbol_op
 /* An array of struct source_frame, the outermost first; empty if nothing names @address. */
 GArray *symbols_look_up(struct symbols *symbols, uint64_t address);
 
+/* A variable, and a place in it. */
+struct data_symbol {
+    const char *name; /* interned; NULL if no variable has the address */
+    uint64_t offset;
+};
+
+struct data_symbol symbols_look_up_data(const struct symbols *symbols, uint64_t address);
+
 /* Once, a message on debug data that the look-ups so far could not read; else NULL. To be freed.
  */
 char *symbols_take_warning(struct symbols *symbols);
