@@ -1,6 +1,8 @@
 /* Two sets of runs side by side. */
 #include "tools/analysis/comparison.h"
 
+#include "tools/analysis/stack_comparison.h"
+
 #include <string.h>
 
 /* Standard deviations that a count of samples must grow by, so that chance fails no build. */
@@ -40,12 +42,35 @@ bool change_has(const struct change *change, enum quantity quantity)
     return true;
 }
 
-static double *figures_in_runs(const struct comparison *comparison, const struct change *change,
-                               enum quantity quantity, enum side side)
+static size_t count_all_runs(const struct comparison *comparison)
 {
-    size_t before = comparison_runs(comparison, BEFORE);
+    return (size_t)comparison_runs(comparison, BEFORE) + comparison_runs(comparison, AFTER);
+}
 
-    return change->runs + quantity * (before + comparison_runs(comparison, AFTER)) + side * before;
+double *comparison_new_runs(const struct comparison *comparison, unsigned count)
+{
+    return g_new0(double, count_all_runs(comparison) * count);
+}
+
+double *comparison_runs_of(const struct comparison *comparison, double *runs, unsigned quantity,
+                           enum side side)
+{
+    size_t first = side == BEFORE ? 0 : comparison_runs(comparison, BEFORE);
+
+    return runs + quantity * count_all_runs(comparison) + first;
+}
+
+struct estimate comparison_estimate(const struct comparison *comparison, double *runs,
+                                    unsigned quantity)
+{
+    double *values[SIDES];
+    unsigned counts[SIDES];
+
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        values[side] = comparison_runs_of(comparison, runs, quantity, side);
+        counts[side] = comparison_runs(comparison, side);
+    }
+    return estimate_of(values, counts, comparison->took_turns);
 }
 
 static void free_change(void *data)
@@ -79,8 +104,7 @@ static void add(struct matcher *matcher, const struct change *names, const struc
 
     if (change == NULL) {
         change = g_memdup2(names, sizeof *names);
-        change->runs = g_new0(double, (size_t)QUANTITIES *(comparison_runs(comparison, BEFORE) +
-                                                           comparison_runs(comparison, AFTER)));
+        change->runs = comparison_new_runs(comparison, QUANTITIES);
         totals_init(&change->totals[BEFORE], NULL);
         totals_init(&change->totals[AFTER], NULL);
         g_ptr_array_add(matcher->changes, change);
@@ -88,7 +112,7 @@ static void add(struct matcher *matcher, const struct change *names, const struc
     g_hash_table_insert(matcher->by_name, key, change);
     totals_merge(&change->totals[matcher->side], totals);
     for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
-        figures_in_runs(comparison, change, quantity, matcher->side)[matcher->run] +=
+        comparison_runs_of(comparison, change->runs, quantity, matcher->side)[matcher->run] +=
             values[quantity];
 }
 
@@ -194,10 +218,7 @@ static void estimate_changes(void *data, void *comparison)
     struct change *change = data;
 
     for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++)
-        change->estimates[quantity] =
-            estimate_of((double *[]){figures_in_runs(comparison, change, quantity, BEFORE),
-                                     figures_in_runs(comparison, change, quantity, AFTER)},
-                        counts, ((const struct comparison *)comparison)->took_turns);
+        change->estimates[quantity] = comparison_estimate(comparison, change->runs, quantity);
     g_clear_pointer(&change->runs, g_free);
     for (enum side side = BEFORE; side < SIDES; side++) {
         if (counts[side] > 1 && change->totals[side].count > 0)
@@ -216,35 +237,51 @@ static int compare_changes(const void *left_place, const void *right_place)
                ?: strcmp(left->domain, right->domain) ?: strcmp(left->name, right->name);
 }
 
+double comparison_elapsed_ns(const struct comparison *comparison, enum side side)
+{
+    const GPtrArray *processes = comparison->summaries[side]->processes;
+    double elapsed_ns = 0;
+
+    for (unsigned i = 0; i < processes->len; i++)
+        elapsed_ns += ((const struct process *)processes->pdata[i])->duration_ns;
+    return elapsed_ns / comparison_runs(comparison, side);
+}
+
 /* No more than the processes took, or many idle threads would make all the work look small. */
-static double find_whole_ns(const GPtrArray *changes, const struct summary *after)
+static double find_whole_ns(const struct comparison *comparison, const GPtrArray *changes)
 {
     double traced_ns = 0;
-    double elapsed_ns = 0;
 
     for (unsigned i = 0; i < changes->len; i++)
         traced_ns += fmax(((const struct change *)changes->pdata[i])->totals[AFTER].self_ns, 0);
-    for (unsigned i = 0; i < after->processes->len; i++)
-        elapsed_ns += ((const struct process *)after->processes->pdata[i])->duration_ns;
-    return fmin(traced_ns, elapsed_ns / after->sections->len);
+    return fmin(traced_ns, comparison_elapsed_ns(comparison, AFTER));
+}
+
+bool comparison_judge(struct comparison *comparison, const struct estimate *estimate,
+                      const struct comparison_limits *limits, double share, bool is_noise)
+{
+    double least_growth = estimate_percent(estimate, estimate_change(estimate) - estimate->margin);
+
+    if (!(estimate_percent(estimate, estimate_change(estimate)) > limits->growth))
+        return false;
+    if (share < limits->share / 100) {
+        comparison->excused_count++;
+        return false;
+    }
+    is_noise |= estimate_is_noise(estimate);
+    is_noise |= share < MINOR_SHARE && least_growth <= limits->growth;
+    comparison->noisy_count += is_noise;
+    return !is_noise;
 }
 
 static void judge(struct comparison *comparison, struct change *change, enum quantity quantity,
                   const struct comparison_limits *limits, double whole_ns)
 {
-    const struct estimate *estimate = &change->estimates[quantity];
-    double ns = totals_covered_ns(&change->totals[AFTER]);
-    double least_growth = estimate_percent(estimate, estimate_change(estimate) - estimate->margin);
-    bool is_minor = quantity == QUANTITY_TIME && ns < MINOR_SHARE * whole_ns;
+    double share =
+        quantity == QUANTITY_TIME ? totals_covered_ns(&change->totals[AFTER]) / whole_ns : NAN;
 
-    if (!(limits->quantities >> quantity & 1) || !change_has(change, quantity) ||
-        !(estimate_percent(estimate, estimate_change(estimate)) > limits->growth))
-        return;
-    if (quantity == QUANTITY_TIME && ns < whole_ns * limits->share / 100)
-        comparison->excused_count++;
-    else if (estimate_is_noise(estimate) || (is_minor && least_growth <= limits->growth))
-        comparison->noisy_count++;
-    else
+    if (limits->quantities >> quantity & 1 && change_has(change, quantity) &&
+        comparison_judge(comparison, &change->estimates[quantity], limits, share, false))
         change->over |= 1U << quantity;
 }
 
@@ -252,7 +289,7 @@ static void mark_over(struct comparison *comparison, enum measure measure,
                       const struct comparison_limits *limits)
 {
     const GPtrArray *changes = comparison->changes[measure];
-    double whole_ns = find_whole_ns(changes, comparison->summaries[AFTER]);
+    double whole_ns = find_whole_ns(comparison, changes);
 
     for (unsigned i = 0; i < changes->len; i++) {
         struct change *change = changes->pdata[i];
@@ -307,10 +344,14 @@ void comparison_init(struct comparison *comparison, const struct summary *before
 
     comparison->group_changes =
         has_same_keys ? match(comparison, MEASURE_CALLS, true) : g_ptr_array_new();
+    comparison->heap = stack_comparison_new(comparison, MEASURE_HEAP, limits);
+    comparison->locks = stack_comparison_new(comparison, MEASURE_LOCKS, limits);
 }
 
 void comparison_clear(struct comparison *comparison)
 {
+    g_clear_pointer(&comparison->heap, stack_comparison_free);
+    g_clear_pointer(&comparison->locks, stack_comparison_free);
     g_ptr_array_unref(comparison->group_changes);
     for (enum measure measure = 0; measure < THREAD_MEASURES; measure++)
         g_ptr_array_unref(comparison->changes[measure]);

@@ -30,8 +30,10 @@ struct change {
 
 struct comparison {
     const struct summary *summaries[SIDES]; /* with a section for each run */
-    GPtrArray *changes[THREAD_MEASURES];      /* the largest first */
+    GPtrArray *changes[THREAD_MEASURES];    /* the largest first */
     GPtrArray *group_changes;               /* likewise; they are held to no limit */
+    struct stack_comparison *heap;          /* or NULL */
+    struct stack_comparison *locks;         /* or NULL */
     bool took_turns;
     unsigned over_count;
     unsigned excused_count; /* grew as much, but are small */
@@ -42,6 +44,8 @@ struct comparison_limits {
     double growth;       /* in percent; infinite for none */
     double share;        /* in percent of all the time: the time of what takes less is never over */
     unsigned quantities; /* a bit for each that is held to that */
+    unsigned stack_metrics; /* likewise */
+    bool is_default;        /* so the metrics that rank the heap and the locks are held to it */
 };
 
 void comparison_init(struct comparison *comparison, const struct summary *before,
@@ -55,5 +59,22 @@ bool comparison_knows_noise(const struct comparison *comparison);
 
 /* Whether both sides have it. */
 bool change_has(const struct change *change, enum quantity quantity);
+
+/* For the parts of a comparison: room for each run's value of @count quantities, to be freed. */
+double *comparison_new_runs(const struct comparison *comparison, unsigned count);
+double *comparison_runs_of(const struct comparison *comparison, double *runs, unsigned quantity,
+                           enum side side);
+struct estimate comparison_estimate(const struct comparison *comparison, double *runs,
+                                    unsigned quantity);
+
+/* How long the processes of one run lived. */
+double comparison_elapsed_ns(const struct comparison *comparison, enum side side);
+
+/*
+ * Whether @estimate is over the limit. If it is only let off for its small @share of the whole,
+ * which may be NaN, or for being noise, that is counted.
+ */
+bool comparison_judge(struct comparison *comparison, const struct estimate *estimate,
+                      const struct comparison_limits *limits, double share, bool is_noise);
 
 #endif

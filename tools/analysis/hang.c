@@ -2,9 +2,9 @@
  * Who waits for whom at the end of one trace.
  *
  * A deadlock is a cycle in the graph whose nodes are locks, and whose edges are threads that hold
- * one lock and wait for another with no timeout. One depth-first search finds the cycles. It follows
- * each edge once and takes a cycle's locks out of the graph, so it is linear, and a lock is in at
- * most one cycle that is reported.
+ * one lock and wait for another with no timeout. One depth-first search finds the cycles. It
+ * follows each edge once and takes a cycle's locks out of the graph, so it is linear, and a lock is
+ * in at most one cycle that is reported.
  */
 #include "tools/analysis/hang.h"
 

@@ -25,8 +25,9 @@ void heap_free(struct heap *heap)
 
 static const struct stack *without_operator_new(const struct stack *stack)
 {
-    while (stack->caller != NULL && (g_str_has_prefix(stack->place->function->name, "operator new(") ||
-                                     g_str_has_prefix(stack->place->function->name, "operator new[]")))
+    while (stack->caller != NULL &&
+           (g_str_has_prefix(stack->place->function->name, "operator new(") ||
+            g_str_has_prefix(stack->place->function->name, "operator new[]")))
         stack = stack->caller;
     return stack;
 }

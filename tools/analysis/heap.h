@@ -17,7 +17,7 @@ struct process_heap {
 
 struct heap {
     GArray *processes;
-    GArray *rows; /* of the selected stacks, for each process and line */
+    GArray *rows;               /* of the selected stacks, for each process and line */
     struct stack_values totals; /* of those */
     uint64_t sample_bytes;      /* the largest of any process: all is an estimate unless it is 0 */
     unsigned late_count;        /* of the processes that had blocks before they were recorded */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 /* The lock classes of libstdc++ and libc++. A function template's name starts with its type. */
-#define LOCK_FUNCTION                                                                     \
+#define LOCK_FUNCTION                                                                   \
     "^(\\w+ )?(__gthread_|std::(__\\w+::)*_*(\\w*mutex|glibcxx_rwlock|libcpp_|condvar|" \
     "condition_variable|(unique|scoped|shared|try)_lock|lock(_guard|_impl|_first)?<))"
 
@@ -14,8 +14,7 @@ static bool is_lock_function(const struct place *place)
     const char *name = place->function->name;
 
     /* Without a linkage name it lacks its class, but its header tells. */
-    if (place->is_inlined && strstr(place->file, "/include/") != NULL &&
-        strstr(place->file, "/c++/") != NULL)
+    if (place->is_inlined && place_is_in_cxx_library(place))
         return true;
     if (strstr(name, "std::") == NULL && !g_str_has_prefix(name, "__"))
         return false;

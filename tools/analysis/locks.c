@@ -70,8 +70,8 @@ static struct lock *lock_new(const struct process *process, const struct recorde
         .kind = recorded->kind,
         .address = recorded->address,
         .name = {.module = "", .is_initialised = recorded->is_initialised},
-        .values.of = {[METRIC_ACQUISITIONS] = recorded->acquisitions,
-                      [METRIC_HOLD] = recorded->hold_ns},
+        .values.of =
+            {[METRIC_ACQUISITIONS] = recorded->acquisitions, [METRIC_HOLD] = recorded->hold_ns},
         .longest_wait_ns = recorded->longest_wait_ns,
         .failed_tries = recorded->failed_tries,
         .timeouts = recorded->timeouts,
@@ -177,8 +177,10 @@ static int compare_group_places(const void *left, const void *right, void *order
 
 static struct lock_group group_of_one(const struct lock *lock)
 {
-    return (struct lock_group){
-        .worst = lock, .count = 1, .values = lock->values, .longest_wait_ns = lock->longest_wait_ns};
+    return (struct lock_group){.worst = lock,
+                               .count = 1,
+                               .values = lock->values,
+                               .longest_wait_ns = lock->longest_wait_ns};
 }
 
 static int compare_lock_places(const void *left_place, const void *right_place, void *order)

@@ -43,10 +43,10 @@ enum lock_order {
 };
 
 struct locks {
-    GPtrArray *all;      /* which owns them */
-    GPtrArray *selected; /* in order, once they are finished */
-    GPtrArray *groups;   /* of those, likewise */
-    GArray *rows;        /* of all groups, likewise */
+    GPtrArray *all;             /* which owns them */
+    GPtrArray *selected;        /* in order, once they are finished */
+    GPtrArray *groups;          /* of those, likewise */
+    GArray *rows;               /* of all groups, likewise */
     struct stack_values totals; /* of the selected ones */
     struct lock_counts counts;
     GPtrArray *hangs; /* of the processes in which threads were waiting at the end */

@@ -216,6 +216,13 @@ const GPtrArray *naming_warnings(const struct naming *naming)
     return naming->warnings;
 }
 
+bool place_is_in_cxx_library(const struct place *place)
+{
+    const char *headers = strstr(place->file, "/include/");
+
+    return headers != NULL && strstr(headers, "/c++/") != NULL;
+}
+
 char *function_name(const struct function *function)
 {
     if (function->kind == FUNCTION_SITE)

@@ -47,6 +47,9 @@ struct data_symbol naming_data(struct naming *naming, const struct module *modul
 /* Messages on the modules that could not be read. */
 const GPtrArray *naming_warnings(const struct naming *naming);
 
+/* Whether its source is a header of libstdc++ or libc++. */
+bool place_is_in_cxx_library(const struct place *place);
+
 /* For the caller to free. A site's name is "domain:name", and its label has that in brackets. */
 char *function_name(const struct function *function);
 char *function_label(const struct function *function);

@@ -47,7 +47,8 @@ void profile_free(struct profile *profile)
     g_free(profile);
 }
 
-struct path *profile_descend(struct profile *profile, struct path *parent, const struct place *place)
+struct path *profile_descend(struct profile *profile, struct path *parent,
+                             const struct place *place)
 {
     const struct path key = {parent, place, NULL, parent->first_child, .depth = parent->depth + 1};
 

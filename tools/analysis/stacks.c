@@ -137,7 +137,8 @@ unsigned stack_table_match(const struct stack_table *table, const char *module, 
         return 0;
 
     const char *suffix = strstr(module, ".so");
-    g_autofree char *domain = suffix == NULL ? g_strdup(module) : g_strndup(module, suffix - module);
+    g_autofree char *domain =
+        suffix == NULL ? g_strdup(module) : g_strndup(module, suffix - module);
 
     for (unsigned i = table->terms->len; i > 0; i--) {
         if (ct_term_matches(g_array_index(table->terms, struct ct_span, i - 1), domain, name))
@@ -300,6 +301,16 @@ GArray *stack_rows_rank(const GArray *rows, enum stack_metric metric, bool keeps
 
     g_array_sort_with_data(by_name, compare_rows, GUINT_TO_POINTER(metric));
     return by_name;
+}
+
+void stack_rows_drop_zeros(GArray *ranked, enum stack_metric metric)
+{
+    unsigned kept = 0;
+
+    while (kept < ranked->len &&
+           g_array_index(ranked, struct stack_row, kept).values.of[metric] > 0)
+        kept++;
+    g_array_set_size(ranked, kept);
 }
 
 static struct path *path_of(struct profile *profile, const struct stack *stack, GHashTable *paths)

@@ -69,10 +69,13 @@ GArray *stack_rows_new(void);
 GArray *stack_rows_sum(const GArray *rows);
 
 /*
- * A new array, with the most of @metric first. Unless it @keeps_lines, stacks with the same function
- * names are one row, which has the lines of the first.
+ * A new array, with the most of @metric first. Unless it @keeps_lines, stacks with the same
+ * function names are one row, which has the lines of the first.
  */
 GArray *stack_rows_rank(const GArray *rows, enum stack_metric metric, bool keeps_lines);
+
+/* Cut rows that are ranked by @metric down to those that have some of it. */
+void stack_rows_drop_zeros(GArray *ranked, enum stack_metric metric);
 
 /* Finished. Its counts are those of stacks. */
 struct profile *stack_rows_profile(const GArray *rows, enum stack_metric metric);

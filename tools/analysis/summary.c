@@ -327,6 +327,8 @@ void summary_finish(struct summary *summary)
         summary_order(summary, section);
         summary_finish_paths(section);
         summary_finish_stacks(summary, section);
+        summary->has_thread_paths |= section_has_paths(section, MEASURE_CALLS) ||
+                                     section_has_paths(section, MEASURE_SAMPLES);
         summary->has_calling_places |= summary_find_calling_places(section);
         for (unsigned j = 0; j < section->rows->len; j++)
             rank_times_finish(((struct row *)section->rows->pdata[j])->by_rank);

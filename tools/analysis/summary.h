@@ -86,7 +86,7 @@ struct section {
     struct profile *profiles[MEASURE_COUNT]; /* or NULL */
     GHashTable *metric_profiles;             /* by metric, if they are wanted; else NULL */
     struct profile *stacks;                  /* for the calling places, or NULL */
-    GPtrArray *origin; /* of a thread: the places down to its creation, or NULL */
+    GPtrArray *origin;   /* of a thread: the places down to its creation, or NULL */
     struct heap *heap;   /* or NULL */
     struct locks *locks; /* or NULL */
 };
@@ -137,6 +137,7 @@ struct summary {
     bool has_partial_totals;   /* from events, some of which were lost */
 
     bool has_paths[MEASURE_COUNT]; /* wanted, and recorded in some trace */
+    bool has_thread_paths;         /* in some section, once it is finished */
     bool has_partial_tree;
     bool has_calling_places;
     struct sampling sampling; /* with the lowest of the rates */
@@ -193,6 +194,9 @@ enum stack_metric summary_stack_metric(const struct summary *summary, enum measu
 
 /* The struct stack_row of the heap or of locks; NULL if that was not recorded. */
 const GArray *section_stack_rows(const struct section *section, enum measure measure);
+
+/* The struct hang of all sections, in an array for the caller to free. */
+GPtrArray *summary_hangs(const struct summary *summary);
 
 /* In no order, for the caller to free. */
 GPtrArray *section_find_groups(const struct section *section);

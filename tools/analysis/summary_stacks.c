@@ -57,6 +57,19 @@ const GArray *section_stack_rows(const struct section *section, enum measure mea
     return section->locks != NULL ? section->locks->rows : NULL;
 }
 
+GPtrArray *summary_hangs(const struct summary *summary)
+{
+    GPtrArray *hangs = g_ptr_array_new();
+
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct locks *locks = ((const struct section *)summary->sections->pdata[i])->locks;
+
+        if (locks != NULL)
+            g_ptr_array_extend(hangs, locks->hangs, NULL, NULL);
+    }
+    return hangs;
+}
+
 static enum lock_order lock_order_of(int sort_key)
 {
     switch (sort_key) {

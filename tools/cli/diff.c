@@ -8,27 +8,28 @@
 
 #define MOST_GROWTH 1e6
 
-enum {
-    TABLE_ROWS = 30,
-};
-
 static char *format_name;
 static char *top;
+static char *metric_name;
 static char *fail_over;
 static char *fail_on;
 static char *min_share;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default) or json", "FORMAT"},
-    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top, "Only the N largest changes (30 in a table)", "N"},
+    {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top,
+     "Only the N largest changes (30 in a table, or 10 stacks or locks)", "N"},
+    {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
+     "Rank the heap's stacks by peak, live, allocated or allocations", "NAME"},
     {"fail-over", 0, 0, G_OPTION_ARG_FILENAME, &fail_over,
-     "Exit with 1 if the time of a site or sampled function grew by more, and not by chance",
+     "Exit with 1 if a time, the heap or the waiting for locks grew by more, and not by chance",
      "PERCENT"},
     {"fail-on", 0, 0, G_OPTION_ARG_FILENAME, &fail_on,
-     "With --fail-over: what may not grow, of time (the default), calls, errors and bytes",
+     "With --fail-over: what may not grow, of time, calls, errors, bytes, peak, live, allocated, "
+     "allocations and wait; by default time, wait and what ranks the heap",
      "WHAT,..."},
     {"min-share", 0, 0, G_OPTION_ARG_FILENAME, &min_share,
-     "With --fail-over: pass those that take less of all the time (1)", "PERCENT"},
+     "With --fail-over: pass those that take less of all the time, or of the heap (1)", "PERCENT"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -41,18 +42,45 @@ struct job {
     struct runs runs[SIDES];
 };
 
-static bool parse_quantities(unsigned *quantities)
+/* The names of the quantities, unless it is @for_heap, and then of the metrics that are compared.
+ */
+static GStrv list_choices(bool for_heap)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    if (!for_heap)
+        g_strv_builder_addv(builder, (const char **)quantity_names);
+    for (enum stack_metric metric = 0; metric < (for_heap ? METRIC_WAIT : METRIC_BLAME); metric++)
+        g_strv_builder_add(builder, stack_metrics[metric].metric.name);
+    return g_strv_builder_end(builder);
+}
+
+static bool parse_quantities(struct comparison_limits *limits)
 {
     g_auto(GStrv) words = g_strsplit(fail_on != NULL && *fail_on == '\0' ? " " : fail_on ?: "time", ",", -1);
+    g_auto(GStrv) choices = list_choices(false);
 
+    limits->is_default = fail_on == NULL;
     for (char **word = words; *word != NULL; word++) {
-        int quantity = cli_choose("--fail-on", g_strstrip(*word), quantity_names);
+        int choice = cli_choose("--fail-on", g_strstrip(*word), (const char *const *)choices);
 
-        if (quantity < 0)
+        if (choice < 0)
             return false;
-        *quantities |= 1U << quantity;
+        if (choice < QUANTITIES)
+            limits->quantities |= 1U << choice;
+        else
+            limits->stack_metrics |= 1U << (choice - QUANTITIES);
     }
     return true;
+}
+
+static bool parse_metric(struct summary_options *chosen)
+{
+    g_auto(GStrv) choices = list_choices(true);
+
+    chosen->metric = metric_name;
+    return metric_name == NULL ||
+           cli_choose("--metric", metric_name, (const char *const *)choices) >= 0;
 }
 
 static int parse_options(struct job *job)
@@ -61,11 +89,11 @@ static int parse_options(struct job *job)
         cli_choose("--format", format_name ?: "table", (const char *[]){"table", "json", NULL});
 
     job->is_json = format == 1;
-    job->top = job->is_json ? 0 : TABLE_ROWS;
-    job->limits = (struct comparison_limits){INFINITY, 1, 0};
+    job->limits = (struct comparison_limits){.growth = INFINITY, .share = 1};
     job->summary.division = DIVIDE_BY_RUN;
-    job->summary.wants_paths[MEASURE_SAMPLES] = true;
-    if (format < 0 || !parse_quantities(&job->limits.quantities) ||
+    for (enum measure measure = MEASURE_SAMPLES; measure < MEASURE_COUNT; measure++)
+        job->summary.wants_paths[measure] = true;
+    if (format < 0 || !parse_quantities(&job->limits) || !parse_metric(&job->summary) ||
         !cli_parse_count("--top", top, G_MAXINT, &job->top) ||
         !cli_parse_percent("--fail-over", fail_over, MOST_GROWTH, &job->limits.growth) ||
         !cli_parse_percent("--min-share", min_share, 100, &job->limits.share))
@@ -129,18 +157,34 @@ static struct summary *read_side(char *path, struct job *job, enum side side, in
     return summary;
 }
 
-static void name_failure(const struct change *change, enum quantity quantity, double growth)
+/* Takes over @given_label and @given_percent. @what is NULL for time. */
+static void name_failure(char *given_label, char *given_percent, const char *what,
+                         const struct estimate *estimate, double growth)
 {
-    g_autofree char *label = change_label(change);
-    g_autofree char *percent = change_percent_text(change, quantity);
-    g_autofree char *interval = change_interval_text(change, quantity);
+    g_autofree char *label = given_label;
+    g_autofree char *percent = given_percent;
+    g_autofree char *interval = estimate_interval_text(estimate);
     g_autoptr(GString) text = g_string_new(percent);
 
-    if (quantity != QUANTITY_TIME)
-        g_string_append_printf(text, " %s", quantity_names[quantity]);
-    if (change->estimates[quantity].margin > 0 && change->estimates[quantity].values[BEFORE] > 0)
+    if (what != NULL)
+        g_string_append_printf(text, " %s", what);
+    if (estimate->margin > 0 && estimate->values[BEFORE] > 0)
         g_string_append_printf(text, " (%s)", interval);
     cli_say(STATUS_FAILED, "%s is over the limit of %g%%: %s", label, growth, text->str);
+}
+
+static void name_stack_failures(const struct stack_comparison *stacks, double growth)
+{
+    for (unsigned i = 0; stacks != NULL && i <= stacks->changes->len; i++) {
+        const struct stack_change *change = i == 0 ? &stacks->total : stacks->changes->pdata[i - 1];
+
+        for (enum stack_metric metric = 0; metric < NAMED_METRICS; metric++) {
+            if (change->over >> metric & 1)
+                name_failure(stack_change_label(stacks, change),
+                             stack_change_percent_text(change, metric),
+                             stack_metrics[metric].metric.name, &change->estimates[metric], growth);
+        }
+    }
 }
 
 static int name_failures(const struct comparison *comparison, double growth)
@@ -151,10 +195,14 @@ static int name_failures(const struct comparison *comparison, double growth)
 
             for (enum quantity quantity = 0; quantity < QUANTITIES; quantity++) {
                 if (change->over >> quantity & 1)
-                    name_failure(change, quantity, growth);
+                    name_failure(change_label(change), change_percent_text(change, quantity),
+                                 quantity != QUANTITY_TIME ? quantity_names[quantity] : NULL,
+                                 &change->estimates[quantity], growth);
             }
         }
     }
+    name_stack_failures(comparison->heap, growth);
+    name_stack_failures(comparison->locks, growth);
     if (comparison->excused_count > 0)
         cli_say(STATUS_OK, "%u more grew as much, but are under --min-share",
                 comparison->excused_count);
@@ -166,10 +214,21 @@ static int name_failures(const struct comparison *comparison, double growth)
 
 static bool has_any(const struct summary *summary, enum measure measure)
 {
+    bool is_filtered = summary->options.selection.filter != NULL;
+
+    /* A program that was not seen to allocate or to lock has figures too, which are 0. */
+    if (measure >= THREAD_MEASURES && !is_filtered)
+        return summary->has_paths[measure];
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct section *section = summary->sections->pdata[i];
+        const bool has[MEASURE_COUNT] = {
+            [MEASURE_CALLS] = section->rows->len > 0,
+            [MEASURE_SAMPLES] = section_has_paths(section, MEASURE_SAMPLES),
+            [MEASURE_HEAP] = section->heap != NULL && section->heap->rows->len > 0,
+            [MEASURE_LOCKS] = section->locks != NULL && section->locks->selected->len > 0,
+        };
 
-        if (measure == MEASURE_CALLS ? section->rows->len > 0 : section_has_paths(section, measure))
+        if (has[measure])
             return true;
     }
     return false;
@@ -177,10 +236,37 @@ static bool has_any(const struct summary *summary, enum measure measure)
 
 static bool have_anything_in_common(struct summary *const summaries[SIDES])
 {
-    return (has_any(summaries[BEFORE], MEASURE_CALLS) &&
-            has_any(summaries[AFTER], MEASURE_CALLS)) ||
-           (has_any(summaries[BEFORE], MEASURE_SAMPLES) &&
-            has_any(summaries[AFTER], MEASURE_SAMPLES));
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (has_any(summaries[BEFORE], measure) && has_any(summaries[AFTER], measure))
+            return true;
+    }
+    return false;
+}
+
+/* A limit on what one side lacks would always pass. */
+static int check_stacks(struct summary *const summaries[SIDES], const struct job *job)
+{
+    int named = stack_metric_find(metric_name);
+    unsigned asked = job->limits.stack_metrics | (named < 0 ? 0 : 1U << named);
+
+    for (enum stack_metric metric = 0; metric < NAMED_METRICS; metric++) {
+        enum measure measure = stack_metrics[metric].measure;
+
+        if (asked >> metric & 1 &&
+            !(summaries[BEFORE]->has_paths[measure] && summaries[AFTER]->has_paths[measure]))
+            return cli_say(STATUS_FAILED, "to compare '%s', record both sides with --%s",
+                           stack_metrics[metric].metric.name, measure_names[measure]);
+    }
+    for (enum measure measure = MEASURE_HEAP; measure < MEASURE_COUNT; measure++) {
+        if (summaries[BEFORE]->has_paths[measure] != summaries[AFTER]->has_paths[measure])
+            cli_say(STATUS_OK, "only one side was recorded with --%s, so that is not compared",
+                    measure_names[measure]);
+    }
+    if (summaries[BEFORE]->has_paths[MEASURE_HEAP] && summaries[AFTER]->has_paths[MEASURE_HEAP] &&
+        summaries[BEFORE]->has_whole_heap != summaries[AFTER]->has_whole_heap)
+        cli_say(STATUS_OK, "one side has the heap from the program's start, and the other only "
+                           "the blocks of a window");
+    return STATUS_OK;
 }
 
 /* More work before than after could hide a slowdown. */
@@ -244,8 +330,8 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
     if (!have_anything_in_common(summaries))
         return cli_say(STATUS_FAILED,
                        "there is nothing to compare; both need traced calls that the "
-                       "filter selects, or both need --sample");
-    if (check_commands(job->runs) != STATUS_OK)
+                       "filter selects, or both need --sample, --heap or --locks");
+    if (check_commands(job->runs) != STATUS_OK || check_stacks(summaries, job) != STATUS_OK)
         return STATUS_FAILED;
     comparison_init(&comparison, summaries[BEFORE], summaries[AFTER], &job->limits);
     if (!job->is_json)

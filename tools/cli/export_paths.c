@@ -7,9 +7,9 @@ typedef void stacks_writer(const struct summary *summary, enum measure measure, 
 
 static struct summary *summarise(struct export_job *job, int *status)
 {
-    job->summary.wants_paths[MEASURE_CALLS] = job->measure != MEASURE_SAMPLES;
-    job->summary.wants_paths[MEASURE_SAMPLES] =
-        job->measure != MEASURE_CALLS && job->summary.metric == NULL;
+    for (int measure = 0; measure < MEASURE_COUNT; measure++)
+        job->summary.wants_paths[measure] = job->measure < 0 || job->measure == measure;
+    job->summary.wants_paths[MEASURE_SAMPLES] &= job->summary.metric == NULL;
     job->summary.takes_totals_as_paths = true;
 
     struct summary *summary = reading_summarise(job->files, &job->summary, status);
@@ -32,36 +32,90 @@ static bool has_paths(const struct summary *summary, enum measure measure)
 
 static int refuse_empty(const struct export_job *job, const struct summary *summary)
 {
-    if (job->measure == MEASURE_SAMPLES && !summary->has_paths[MEASURE_SAMPLES])
-        return cli_say(STATUS_FAILED, "there are no samples; record with --sample HZ");
-    if (job->summary.selection.filter != NULL)
-        return cli_say(STATUS_FAILED, "no recorded call matches '%s'",
-                       job->summary.selection.filter);
+    static const char *const absences[] = {
+        [MEASURE_SAMPLES] = "there are no samples; record with --sample HZ",
+        [MEASURE_HEAP] = "the heap was not recorded; record with --heap",
+        [MEASURE_LOCKS] = "locks were not recorded; record with --locks",
+    };
+    const char *filter = job->summary.selection.filter;
+    bool has_heap = summary->has_paths[MEASURE_HEAP];
+    bool has_stacks = has_heap || summary->has_paths[MEASURE_LOCKS];
+
+    if (job->measure > MEASURE_CALLS && !summary->has_paths[job->measure])
+        return cli_say(STATUS_FAILED, "%s", absences[job->measure]);
+    if (filter != NULL)
+        return cli_say(STATUS_FAILED, "no recorded %s matches '%s'", has_stacks ? "stack" : "call",
+                       filter);
+    if (has_heap && !summary_names_metric_of(summary, MEASURE_LOCKS))
+        return cli_say(STATUS_FAILED, "there is nothing to export: no stack has any of '%s'",
+                       stack_metrics[summary_stack_metric(summary, MEASURE_HEAP)].metric.name);
+    if (has_stacks)
+        return cli_say(STATUS_FAILED, "there is nothing to export: no thread waited for a lock");
     return cli_say(STATUS_FAILED,
                    "there is nothing to export; 'calltap report' gives the likely causes");
 }
 
+/* A form with all of the heap's metrics has something to write even where one of them is 0. */
+static bool has_values(const struct summary *summary, enum measure measure)
+{
+    bool takes_all = measure == MEASURE_HEAP && summary->options.wants_metric_paths;
+
+    for (unsigned i = 0; takes_all && i < summary->sections->len; i++) {
+        const GArray *rows = section_stack_rows(summary->sections->pdata[i], measure);
+
+        if (rows != NULL && rows->len > 0)
+            return true;
+    }
+    return has_paths(summary, measure);
+}
+
+/* MEASURE_COUNT if there is none. */
+static enum measure choose_measure(const struct summary *summary)
+{
+    static const enum measure order[] = {MEASURE_SAMPLES, MEASURE_CALLS, MEASURE_HEAP,
+                                         MEASURE_LOCKS};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(order); i++) {
+        if (has_values(summary, order[i]))
+            return order[i];
+    }
+    return MEASURE_COUNT;
+}
+
+static void say_what_is_left(const struct export_job *job, const struct summary *summary,
+                             enum measure measure)
+{
+    if (measure == MEASURE_SAMPLES && job->measure < 0 && summary->metrics->len > 0)
+        cli_say(STATUS_OK,
+                "these are the samples; for the metrics of calls, export with --measure calls");
+    if (measure == MEASURE_CALLS && summary->has_partial_tree)
+        cli_say(STATUS_OK,
+                "calls without their events have no path; 'record -m tree' keeps all paths");
+    for (enum measure other = MEASURE_HEAP; other < MEASURE_COUNT; other++) {
+        if (other != measure && has_values(summary, other))
+            cli_say(STATUS_OK, "this has the %s; for the %s, export with --measure %s",
+                    measure_names[measure], measure_names[other], measure_names[other]);
+    }
+}
+
 static int export_stacks(struct export_job *job, stacks_writer *write)
 {
+    job->summary.view = VIEW_TREE;
+
     int status = STATUS_OK;
     struct summary *summary = summarise(job, &status);
 
     if (summary == NULL)
         return status;
 
-    enum measure measure = has_paths(summary, MEASURE_SAMPLES) ? MEASURE_SAMPLES : MEASURE_CALLS;
+    enum measure measure = choose_measure(summary);
 
-    if (!has_paths(summary, measure))
+    if (measure == MEASURE_COUNT) {
         status = refuse_empty(job, summary);
-    else
+    } else {
         write(summary, measure, job->stream);
-    if (status == STATUS_OK && measure == MEASURE_SAMPLES && job->measure < 0 &&
-        summary->metrics->len > 0)
-        cli_say(STATUS_OK,
-                "these are the samples; for the metrics of calls, export with --measure calls");
-    if (status == STATUS_OK && measure == MEASURE_CALLS && summary->has_partial_tree)
-        cli_say(STATUS_OK,
-                "calls without their events have no path; 'record -m tree' keeps all paths");
+        say_what_is_left(job, summary, measure);
+    }
     summary_free(summary);
     return status;
 }
@@ -100,7 +154,8 @@ int export_html(struct export_job *job)
     if (summary == NULL)
         return status;
     if (((const struct section *)summary->sections->pdata[0])->rows->len == 0 &&
-        !has_paths(summary, MEASURE_SAMPLES)) {
+        !has_paths(summary, MEASURE_SAMPLES) && !summary->has_paths[MEASURE_HEAP] &&
+        !summary->has_paths[MEASURE_LOCKS]) {
         status = refuse_empty(job, summary);
     } else {
         struct progress progress = {page_new(summary), 0};

@@ -9,7 +9,7 @@ struct export_job {
     FILE *stream;
     struct listing_options listing;
     struct summary_options summary;
-    int measure; /* or -1 for samples if there are any, and else calls */
+    int measure; /* or -1 for the first that there is of samples, calls, heap and locks */
     unsigned ucx_version;
 };
 

@@ -5,6 +5,7 @@
 #include "tools/analysis/notes.h"
 #include "tools/cli/progress_line.h"
 #include "tools/read/open.h"
+#include "tools/render/report.h"
 
 #include <unistd.h>
 
@@ -16,8 +17,9 @@ static gboolean may_fetch;
 static char *from;
 static char *to;
 static char *min_duration;
-static uint64_t matched_terms; /* of the filter, by the traces so far */
-static GPtrArray *processes;   /* of the latest pass over the traces */
+static uint64_t matched_terms;   /* of the filter, by the traces so far */
+static GPtrArray *processes;     /* of the latest pass over the traces */
+static GPtrArray *summary_notes; /* of that pass, if it made a summary */
 
 const GOptionEntry reading_options[] = {
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites, such as 'zlib:*,!crc32*'",
@@ -184,7 +186,8 @@ const GPtrArray *reading_processes(void)
 
 void reading_say_notes(void)
 {
-    g_autoptr(GPtrArray) notes = notes_of(processes);
+    g_autoptr(GPtrArray) notes =
+        summary_notes != NULL ? g_ptr_array_ref(summary_notes) : notes_of(processes);
 
     for (unsigned i = 0; i < notes->len; i++)
         say_once(notes->pdata[i]);
@@ -196,6 +199,7 @@ unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void 
     unsigned count = 0;
 
     g_clear_pointer(&processes, g_ptr_array_unref);
+    g_clear_pointer(&summary_notes, g_ptr_array_unref);
     processes = g_ptr_array_new_with_free_func(process_free);
     for (unsigned i = 0; i < files->len; i++) {
         GError *error = NULL;
@@ -242,23 +246,38 @@ struct summary *reading_summarise(const GPtrArray *files, const struct summary_o
     for (unsigned i = 0; i < warnings->len; i++)
         cli_say(STATUS_OK, "%s", (const char *)warnings->pdata[i]);
     summary_finish(summary);
+    summary_notes = report_notes(summary);
     return summary;
+}
+
+static int refuse_metric(const struct summary *summary)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    for (unsigned i = 0; i < summary->metrics->len; i++)
+        g_strv_builder_add(builder, ((const struct metric *)summary->metrics->pdata[i])->name);
+    for (enum stack_metric metric = 0; metric < NAMED_METRICS; metric++) {
+        if (summary->has_paths[stack_metrics[metric].measure])
+            g_strv_builder_add(builder, stack_metrics[metric].metric.name);
+    }
+
+    g_auto(GStrv) names = g_strv_builder_end(builder);
+    g_autofree char *list = names[0] == NULL ? g_strdup("none") : g_strjoinv(", ", names);
+
+    return cli_say(STATUS_FAILED, "no metric '%s' was recorded; the traces have %s",
+                   summary->options.metric, list);
 }
 
 int reading_check_metric(const struct summary *summary)
 {
     const char *name = summary->options.metric;
 
-    if (name != NULL && summary->chosen == NULL) {
-        g_autoptr(GString) names = g_string_new(summary->metrics->len == 0 ? "none" : "");
-
-        for (unsigned i = 0; i < summary->metrics->len; i++)
-            g_string_append_printf(names, i == 0 ? "%s" : ", %s",
-                                   ((const struct metric *)summary->metrics->pdata[i])->name);
-        return cli_say(STATUS_FAILED, "no metric '%s' was recorded; the traces have %s", name,
-                       names->str);
-    }
-    if (name != NULL && summary->options.wants_paths[MEASURE_CALLS] &&
+    if (name == NULL || summary_names_metric_of(summary, MEASURE_HEAP) ||
+        summary_names_metric_of(summary, MEASURE_LOCKS))
+        return STATUS_OK;
+    if (summary->chosen == NULL)
+        return refuse_metric(summary);
+    if (summary->options.wants_paths[MEASURE_CALLS] &&
         summary->chosen->combine != CALLTAP_COMBINE_SUM)
         return cli_say(STATUS_FAILED, "call paths need a sum, but '%s' is combined by %s", name,
                        metric_combine_name(summary->chosen));

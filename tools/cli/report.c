@@ -31,6 +31,7 @@ static char *histogram_sites;
 static char *threshold;
 static gboolean shows_tree;
 static gboolean shows_callers;
+static gboolean keeps_lines;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default), json or csv",
@@ -46,12 +47,16 @@ static const GOptionEntry options[] = {
      "total (the default), self, mean, min, p50, p90, p99, max, count, errors, bytes, sum or name",
      "KEY"},
     {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
-     "Sort sites, or weigh call paths, by a tracer's metric in place of time", "NAME"},
+     "Sort and weigh by this: for the heap peak, live, allocated or allocations; for locks blame "
+     "or wait; or a tracer's metric in place of time",
+     "NAME"},
+    {"lines", 0, 0, G_OPTION_ARG_NONE, &keeps_lines,
+     "Keep apart the stacks of the heap and of locks that differ only in their lines", NULL},
     {"location", 0, 0, G_OPTION_ARG_FILENAME, &location_name,
      "site (the default), or caller: the calling line that took longest; record with --stacks",
      "site|caller"},
     {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top,
-     "Only the first N sites, functions, groups or files", "N"},
+     "Only the first N sites, functions, groups, files, stacks or locks", "N"},
     {"histogram", 0, 0, G_OPTION_ARG_FILENAME, &histogram_sites,
      "Draw the durations of a site or a filter's sites, and the values of --sum or a counter",
      "SITE"},
@@ -75,6 +80,7 @@ static int parse_options(struct summary_options *chosen)
         chosen->sort_key = SORT_METRIC;
     chosen->metric = metric_name != NULL ? g_strstrip(metric_name) : NULL;
     chosen->wants_calling_places = location > 0;
+    chosen->keeps_lines = keeps_lines;
     chosen->division = division;
     chosen->top = row_limit;
     return reading_select(&chosen->selection);
@@ -103,6 +109,8 @@ static int choose_view(struct summary_options *chosen, const struct format *form
     chosen->wants_paths[MEASURE_CALLS] = chosen->view != VIEW_FLAT;
     chosen->wants_paths[MEASURE_SAMPLES] =
         histogram_sites == NULL && (metric_name == NULL || chosen->view == VIEW_FLAT);
+    chosen->wants_paths[MEASURE_HEAP] = histogram_sites == NULL;
+    chosen->wants_paths[MEASURE_LOCKS] = histogram_sites == NULL;
     chosen->threshold = format->is_for_people ? TABLE_THRESHOLD : 0;
     if (!cli_parse_percent("--threshold", threshold, 100, &chosen->threshold))
         return STATUS_USAGE;
@@ -118,6 +126,15 @@ static bool has_rows(const struct summary *summary)
     return false;
 }
 
+static bool has_any_paths(const struct summary *summary)
+{
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        if (summary->has_paths[measure])
+            return true;
+    }
+    return false;
+}
+
 static int print_summary(struct summary *summary, const struct format *format,
                          struct screen *screen, int status)
 {
@@ -126,8 +143,7 @@ static int print_summary(struct summary *summary, const struct format *format,
     if (histogram_sites != NULL && !has_rows(summary))
         return cli_say(STATUS_FAILED, "no recorded site matches '%s'; 'calltap report' lists them",
                        histogram_sites);
-    if (summary->options.view != VIEW_FLAT && !summary->has_paths[MEASURE_CALLS] &&
-        !summary->has_paths[MEASURE_SAMPLES])
+    if (summary->options.view != VIEW_FLAT && !has_any_paths(summary))
         return cli_say(STATUS_FAILED,
                        "no call path was recorded; record with -m tree or --sample HZ");
     if (summary->options.wants_calling_places && !summary->has_calling_places)
@@ -147,11 +163,12 @@ int command_report(char **argv)
 {
     static const struct usage usage = {
         .operands = "[PATH...]",
-        .summary =
-            "Show where the time went. A PATH is a trace, a UCX profile or a folder of them;\n"
-            "without one, the newest calltap-DATE-TIME folder here is read.",
-        .examples = "Examples:\n  calltap report --sort self --top 10\n  calltap report --tree\n  "
-                    "calltap report "
+        .summary = "Show where the time went, what holds the heap, and who waited for locks.\n"
+                   "A PATH is a trace, a UCX profile or a folder of them; without one, the newest\n"
+                   "calltap-DATE-TIME folder here is read.",
+        .examples = "Examples:\n  calltap report --sort self --top 10\n  calltap report --tree\n"
+                    "  calltap report --metric live --callers\n"
+                    "  calltap report "
                     "--histogram deflate traces/\n",
     };
     g_auto(GStrv) paths =

@@ -6,11 +6,30 @@
 #include "tools/export/pprof.pb-c.h"
 #include "tools/export/stacks.h"
 #include "tools/render/heading.h"
+#include "tools/render/stacks.h"
 #include "tools/render/text.h"
 
 enum {
     MAPPING_ID = 1,
     MOST_LABELS = 2,
+};
+
+struct stack_quantity {
+    enum stack_metric metric;
+    const char *name;
+    const char *unit;
+};
+
+/* The first four and the next two have the names and the order of Go's own profiles. */
+static const struct stack_quantity stack_quantities[] = {
+    {METRIC_ALLOCATIONS, "alloc_objects", "count"},
+    {METRIC_ALLOCATED, "alloc_space", "bytes"},
+    {METRIC_LIVE_BLOCKS, "inuse_objects", "count"},
+    {METRIC_LIVE, "inuse_space", "bytes"},
+    {METRIC_CONTENDED, "contentions", "count"},
+    {METRIC_WAIT, "delay", "nanoseconds"},
+    {METRIC_PEAK, "peak", "bytes"},
+    {METRIC_BLAME, "blame", "nanoseconds"},
 };
 
 struct writer {
@@ -72,15 +91,22 @@ static uint64_t location_of(struct writer *writer, const struct place *place)
     return id;
 }
 
+static void write_values(struct writer *writer, uint64_t *stack, unsigned depth, int64_t *values)
+{
+    Pprof__Label *labels[MOST_LABELS] = {&writer->labels[0], &writer->labels[1]};
+    Pprof__Sample *sample =
+        MESSAGE(Sample, sample, .n_stack = depth, .stack = stack, .n_values = writer->value_count,
+                .values = values, .n_labels = writer->label_count, .labels = labels);
+
+    WRITE_ONE(writer, samples, sample);
+}
+
 static void write_sample(struct writer *writer, const struct path *path,
                          const struct metric *metric)
 {
     g_autofree uint64_t *stack = g_new(uint64_t, path->depth);
     g_autofree int64_t *values = g_new0(int64_t, writer->value_count);
-    Pprof__Label *labels[MOST_LABELS] = {&writer->labels[0], &writer->labels[1]};
-    Pprof__Sample *sample =
-        MESSAGE(Sample, sample, .stack = stack, .n_values = writer->value_count, .values = values,
-                .n_labels = writer->label_count, .labels = labels);
+    unsigned depth = 0;
     const double costs[] = {(double)path->own.count, path->own.ns, path->own.waiting_ns};
     unsigned place;
 
@@ -90,8 +116,25 @@ static void write_sample(struct writer *writer, const struct path *path,
     for (size_t i = 0; metric == NULL && i < MIN(writer->first_metric, G_N_ELEMENTS(costs)); i++)
         values[i] = llround(costs[i]);
     for (; path->parent != NULL; path = path->parent)
-        stack[sample->n_stack++] = location_of(writer, path->place);
-    WRITE_ONE(writer, samples, sample);
+        stack[depth++] = location_of(writer, path->place);
+    write_values(writer, stack, depth, values);
+}
+
+static void write_stack_row(struct writer *writer, const struct stack_row *row,
+                            enum measure measure)
+{
+    g_autofree uint64_t *locations = g_new(uint64_t, row->stack->depth);
+    int64_t values[G_N_ELEMENTS(stack_quantities)];
+    unsigned count = 0;
+    unsigned depth = 0;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(stack_quantities); i++) {
+        if (stack_metrics[stack_quantities[i].metric].measure == measure)
+            values[count++] = llround(row->values.of[stack_quantities[i].metric]);
+    }
+    for (const struct stack *stack = row->stack; stack != NULL; stack = stack->caller)
+        locations[depth++] = location_of(writer, stack->place);
+    write_values(writer, locations, depth, values);
 }
 
 /* Takes over @given. */
@@ -124,6 +167,13 @@ static void write_section(struct writer *writer, const struct section *section,
                   g_strdup(g_hash_table_lookup(writer->process_labels, label->process)));
     if (label->number != 0)
         add_label(writer, "thread", text_thread(label->number, label->tid, label->name));
+    if (measure >= THREAD_MEASURES) {
+        g_autoptr(GArray) rows = stack_rows_sum(section_stack_rows(section, measure));
+
+        for (unsigned i = 0; i < rows->len; i++)
+            write_stack_row(writer, &g_array_index(rows, struct stack_row, i), measure);
+        return;
+    }
     write_paths(writer, section->profiles[measure]);
     for (unsigned i = 0; i < writer->metrics->len; i++)
         write_paths(writer, section_metric_profile(section, writer->metrics->pdata[i]));
@@ -151,15 +201,13 @@ static void add_metric(struct writer *writer, const struct metric *metric)
     g_ptr_array_add(writer->metrics, (void *)metric);
 }
 
-/* The mapping says that names are there already, so that pprof looks for no program. */
-static void write_heading(struct writer *writer, const struct summary *summary,
-                          enum measure measure)
+/* This and the next return the name of the one that pprof is to show first. */
+static const char *add_time_quantities(struct writer *writer, const struct summary *summary,
+                                       enum measure measure)
 {
-    const struct process *first = summary->processes->pdata[0];
     bool is_wall = measure == MEASURE_SAMPLES && summary->sampling.is_wall;
     const char *time = measure == MEASURE_CALLS ? "time" : is_wall ? "wall" : "cpu";
 
-    index_of(writer, "");
     add_quantity(writer, measure == MEASURE_CALLS ? "calls" : "samples", "count");
     add_quantity(writer, time, "nanoseconds");
     if (is_wall)
@@ -169,7 +217,43 @@ static void write_heading(struct writer *writer, const struct summary *summary,
         if (((const struct metric *)summary->metrics->pdata[i])->combine == CALLTAP_COMBINE_SUM)
             add_metric(writer, summary->metrics->pdata[i]);
     }
+    return time;
+}
 
+static const char *add_stack_quantities(struct writer *writer, const struct summary *summary,
+                                        enum measure measure)
+{
+    g_autoptr(GPtrArray) notes = stacks_notes(summary);
+    const char *first = "";
+
+    for (size_t i = 0; i < G_N_ELEMENTS(stack_quantities); i++) {
+        const struct stack_quantity *quantity = &stack_quantities[i];
+
+        if (stack_metrics[quantity->metric].measure == measure)
+            add_quantity(writer, quantity->name, quantity->unit);
+        if (quantity->metric == summary_stack_metric(summary, measure))
+            first = quantity->name;
+    }
+
+    /* So that an estimate says that it is one, wherever the file goes. */
+    for (unsigned i = 0; i < notes->len; i++) {
+        int64_t comment = index_of(writer, notes->pdata[i]);
+
+        WRITE_ONE(writer, comments, comment);
+    }
+    return first;
+}
+
+/* The mapping says that names are there already, so that pprof looks for no program. */
+static void write_heading(struct writer *writer, const struct summary *summary,
+                          enum measure measure)
+{
+    const struct process *first = summary->processes->pdata[0];
+
+    index_of(writer, "");
+
+    const char *shown = measure < THREAD_MEASURES ? add_time_quantities(writer, summary, measure)
+                                                  : add_stack_quantities(writer, summary, measure);
     Pprof__Mapping *mapping =
         MESSAGE(Mapping, mapping, .id = MAPPING_ID, .file = index_of(writer, first->program),
                 .has_functions = true, .has_files = true, .has_lines = true, .has_inlined = true);
@@ -177,7 +261,7 @@ static void write_heading(struct writer *writer, const struct summary *summary,
     write_part(writer, MESSAGE(Profile, profile, .n_mappings = 1, .mappings = &mapping,
                                .start_ns = (int64_t)first->wall_start_ns,
                                .duration_ns = llround(summary->alignment->end_ns),
-                               .default_quantity = index_of(writer, time)));
+                               .default_quantity = index_of(writer, shown)));
 }
 
 void pprof_write(const struct summary *summary, enum measure measure, FILE *stream)
@@ -194,7 +278,7 @@ void pprof_write(const struct summary *summary, enum measure measure, FILE *stre
 
     write_heading(&writer, summary, measure);
     for (unsigned i = 0; i < summary->sections->len; i++) {
-        if (section_has_paths(summary->sections->pdata[i], measure))
+        if (measure >= THREAD_MEASURES || section_has_paths(summary->sections->pdata[i], measure))
             write_section(&writer, summary->sections->pdata[i], measure);
     }
 }

@@ -31,6 +31,9 @@ function formatterOf({ unit }) {
   return (value) => (value == null ? "–" : (value < 0 ? "-" : "") + formatMagnitude(Math.abs(value)));
 }
 
+// A sampled heap has only estimates.
+const formatterOfHeap = (unit) => (value) => (data.heap.estimated ? "~" : "") + formatterOf({ unit })(value);
+
 const formatShare = (part, whole) => `${(whole > 0 ? (100 * part) / whole : 0).toFixed(1)}%`;
 const sum = (items, valueOf) => items.reduce((total, item) => total + valueOf(item), 0);
 const siteName = (site) => `${site.domain}:${site.name}`;

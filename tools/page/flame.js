@@ -27,6 +27,9 @@
   const trees = [
     treeOf("Samples", "samples", data.samples), treeOf("Traced calls", "calls", data.calls),
     ...data.metrics.map((metric) => treeOf(metric.name, "values", metric.frames, formatterOf(metric))),
+    ...data.stack_graphs.map(({ measure, name, unit, frames }) => (measure === "heap"
+      ? treeOf(`Heap: ${name}`, "stacks", frames, formatterOfHeap(unit))
+      : treeOf(`Locks: ${name}`, "stacks", frames))),
   ].filter((tree) => tree.root.total > 0);
   let tree, focus;
   let boxes = [];

@@ -13,6 +13,7 @@ extern const char page_html[], page_style[], page_script[];
 
 enum {
     MOST_THREADS = 512,
+    MOST_STACKS = 1000, /* and locks, in the tables */
     BUSY_STEPS = 100,
 };
 
@@ -77,6 +78,43 @@ static json_t *describe_frames(struct page *page, const struct profile *profile)
     return frames;
 }
 
+/* The flame graphs of the heap and of locks. Each starts with the metric that tells most. */
+static json_t *describe_stack_graphs(struct page *page, const struct section *section)
+{
+    json_t *graphs = json_array();
+
+    for (enum measure measure = MEASURE_HEAP; measure < MEASURE_COUNT; measure++) {
+        const GArray *rows = section_stack_rows(section, measure);
+        size_t first = json_array_size(graphs);
+
+        for (enum stack_metric metric = 0; rows != NULL && metric < NAMED_METRICS; metric++) {
+            if (stack_metrics[metric].measure != measure)
+                continue;
+
+            struct profile *profile = stack_rows_profile(rows, metric);
+            bool is_first = metric == summary_stack_metric(page->summary, measure);
+
+            json_array_insert_new(graphs, is_first ? first : json_array_size(graphs),
+                                  json_pack("{s:s, s:s, s:s, s:o}", "measure",
+                                            measure_names[measure], "name", profile->metric->name,
+                                            "unit", profile->metric->unit, "frames",
+                                            describe_frames(page, profile)));
+            profile_free(profile);
+        }
+    }
+    return graphs;
+}
+
+/* What the tables' rows do not tell, since there may be too many for all to be there. */
+static json_t *describe_stack_totals(const struct section *section)
+{
+    const struct locks *locks = section->locks;
+
+    return json_pack("{s:i, s:o, s:o}", "most_rows", MOST_STACKS, "locks",
+                     json_count(locks != NULL ? locks->selected->len : 0), "wait_ns",
+                     json_ns(locks != NULL ? locks->totals.of[METRIC_WAIT] : UNKNOWN_NS));
+}
+
 struct page *page_new(const struct summary *summary)
 {
     const struct section *section = summary->sections->pdata[0];
@@ -84,7 +122,7 @@ struct page *page_new(const struct summary *summary)
     struct page *page = g_new(struct page, 1);
 
     *page = (struct page){summary,
-                          report_object(summary),
+                          report_object(summary, MOST_STACKS),
                           json_array(),
                           json_array(),
                           g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
@@ -97,6 +135,8 @@ struct page *page_new(const struct summary *summary)
         json_object_set_new(
             json_array_get(json_object_get(page->data, "metrics"), i), "frames",
             describe_frames(page, section_metric_profile(section, summary->metrics->pdata[i])));
+    json_object_set_new(page->data, "stack_graphs", describe_stack_graphs(page, section));
+    json_object_set_new(page->data, "stack_totals", describe_stack_totals(section));
     json_object_update_new(
         page->data,
         json_pack("{s:o, s:o, s:o, s:o, s:b, s:o, s:o}", "calls",

@@ -12,11 +12,16 @@
   const facts = [
     ["Duration", formatTime(data.span_ns)],
     data.job ? ["Ranks", formatCount(data.job.ranks)] : others && ["Processes", formatCount(others + 1)],
-    ["Threads", formatCount(data.threads.length + data.threads_left_out)],
+    data.threads.length && ["Threads", formatCount(data.threads.length + data.threads_left_out)],
     data.sites.length && ["Sites", formatCount(data.sites.length)],
     data.sites.length && ["Calls", formatCount(sum(data.sites, (site) => site.count))],
     sampling && ["Samples", formatCount(sampling.samples)],
     sampling && (sampling.cpu_ns ? ["CPU time", formatTime(sampling.cpu_ns)] : ["Sampled time", formatTime(sampling.sampled_ns)]),
+    data.heap && ["Heap at the peak", formatterOfHeap("bytes")(data.heap.peak_bytes)],
+    data.heap && ["Still live", formatterOfHeap("bytes")(data.heap.live_bytes)],
+    data.heap && ["Allocations", formatterOfHeap("")(data.heap.allocations)],
+    data.stack_totals.locks && ["Locks", formatCount(data.stack_totals.locks)],
+    data.stack_totals.locks && ["Waiting for locks", formatTime(data.stack_totals.wait_ns)],
     ["Events lost", data.lost_events === null ? "some" : formatCount(data.lost_events)],
   ];
   for (const [title, value] of facts.filter(Boolean))
@@ -37,6 +42,11 @@
     counted([...finished.values()].filter((is) => !is).length, "Processes that did not finish their trace"),
     inFlight.length && `In flight at the end: ${inFlight.slice(0, 5).join(", ")}${inFlight.length > 5 ? ", …" : ""}`,
     data.lacks_paths && data.calls.length && "Calls without their events have no path. Record with -m tree to keep all paths.",
+    ...(data.hang?.cycles ?? []).slice(0, 5).map(({ pid, tids }) =>
+      `Deadlock in pid ${pid}, of tid ${tids.join(", ")}. "calltap report" says who holds what.`),
+    counted(data.hang?.threads.filter((thread) => thread.waits_for).length, "Threads that were waiting for a lock at the end"),
+    Math.max(data.locks.length, data.heap?.stacks.length ?? 0) === data.stack_totals.most_rows &&
+      `The table has only the first ${formatCount(data.stack_totals.most_rows)} stacks or locks.`,
     ...data.notes,
     ...data.losses,
     counted(sampling?.lost_samples, "Samples lost because the tree could not grow"),

@@ -2,6 +2,8 @@
 {
   const ROW_HEIGHT = 28;
   const ROWS_DRAWN = 20;
+  const LABEL_FRAMES = 3;
+  const DETAIL_FRAMES = 14;
   const scroller = document.querySelector("#table .scroller");
   const time = (title, key) => ({ title, key, format: formatTime });
   const count = (title, key) => ({ title, key, format: formatCount });
@@ -47,6 +49,27 @@
       ],
       key: "mean_ns",
     },
+    {
+      title: "Heap",
+      heading: "What holds the heap",
+      rows: (data.heap?.stacks ?? []).map((stack) => ({ ...stack, label: stack.frames.slice(0, LABEL_FRAMES).join(" ← ") })),
+      columns: [
+        label("Stack"),
+        ...[["Peak", "peak_bytes", "bytes"], ["Live", "live_bytes", "bytes"], ["Allocated", "allocated_bytes", "bytes"], ["Count", "allocations", ""]]
+          .map(([title, key, unit]) => ({ title, key, format: formatterOfHeap(unit) })),
+      ],
+      key: data.heap?.processes.every((process) => process.began_late) ? "live_bytes" : "peak_bytes",
+    },
+    {
+      title: "Locks",
+      heading: "Which locks were waited for",
+      rows: data.locks.map((lock) => ({
+        ...lock, label: lock.name, module: `${lock.kind} at ${lock.address}${lock.blamed.length ? ", blamed most on:" : ""}`,
+        frames: lock.blamed[0]?.frames,
+      })),
+      columns: [label("Lock"), time("Waited", "wait_ns"), count("Waits", "contended"), count("Taken", "acquisitions"), time("Held", "hold_ns")],
+      key: "wait_ns",
+    },
   ].filter((kind) => kind.rows.length > 0);
 
   let kind, shown, chosen, largest;
@@ -77,6 +100,7 @@
       element("h3", row.label),
       element("p", row.file ? `${row.file}:${row.line}` : row.module ?? "", "quiet"),
       ...(row.histogram ? histogramOf(row.histogram) : []),
+      ...(row.frames ?? []).slice(0, DETAIL_FRAMES + 1).map((name, depth) => element("p", depth < DETAIL_FRAMES ? name : "…")),
       list,
       element("p", spread ? `For each rank: from ${formatTime(spread.min_ns)} on rank ${spread.min_rank} ` +
                             `to ${formatTime(spread.max_ns)} on rank ${spread.max_rank}.` : "", "quiet"));
@@ -152,6 +176,7 @@
   if (kinds.length > 0)
     offerChoices(byId("table-kinds"), kinds, (choice) => {
       kind = choice;
+      document.querySelector("#table h2").textContent = kind.heading ?? "Where the time went";
       arrange();
     });
 }

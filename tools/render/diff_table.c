@@ -7,6 +7,10 @@
 
 #include <string.h>
 
+enum {
+    TABLE_ROWS = 30,
+};
+
 char *change_label(const struct change *change)
 {
     g_autofree char *label = strcmp(change->kind, "sampled") == 0
@@ -16,21 +20,24 @@ char *change_label(const struct change *change)
     return text_printable(label);
 }
 
-char *change_percent_text(const struct change *change, enum quantity quantity)
+char *estimate_percent_text(const struct estimate *estimate)
 {
-    const struct estimate *estimate = &change->estimates[quantity];
     double percent = estimate_percent(estimate, estimate_change(estimate));
 
-    if (change->totals[BEFORE].count == 0 || change->totals[AFTER].count == 0)
-        return g_strdup(change->totals[AFTER].count > 0 ? "new" : "gone");
     if (!isfinite(percent))
         return g_strdup(isinf(percent) ? "new" : "-");
     return g_strdup_printf("%+.1f%%", percent);
 }
 
-char *change_interval_text(const struct change *change, enum quantity quantity)
+char *change_percent_text(const struct change *change, enum quantity quantity)
 {
-    const struct estimate *estimate = &change->estimates[quantity];
+    if (change->totals[BEFORE].count == 0 || change->totals[AFTER].count == 0)
+        return g_strdup(change->totals[AFTER].count > 0 ? "new" : "gone");
+    return estimate_percent_text(&change->estimates[quantity]);
+}
+
+char *estimate_interval_text(const struct estimate *estimate)
+{
     double low = estimate_percent(estimate, estimate_change(estimate) - estimate->margin);
     double high = estimate_percent(estimate, estimate_change(estimate) + estimate->margin);
 
@@ -46,8 +53,7 @@ struct layout {
     const GPtrArray *metrics;
 };
 
-/* Takes over both. */
-static char *from_to(char *before, char *after)
+char *diff_from_to(char *before, char *after)
 {
     char *text = strcmp(before, after) == 0 ? g_strdup(after)
                                             : g_strconcat(g_strchomp(before), " -> ", after, NULL);
@@ -72,23 +78,24 @@ static void add_row(struct grid *grid, const struct change *change, const struct
     grid_add(grid, estimate_is_noise(time) ? g_strdup("noise")
                                            : change_percent_text(change, QUANTITY_TIME));
     if (layout->has_intervals)
-        grid_add(grid, change_interval_text(change, QUANTITY_TIME));
+        grid_add(grid, estimate_interval_text(time));
     for (enum side side = BEFORE; side < SIDES; side++)
         grid_add(grid,
                  screen_duration(screen, totals[side].count > 0 ? totals[side].total_ns : NAN));
-    grid_add(grid, from_to(text_count(totals[BEFORE].count), text_count(totals[AFTER].count)));
+    grid_add(grid, diff_from_to(text_count(totals[BEFORE].count), text_count(totals[AFTER].count)));
     for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
         if (layout->figures >> figure & 1)
-            grid_add(grid, from_to(figure_text(figure, figure_of(&totals[BEFORE], figure)),
-                                   figure_text(figure, figure_of(&totals[AFTER], figure))));
+            grid_add(grid, diff_from_to(figure_text(figure, figure_of(&totals[BEFORE], figure)),
+                                        figure_text(figure, figure_of(&totals[AFTER], figure))));
     }
     for (size_t i = 0; layout->has_percentiles && i < G_N_ELEMENTS(percentiles); i++)
-        grid_add(grid,
-                 from_to(screen_duration(screen, totals_time_ns(&totals[BEFORE], percentiles[i])),
+        grid_add(
+            grid,
+            diff_from_to(screen_duration(screen, totals_time_ns(&totals[BEFORE], percentiles[i])),
                          screen_duration(screen, totals_time_ns(&totals[AFTER], percentiles[i]))));
     for (unsigned i = 0; i < metrics->len; i++)
-        grid_add(grid, from_to(metric_cell(totals[BEFORE].metrics, metrics->pdata[i], screen),
-                               metric_cell(totals[AFTER].metrics, metrics->pdata[i], screen)));
+        grid_add(grid, diff_from_to(metric_cell(totals[BEFORE].metrics, metrics->pdata[i], screen),
+                                    metric_cell(totals[AFTER].metrics, metrics->pdata[i], screen)));
 }
 
 static GPtrArray *metrics_of(const struct comparison *comparison, bool are_wanted)
@@ -140,7 +147,7 @@ static void print_changes(const struct comparison *comparison, const GPtrArray *
         {"P99", false, 4},
     };
     struct grid *grid = grid_new(columns, G_N_ELEMENTS(columns) - (is_traced ? 0 : 2));
-    unsigned shown = MIN(changes->len, top ?: G_MAXUINT);
+    unsigned shown = MIN(changes->len, top ?: TABLE_ROWS);
     struct layout layout = {comparison_knows_noise(comparison), is_traced, 0, metrics};
 
     for (unsigned i = 0; i < shown; i++)
@@ -190,6 +197,10 @@ static const char *describe_certainty(const struct comparison *comparison)
     if (comparison_knows_noise(comparison))
         return "Figures are those of a typical run. If the machine's speed drifts, record the "
                "sides in turns.";
+    if (comparison->changes[MEASURE_CALLS]->len == 0 &&
+        comparison->changes[MEASURE_SAMPLES]->len == 0)
+        return "With one run a side, what differs from run to run is not known, and may look like\n"
+               "a change. For intervals, record each side with --repeat 5.";
     return "With one run a side, calls, errors and bytes can be compared, but a change in time\n"
            "may be noise. For intervals, record each side with --repeat 5.";
 }
@@ -204,5 +215,9 @@ void diff_table(const struct comparison *comparison, unsigned top, const struct 
     }
     if (comparison->group_changes->len > 0)
         print_changes(comparison, comparison->group_changes, top, screen);
+    if (comparison->heap != NULL)
+        diff_print_stacks(comparison, comparison->heap, top, screen);
+    if (comparison->locks != NULL)
+        diff_print_stacks(comparison, comparison->locks, top, screen);
     fprintf(screen->stream, "\n%s\n", describe_certainty(comparison));
 }

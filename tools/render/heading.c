@@ -136,7 +136,7 @@ char *text_thread(unsigned number, uint32_t tid, const char *name)
                            printable);
 }
 
-G_GNUC_PRINTF(3, 4) static void add_count(GPtrArray *lines, uint64_t count, const char *format, ...)
+void add_count_line(GPtrArray *lines, uint64_t count, const char *format, ...)
 {
     va_list arguments;
 
@@ -164,11 +164,11 @@ static void add_unrecorded(GPtrArray *lines, const struct losses *losses)
     for (size_t i = 0; i < G_N_ELEMENTS(losses->refusals); i++) {
         g_autofree char *cause = cause_text(losses->refusals[i].cause);
 
-        add_count(lines, losses->refusals[i].events, "Events lost because %s", cause);
+        add_count_line(lines, losses->refusals[i].events, "Events lost because %s", cause);
         explained += losses->refusals[i].events;
     }
-    add_count(lines, rest_of(losses->unrecorded_events, explained),
-              "Events lost because the trace could not grow");
+    add_count_line(lines, rest_of(losses->unrecorded_events, explained),
+                   "Events lost because the trace could not grow");
 }
 
 char *losses_causes(const struct losses *losses)
@@ -188,28 +188,31 @@ GPtrArray *losses_lines(const struct losses *losses)
     GPtrArray *lines = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *causes = losses_causes(losses);
 
-    add_count(lines, losses->overwritten_events,
-              "Oldest events lost from full rings (see --log-size)");
+    add_count_line(lines, losses->overwritten_events,
+                   "Oldest events lost from full rings (see --log-size)");
     add_unrecorded(lines, losses);
-    add_count(lines, losses->too_deep_calls, "Calls lost past the depth limit");
-    add_count(lines, losses->memoryless_calls, "Calls lost for lack of memory");
-    add_count(lines, losses->foreign_calls, "Calls not traced in a child of vfork() or clone()");
-    add_count(lines,
-              rest_of(losses->lost_calls,
-                      losses->too_deep_calls + losses->memoryless_calls + losses->foreign_calls),
-              "Calls lost past the depth limit or for lack of memory");
-    add_count(lines, losses->abandoned_calls, "Calls left without an end, as by longjmp");
-    add_count(lines, losses->lost_sites, "Sites lost past the site limit or for lack of memory");
-    add_count(lines, losses->unplaced_calls, "Calls that are in the totals but not in the tree");
-    add_count(lines, losses->unbinned_calls, "Calls missing from the percentiles%s", causes);
-    add_count(lines, losses->unevaluated_calls,
-              "Calls left out of --where or --sum, by a bad pointer or a division by 0");
-    add_count(lines, losses->suppressed_calls,
-              "Calls not traced because a tracer or calltap made them");
+    add_count_line(lines, losses->too_deep_calls, "Calls lost past the depth limit");
+    add_count_line(lines, losses->memoryless_calls, "Calls lost for lack of memory");
+    add_count_line(lines, losses->foreign_calls,
+                   "Calls not traced in a child of vfork() or clone()");
+    add_count_line(lines,
+                   rest_of(losses->lost_calls, losses->too_deep_calls + losses->memoryless_calls +
+                                                   losses->foreign_calls),
+                   "Calls lost past the depth limit or for lack of memory");
+    add_count_line(lines, losses->abandoned_calls, "Calls left without an end, as by longjmp");
+    add_count_line(lines, losses->lost_sites,
+                   "Sites lost past the site limit or for lack of memory");
+    add_count_line(lines, losses->unplaced_calls,
+                   "Calls that are in the totals but not in the tree");
+    add_count_line(lines, losses->unbinned_calls, "Calls missing from the percentiles%s", causes);
+    add_count_line(lines, losses->unevaluated_calls,
+                   "Calls left out of --where or --sum, by a bad pointer or a division by 0");
+    add_count_line(lines, losses->suppressed_calls,
+                   "Calls not traced because a tracer or calltap made them");
     return lines;
 }
 
-static void print_warnings(const GPtrArray *lines, const struct screen *screen)
+void print_warnings(const GPtrArray *lines, const struct screen *screen)
 {
     if (lines->len > 0)
         fputc('\n', screen->stream);

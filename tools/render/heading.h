@@ -16,6 +16,12 @@ void print_processes(const GPtrArray *processes, const struct screen *screen);
 /* Printable, such as "Thread 2 (tid 4099, worker)". */
 char *text_thread(unsigned number, uint32_t tid, const char *name);
 
+/* Add "LABEL: COUNT" to @lines, unless @count is 0. */
+void add_count_line(GPtrArray *lines, uint64_t count, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Lines that are not yet printable, after an empty one. */
+void print_warnings(const GPtrArray *lines, const struct screen *screen);
+
 /* A line for each kind of loss that is not zero. */
 GPtrArray *losses_lines(const struct losses *losses);
 void print_losses(const struct losses *losses, const struct screen *screen);

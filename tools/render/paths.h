@@ -5,6 +5,13 @@
 #include "tools/render/grid.h"
 #include "tools/render/json.h"
 
+/* Printable, for the caller to free: the file and line, or else the module. */
+char *paths_location(const struct place *place);
+
+void paths_print_profile(const struct summary *summary, const struct profile *profile,
+                         const struct screen *screen);
+
+/* Its calls and its samples. */
 void paths_print_section(const struct summary *summary, const struct section *section,
                          const struct screen *screen);
 

@@ -14,12 +14,10 @@ enum {
 
 static char *percent_of(double ns, const struct profile *profile)
 {
-    double all_ns = profile_root(profile)->total.ns;
-
-    return all_ns > 0 ? g_strdup_printf("%.1f", 100 * ns / all_ns) : g_strdup("-");
+    return text_percent(ns, profile_root(profile)->total.ns);
 }
 
-static char *location_of(const struct place *place)
+char *paths_location(const struct place *place)
 {
     if (*place->file == '\0' && place->function->kind == FUNCTION_NATIVE)
         return text_printable(place->function->module);
@@ -106,8 +104,8 @@ static void add_times(struct grid *grid, const struct view_row *row, const struc
         grid_add(grid, row->own.count > 0 ? cost_text(&row->own, profile, screen) : g_strdup(""));
 }
 
-static void print_profile(const struct summary *summary, const struct profile *profile,
-                          const struct screen *screen)
+void paths_print_profile(const struct summary *summary, const struct profile *profile,
+                         const struct screen *screen)
 {
     enum view view = summary->options.view;
     bool shows_waiting = profile->measure == MEASURE_SAMPLES && summary->sampling.is_wall;
@@ -126,7 +124,7 @@ static void print_profile(const struct summary *summary, const struct profile *p
         if (profile->metric == NULL)
             grid_add(grid, count_of(row, profile->measure, view));
         grid_add(grid, draw_name(row, indent, widths, view == VIEW_FLAT));
-        grid_add(grid, location_of(row->place));
+        grid_add(grid, paths_location(row->place));
     }
     grid_print(grid, screen);
     if (rows.left_out > 0)
@@ -140,7 +138,7 @@ static void print_profile(const struct summary *summary, const struct profile *p
 
 static void print_origin(const GPtrArray *places, const struct screen *screen)
 {
-    g_autofree char *location = location_of(places->pdata[places->len - 1]);
+    g_autofree char *location = paths_location(places->pdata[places->len - 1]);
 
     fputs("Created in ", screen->stream);
     for (unsigned i = 0; i < places->len; i++) {
@@ -158,7 +156,7 @@ void paths_print_section(const struct summary *summary, const struct section *se
     bool has_printed = summary->options.view == VIEW_FLAT && section->rows->len > 0;
     bool has_paths = false;
 
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    for (enum measure measure = 0; measure < THREAD_MEASURES; measure++) {
         if (!section_has_paths(section, measure))
             continue;
         if (has_printed || has_paths)
@@ -171,7 +169,7 @@ void paths_print_section(const struct summary *summary, const struct section *se
                   screen->stream);
         if (section->profiles[measure]->metric != NULL)
             fprintf(screen->stream, "By %s:\n", section->profiles[measure]->metric->name);
-        print_profile(summary, section->profiles[measure], screen);
+        paths_print_profile(summary, section->profiles[measure], screen);
         has_paths = true;
     }
 }

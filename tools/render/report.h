@@ -10,7 +10,11 @@ void report_table(const struct summary *summary, const struct screen *screen);
 void report_json(const struct summary *summary, const struct screen *screen);
 void report_csv(const struct summary *summary, const struct screen *screen);
 
-json_t *report_object(const struct summary *summary);
+/* It has at most @most_stacks stacks of the heap, and as many locks, or all for 0. */
+json_t *report_object(const struct summary *summary, unsigned most_stacks);
+
+/* Those of stacks_notes() and of notes_of(). */
+GPtrArray *report_notes(const struct summary *summary);
 
 /* The tables of files and of groups, each with an empty line after it; and that of counters. */
 void report_answers(const struct summary *summary, const struct section *section,

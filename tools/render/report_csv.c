@@ -3,9 +3,17 @@
 #include "tools/render/figures.h"
 #include "tools/render/paths.h"
 #include "tools/render/report.h"
+#include "tools/render/stacks_csv.h"
 #include "tools/render/text.h"
 
 #include <inttypes.h>
+
+/* What a row has for the last columns. Each may be NULL. */
+struct row_end {
+    const struct totals *totals;
+    const struct group *group;
+    const struct stack_entry *stack;
+};
 
 static void print_names(FILE *stream, const char *domain, const char *name)
 {
@@ -52,12 +60,13 @@ static void print_keys(FILE *stream, const struct summary *summary, const struct
 
 /* What depends on the recording comes last, so that every other column has a fixed place. */
 static void end_row(FILE *stream, const struct summary *summary, const struct thread_label *label,
-                    const struct totals *totals, const struct group *group)
+                    const struct row_end *end)
 {
     if (summary->options.view == VIEW_FLAT) {
-        print_figures(stream, summary, totals);
-        print_keys(stream, summary, group);
+        print_figures(stream, summary, end->totals ?: &(struct totals){0});
+        print_keys(stream, summary, end->group);
     }
+    stacks_csv_print_cells(stream, summary, end->stack);
     if (label->program != NULL) {
         fputc(',', stream);
         csv_print_text(stream, label->program);
@@ -81,7 +90,7 @@ static void print_groups(FILE *stream, const struct summary *summary, const stru
         print_times(stream, &group->totals, "group");
         fputc(',', stream);
         print_place(stream, group->totals.site->file, group->totals.site->line, &section->label);
-        end_row(stream, summary, &section->label, &group->totals, group);
+        end_row(stream, summary, &section->label, &(struct row_end){&group->totals, group, NULL});
     }
 }
 
@@ -130,6 +139,10 @@ static void print_profile(FILE *stream, const struct summary *summary,
                           const struct section *section, enum measure measure)
 {
     g_autoptr(GArray) rows = summary_view(summary, section->profiles[measure]).rows;
+    const struct stack_entry entry = {
+        .metric = section->profiles[measure]->metric,
+        .is_estimate = measure == MEASURE_HEAP && section->heap->sample_bytes != 0,
+    };
 
     for (unsigned i = 0; i < rows->len; i++) {
         const struct view_row *row = &g_array_index(rows, struct view_row, i);
@@ -138,7 +151,27 @@ static void print_profile(FILE *stream, const struct summary *summary,
             print_function(stream, &section->label, row);
         else
             print_path(stream, &section->label, row, measure);
-        end_row(stream, summary, &section->label, &(struct totals){0}, NULL);
+        end_row(stream, summary, &section->label, &(struct row_end){.stack = &entry});
+    }
+}
+
+static void print_stack_entries(FILE *stream, const struct summary *summary,
+                                const struct section *section)
+{
+    g_autoptr(GArray) entries = stacks_csv_entries(summary, section);
+
+    for (unsigned i = 0; i < entries->len; i++) {
+        const struct stack_entry *entry = &g_array_index(entries, struct stack_entry, i);
+        const struct place *place = entry->place;
+
+        print_names(stream, place != NULL ? place->function->module : "", entry->name);
+        fprintf(stream, ",%s", entry->kind);
+        csv_print_number(stream, "%.0f", entry->count);
+        for (unsigned j = 0; j <= TIME_COUNT; j++)
+            fputc(',', stream);
+        print_place(stream, place != NULL ? place->file : "", place != NULL ? place->line : 0,
+                    &(struct thread_label){.process = entry->process});
+        end_row(stream, summary, &section->label, &(struct row_end){.stack = entry});
     }
 }
 
@@ -159,7 +192,8 @@ static void print_last_titles(FILE *stream, const struct summary *summary)
 
 static void print_titles(FILE *stream, const struct summary *summary)
 {
-    const char *cost = summary->options.metric != NULL ? "value" : "ns";
+    const char *cost =
+        summary->options.metric != NULL || stacks_csv_has_paths(summary) ? "value" : "ns";
 
     if (summary->options.view == VIEW_FLAT) {
         fputs("domain,name,kind,count", stream);
@@ -174,11 +208,14 @@ static void print_titles(FILE *stream, const struct summary *summary)
     fputs(",file,line,pid,tid", stream);
     if (summary->options.view == VIEW_FLAT)
         print_last_titles(stream, summary);
+    stacks_csv_print_titles(stream, summary);
     fputs(summary->options.division == DIVIDE_BY_PROGRAM ? ",program\n" : "\n", stream);
 }
 
 void report_csv(const struct summary *summary, const struct screen *screen)
 {
+    enum measure end = stacks_csv_has_paths(summary) ? MEASURE_COUNT : THREAD_MEASURES;
+
     print_titles(screen->stream, summary);
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct section *section = summary->sections->pdata[i];
@@ -187,13 +224,16 @@ void report_csv(const struct summary *summary, const struct screen *screen)
             const struct row *row = section->rows->pdata[j];
 
             print_row(screen->stream, &section->label, row);
-            end_row(screen->stream, summary, &section->label, &row->totals, NULL);
+            end_row(screen->stream, summary, &section->label,
+                    &(struct row_end){.totals = &row->totals});
         }
         if (summary->options.view == VIEW_FLAT)
             print_groups(screen->stream, summary, section);
-        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        for (enum measure measure = 0; measure < end; measure++) {
             if (section_has_paths(section, measure))
                 print_profile(screen->stream, summary, section, measure);
         }
+        if (summary->options.view == VIEW_FLAT)
+            print_stack_entries(screen->stream, summary, section);
     }
 }

@@ -3,6 +3,7 @@
 #include "tools/render/heading.h"
 #include "tools/render/paths.h"
 #include "tools/render/report.h"
+#include "tools/render/stacks.h"
 
 static json_t *describe_site(const struct site *site)
 {
@@ -136,11 +137,19 @@ static json_t *describe_flights(const struct summary *summary)
     return array;
 }
 
-json_t *report_object(const struct summary *summary)
+GPtrArray *report_notes(const struct summary *summary)
+{
+    GPtrArray *notes = stacks_notes(summary);
+
+    g_ptr_array_extend_and_steal(notes, notes_of(summary->processes));
+    return notes;
+}
+
+json_t *report_object(const struct summary *summary, unsigned most_stacks)
 {
     const struct losses *losses = &summary->losses;
     g_autoptr(GPtrArray) loss_lines = losses_lines(losses);
-    g_autoptr(GPtrArray) notes = notes_of(summary->processes);
+    g_autoptr(GPtrArray) notes = report_notes(summary);
     json_t *report = json_object();
 
     json_object_set_new(report, "processes", json_processes(summary->processes));
@@ -162,6 +171,7 @@ json_t *report_object(const struct summary *summary)
                         json_count(summary->unmatched_request_events));
     json_object_set_new(report, "in_flight", describe_flights(summary));
     paths_add_json(report, summary);
+    stacks_add_json(report, summary, most_stacks);
     json_object_set_new(report, "job", report_job_json(summary));
     if (summary->options.division == DIVIDE_BY_PROCESS)
         json_object_set_new(report, "process_tree", report_process_tree_json(summary));
@@ -172,5 +182,5 @@ json_t *report_object(const struct summary *summary)
 
 void report_json(const struct summary *summary, const struct screen *screen)
 {
-    json_print(report_object(summary), screen->stream);
+    json_print(report_object(summary, summary->options.top), screen->stream);
 }

@@ -4,6 +4,7 @@
 #include "tools/render/metrics.h"
 #include "tools/render/paths.h"
 #include "tools/render/report.h"
+#include "tools/render/stacks.h"
 #include "tools/render/text.h"
 
 enum {
@@ -113,8 +114,9 @@ static bool print_sections(const struct summary *summary, const struct screen *s
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct section *section = summary->sections->pdata[i];
         bool shows_sites = summary->options.view == VIEW_FLAT && section->rows->len > 0;
-        bool is_empty = !shows_sites && !section_has_paths(section, MEASURE_CALLS) &&
-                        !section_has_paths(section, MEASURE_SAMPLES);
+        bool shows_threads = shows_sites || section_has_paths(section, MEASURE_CALLS) ||
+                             section_has_paths(section, MEASURE_SAMPLES);
+        bool is_empty = !shows_threads && !stacks_are_shown(summary, section);
 
         /* Its heading tells more of a process than the tree does. */
         if (is_empty && summary->options.division != DIVIDE_BY_PROCESS)
@@ -140,6 +142,7 @@ static bool print_sections(const struct summary *summary, const struct screen *s
             fputs("  Nothing to show.\n", screen->stream);
         else
             paths_print_section(summary, section, screen);
+        stacks_print_section(summary, section, shows_threads, screen);
         has_rows |= !is_empty;
     }
     return has_rows;
@@ -243,6 +246,8 @@ static void print_flights(const struct summary *summary, const struct screen *sc
 
 void report_table(const struct summary *summary, const struct screen *screen)
 {
+    g_autoptr(GPtrArray) notes = report_notes(summary);
+
     if (summary->options.division == DIVIDE_BY_PROCESS)
         report_process_tree(summary, screen);
     else if (summary->options.division == DIVIDE_BY_PROGRAM)
@@ -258,11 +263,12 @@ void report_table(const struct summary *summary, const struct screen *screen)
     }
     if (summary->flights->len > 0)
         print_flights(summary, screen);
+    hangs_print(summary, screen);
     print_losses(&summary->losses, screen);
     if (summary->has_partial_totals)
         fputs("The table has only the events that are left. The mode accum counts all.\n",
               screen->stream);
     else if (summary->losses.overwritten_events > 0)
         fputs("The totals of sites include the overwritten events.\n", screen->stream);
-    print_notes(summary->processes, screen);
+    print_warnings(notes, screen);
 }

@@ -102,6 +102,11 @@ char *text_count(uint64_t count)
     return g_string_free(text, FALSE);
 }
 
+char *text_percent(double part, double whole)
+{
+    return whole > 0 ? g_strdup_printf("%.1f", 100 * part / whole) : g_strdup("-");
+}
+
 char *text_size(double bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -22,6 +22,9 @@ char *text_duration(double ns);
 /* "1,234,567". */
 char *text_count(uint64_t count);
 
+/* "12.5"; "-" for a part of nothing. */
+char *text_percent(double part, double whole);
+
 /* "1.50 MiB". */
 char *text_size(double bytes);
 
