@@ -8,6 +8,7 @@ from pathlib import Path
 
 import attaching
 import calls
+import holders
 import probes
 import programs
 import questions
@@ -25,7 +26,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         workers = Workers(Path(folder))
         plans = [*calls.plans(workers), probes.plan(workers), attaching.plan(workers),
-                 questions.plan(workers), sampling.plan(workers), reading.plan(workers), *programs.plans(workers)]
+                 questions.plan(workers), holders.plan(workers),
+                 sampling.plan(workers), reading.plan(workers), *programs.plans(workers)]
         cases = [case for plan in plans for case in plan[0] if re.search(arguments.only, case.label)]
         measure_all(cases, arguments.rounds)
     print_targets([target for plan in plans for target in plan[1]])

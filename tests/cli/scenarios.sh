@@ -45,3 +45,26 @@ need_root() {
 need_namespace() {
     unshare "$@" true 2>/dev/null || skip "'unshare $*' is not allowed here"
 }
+
+# serve COMMAND...: start one that says "ready", and then "served" for each byte. Its pid is $served.
+serve() {
+    mkfifo requests
+    "$@" <requests >answers &
+    served=$!
+    own "$served"
+    exec {requests}>requests
+    eventually grep -q ready answers
+}
+
+# in_window REQUESTS RECORD-OPTION...: record so many of its requests into the folder "trace".
+in_window() {
+    local recorder
+    calltap record --pid "$served" -o trace "${@:2}" &
+    recorder=$!
+    own "$recorder"
+    eventually sh -c "calltap ctl $served status | grep -q 'profiler.*enabled'"
+    head -c "$1" /dev/zero >&"$requests"
+    eventually awk -v wanted="$1" '/served/ { count++ } END { exit count != wanted }' answers
+    kill -TERM "$recorder"
+    wait "$recorder"
+}

@@ -32,6 +32,11 @@ static bool has_plugin(const char *plugin_list, bool (*fits)(const char *spec))
     return false;
 }
 
+static bool is_no_profiler(const char *spec)
+{
+    return !spec_writes_traces(spec);
+}
+
 /* Append those of the user's own preloads that are a sanitizer's runtime, or those that are not. */
 static void append_users_preloads(GString *list, bool wants_sanitizers)
 {
@@ -59,6 +64,8 @@ static char *build_preload(const char *plugin_list)
         g_ptr_array_add(paths, find_installed("libcalltap-last.so"));
     if (has_plugin(plugin_list, spec_samples))
         g_ptr_array_add(paths, find_installed("libcalltap-threads.so"));
+    if (has_plugin(plugin_list, spec_follows_heap) && !has_plugin(plugin_list, is_no_profiler))
+        g_ptr_array_add(paths, find_installed("libcalltap-early.so"));
     if (!choices_find_wrappers(paths))
         return NULL;
 

@@ -225,6 +225,12 @@ enum {
     CALLTAP_NOTICE_SIZE_ = 256,
 };
 
+/* "record --heap" probes those functions of an allocator that a wrapper cannot see. */
+static bool calltap_is_probed_(const char *term)
+{
+    return __builtin_strstr(secure_getenv("CALLTAP_PROBE") ?: "", term) != NULL;
+}
+
 static void calltap_explain_shadow_(const struct calltap_object_ *object)
 {
     const char *first = NULL;
@@ -239,7 +245,7 @@ static void calltap_explain_shadow_(const struct calltap_object_ *object)
         first = first ?: real->name;
         has_more |= !calltap_is_same_text_(first, real->name);
     }
-    if (first == NULL)
+    if (first == NULL || (calltap_library.can_step_aside && calltap_is_probed_(":malloc,")))
         return;
     __builtin_snprintf(
         text, sizeof text,
@@ -279,7 +285,9 @@ static void calltap_explain_allocator_(void *allocate)
             "the sanitizer %.60s must see who calls malloc(), so the wrapper %.40s steps "
             "aside and sees no calls",
             calltap_name_of_(map), calltap_name_of_(calltap_map_of_(&calltap_library)));
-    else if (calltap_find_symbol_(&object, "_Znwm", NULL) != NULL)
+    else if (calltap_find_symbol_(&object, "_Znwm", NULL) != NULL &&
+             !(calltap_is_probed_("lib*malloc*:operator") &&
+               __builtin_strstr(calltap_name_of_(map), "malloc") != NULL))
         __builtin_snprintf(
             text, sizeof text,
             "%.60s serves malloc() and has its own operators new and delete, which are not "
