@@ -51,7 +51,8 @@ struct ct_heap_stack_record {
     uint64_t peak_number;
 };
 
-/* The heap had this size all the while. Between two of these it is unknown. */
+/* The heap had this size at the second time, and nearly so since the first. Between two of these it
+ * is unknown. */
 struct ct_heap_size_record {
     struct ct_record header;
     uint64_t from_ticks;
@@ -105,13 +106,10 @@ struct ct_lock_record {
     uint64_t held_since;    /* 0 if the holder's acquisition was not seen */
     uint32_t holder;        /* a thread id, or 0 */
     uint32_t was_contended; /* from here on for the writing process alone */
-    uint32_t last_holder;
-    uint16_t is_shared;
-    uint16_t stacks_owed;
     uint64_t waiters;
     uint64_t last_release;
-    uint64_t shared_since;
-    uint64_t spacing[3]; /* keeps the fields that change off the next lock's cache lines */
+    uint64_t stacks_owed;
+    uint64_t spacing[5]; /* keeps the fields that change off the next lock's cache lines */
 };
 
 enum ct_wait_role {

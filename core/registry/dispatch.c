@@ -49,6 +49,12 @@ void ct_dispatch_run_guarded(calltap_call *call, union ct_callback callback)
         callback);
 }
 
+static void run_nothing(calltap_call *call, void *user)
+{
+    (void)call;
+    (void)user;
+}
+
 static void run_one_prologue(calltap_call *call, void *user)
 {
     (void)user;
@@ -91,8 +97,8 @@ void ct_dispatch_choose_runners(struct ct_array *array)
     array->run_prologues = array->count > 1 ? run_all_prologues : run_one_prologue;
     array->run_epilogues = array->count > 1 ? run_all_epilogues : run_one_epilogue;
     if (array->count == 1 && !first->is_typed) {
-        array->run_prologues = first->prologue.plain ?: run_one_prologue;
-        array->run_epilogues = first->epilogue.plain ?: run_one_epilogue;
+        array->run_prologues = first->prologue.plain ?: run_nothing;
+        array->run_epilogues = first->epilogue.plain ?: run_nothing;
     }
 }
 

@@ -8,13 +8,22 @@
  * a record that is about to change first saves its live bytes if there has been a peak since it
  * last did. An allocation changes its record before it looks for a peak, and a free gives its
  * credit before it changes the record; so the figures at a peak have every block that made it.
+ *
+ * The size is noted at intervals, by the first call after each. Reading the clock would be a fifth
+ * of a call's cost, so a thread does that only now and then, or when it has changed the size by
+ * more than a chart could show.
  */
 #include "tracers/heap/state.h"
 
 #include "tracers/recorder/clock.h"
 
+#include <stdlib.h>
+
 enum {
     SHORTEST_INTERVAL_NS = 1000000,
+    SLIGHT_BYTES = 256, /* and a part of the peak */
+    SLIGHT_PARTS = 1024,
+    CHANGES_BETWEEN_LOOKS = 256,
     INTERVALS = 256, /* in the time so far, so that a day takes only some thousand sizes */
 };
 
@@ -46,7 +55,7 @@ struct ct_heap_buffer *ct_heap_buffer_of(struct ct_heap *heap, struct ct_heap_th
     return (struct ct_heap_buffer *)thread->buffer ?: take_buffer(heap, thread);
 }
 
-/* No block has come or gone since this was due, or that call would have noted the size. */
+/* The size has hardly changed since this was due, or an earlier call would have noted it. */
 CT_COLD void ct_heap_note_size(struct ct_heap *heap, struct ct_stack_buffer *buffer, bool is_last)
 {
     if (!ct_short_lock(&heap->peak.lock))
@@ -69,14 +78,18 @@ CT_COLD void ct_heap_note_size(struct ct_heap *heap, struct ct_stack_buffer *buf
         ct_stack_buffer_append(buffer, &size.header);
 }
 
-/* Before each change. Return the time. */
-CT_ALWAYS_INLINE uint64_t note_size_if_due(struct ct_heap *heap, struct ct_heap_buffer *buffer)
+/* Before each change. */
+CT_ALWAYS_INLINE void note_size_if_due(struct ct_heap *heap, struct ct_heap_buffer *buffer,
+                                       int64_t change)
 {
-    uint64_t now = ct_clock_ticks();
-
-    if (ct_unlikely(now >= ct_load_relaxed(heap->next_size_ticks)))
+    buffer->drift += change;
+    if (ct_likely((uint64_t)labs(buffer->drift) <=
+                      SLIGHT_BYTES + ct_load_relaxed(heap->slight_drift) &&
+                  ++buffer->changes % CHANGES_BETWEEN_LOOKS != 0))
+        return;
+    buffer->drift = 0;
+    if (ct_clock_ticks() >= ct_load_relaxed(heap->next_size_ticks))
         ct_heap_note_size(heap, &buffer->stacks, false);
-    return now;
 }
 
 static CT_COLD struct ct_heap_stack_record *add_record(struct ct_heap_buffer *buffer,
@@ -94,7 +107,11 @@ CT_ALWAYS_INLINE struct ct_heap_stack_record *record_of(struct ct_heap_buffer *b
 {
     struct ct_record_key key = {{ct_origin_word(stack), 0}};
 
-    return ct_stack_buffer_find(&buffer->stacks, key) ?: add_record(buffer, key);
+    if (buffer->recent_stack != key.words[0] || buffer->recent == NULL) {
+        buffer->recent_stack = key.words[0];
+        buffer->recent = ct_stack_buffer_find(&buffer->stacks, key) ?: add_record(buffer, key);
+    }
+    return buffer->recent;
 }
 
 CT_ALWAYS_INLINE void change_live(struct ct_heap *heap, struct ct_heap_stack_record *record,
@@ -113,13 +130,14 @@ CT_ALWAYS_INLINE void change_live(struct ct_heap *heap, struct ct_heap_stack_rec
 }
 
 static __attribute__((noinline)) void look_for_peak(struct ct_heap *heap, struct ct_credit *credit,
-                                                    uint64_t bytes, uint64_t now)
+                                                    uint64_t bytes)
 {
     if (!ct_short_lock(&heap->peak.lock))
         return;
     if (ct_peak_take(&heap->peak, credit, bytes)) {
         heap->record->peak_number = ct_load_relaxed(heap->peak_number) + 1;
-        heap->record->peak_ticks = now;
+        heap->record->peak_ticks = ct_clock_ticks();
+        ct_store_relaxed(heap->slight_drift, heap->peak.bytes / SLIGHT_PARTS);
         ct_store_relaxed(heap->peak_number, ct_load_relaxed(heap->peak_number) + 1);
     }
     ct_short_unlock(&heap->peak.lock);
@@ -135,7 +153,7 @@ void ct_heap_subtract(struct ct_heap *heap, struct ct_heap_buffer *buffer,
         calltap_notice("the trace was full, so some blocks that were freed still count as live");
         return;
     }
-    note_size_if_due(heap, buffer);
+    note_size_if_due(heap, buffer, -(int64_t)share.bytes);
     ct_credit_give(&heap->peak, &buffer->credit, share.bytes);
     change_live(heap, record, -(int64_t)share.bytes, -(int64_t)share.count);
 }
@@ -174,13 +192,11 @@ void ct_heap_add(struct ct_heap *heap, struct ct_heap_buffer *buffer, uintptr_t 
         buffer->counts->lost_allocations++;
         return;
     }
-
-    uint64_t now = note_size_if_due(heap, buffer);
-
+    note_size_if_due(heap, buffer, (int64_t)weight.bytes);
     record->allocations += weight.count;
     record->allocated_bytes += weight.bytes;
     record->samples++;
     change_live(heap, record, (int64_t)weight.bytes, (int64_t)weight.count);
     if (!ct_credit_take(&buffer->credit, weight.bytes))
-        look_for_peak(heap, &buffer->credit, weight.bytes, now);
+        look_for_peak(heap, &buffer->credit, weight.bytes);
 }

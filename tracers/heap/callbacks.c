@@ -73,9 +73,9 @@ static bool is_nested(struct ct_heap *heap, const calltap_call *call)
     return false;
 }
 
-static __attribute__((noinline)) void allocate(struct ct_heap *heap, calltap_call *call)
+CT_ALWAYS_INLINE void allocate(struct ct_heap *heap, calltap_call *call,
+                               const struct ct_allocator_site *site)
 {
-    const struct ct_allocator_site *site = calltap_call_site_data(call);
     struct ct_heap_thread *thread = calltap_call_thread_state(call);
     uintptr_t block = new_block_of(call, site);
     struct ct_weight weight = {size_of(call, site), 1};
@@ -94,72 +94,84 @@ static __attribute__((noinline)) void allocate(struct ct_heap *heap, calltap_cal
         buffer->counts->failed_allocations++;
 }
 
-static void after_allocation(calltap_call *call, void *heap)
+static __attribute__((noinline)) void after_allocation(calltap_call *call, void *heap)
 {
-    allocate(heap, call);
+    allocate(heap, call, calltap_call_site_data(call));
 }
 
-static void after_sampled_allocation(calltap_call *call, void *user)
+CT_ALWAYS_INLINE void sample(struct ct_heap *heap, calltap_call *call,
+                             const struct ct_allocator_site *site)
 {
-    struct ct_heap *heap = user;
-    const struct ct_allocator_site *site = calltap_call_site_data(call);
     struct ct_heap_thread *thread = calltap_call_thread_state(call);
 
     if (ct_unlikely(thread == NULL || new_block_of(call, site) == 0 ||
                     !ct_sampler_passes(&thread->sampler, heap->sample_bytes, size_of(call, site))))
-        allocate(heap, call);
+        after_allocation(call, heap);
 }
 
-/*
- * Remove the block that @call is given. Return its key, or 0. A block of the user's allocator may
- * go to free(), as one of xmalloc() does.
- */
-static uintptr_t remove_block(struct ct_heap *heap, calltap_call *call,
-                              struct ct_heap_buffer *buffer, struct ct_block_share *share)
+static void after_sampled_allocation(calltap_call *call, void *heap)
 {
-    const struct ct_allocator_site *site = calltap_call_site_data(call);
-    uintptr_t key = key_of(site, operand(call, site, CT_OPERAND_BLOCK));
-
-    if (buffer == NULL || calltap_call_outcome(call) == CALLTAP_OUTCOME_SKIPPED)
-        return 0;
-    if (ct_blocks_remove(&heap->blocks, key, share))
-        return key;
-    if (heap->allocators != NULL && !site->is_named &&
-        ct_blocks_remove(&heap->blocks, key ^ NAMED_MARK, share))
-        return key ^ NAMED_MARK;
-    if (heap->sample_bytes == 0 && !is_nested(heap, call))
-        buffer->counts->unknown_frees++;
-    return 0;
+    sample(heap, call, calltap_call_site_data(call));
 }
 
-CT_ALWAYS_INLINE bool may_have_block(struct ct_heap *heap, calltap_call *call)
+CT_ALWAYS_INLINE bool may_have_block(struct ct_heap *heap, calltap_call *call,
+                                     const struct ct_allocator_site *site)
 {
-    uintptr_t block = operand(call, calltap_call_site_data(call), CT_OPERAND_BLOCK);
+    uintptr_t block = operand(call, site, CT_OPERAND_BLOCK);
 
     return block != 0 && (heap->sample_bytes == 0 || ct_blocks_may_have(&heap->blocks, block));
 }
 
-static __attribute__((noinline)) void release(struct ct_heap *heap, calltap_call *call)
+/* A block of the user's allocator may go to free(), as one of xmalloc() does. */
+static __attribute__((noinline)) bool remove_otherwise(struct ct_heap *heap, calltap_call *call,
+                                                       struct ct_heap_buffer *buffer, uintptr_t key,
+                                                       struct ct_block_share *share)
 {
-    struct ct_heap_buffer *buffer = ct_heap_buffer_of(heap, calltap_call_thread_state(call));
-    struct ct_block_share share;
+    if (heap->allocators != NULL && !(key & NAMED_MARK) &&
+        ct_blocks_remove(&heap->blocks, key ^ NAMED_MARK, share))
+        return true;
+    if (heap->sample_bytes == 0 && !is_nested(heap, call))
+        buffer->counts->unknown_frees++;
+    return false;
+}
 
-    if (remove_block(heap, call, buffer, &share) != 0)
+/* Remove the block that @call is given. Return the thread's buffer, or NULL if there was none. */
+CT_ALWAYS_INLINE struct ct_heap_buffer *remove_block(struct ct_heap *heap, calltap_call *call,
+                                                     const struct ct_allocator_site *site,
+                                                     struct ct_block_share *share)
+{
+    if (!may_have_block(heap, call, site) || calltap_call_outcome(call) == CALLTAP_OUTCOME_SKIPPED)
+        return NULL;
+
+    struct ct_heap_buffer *buffer = ct_heap_buffer_of(heap, calltap_call_thread_state(call));
+    uintptr_t key = key_of(site, operand(call, site, CT_OPERAND_BLOCK));
+
+    if (buffer != NULL && (ct_blocks_remove(&heap->blocks, key, share) ||
+                           remove_otherwise(heap, call, buffer, key, share)))
+        return buffer;
+    return NULL;
+}
+
+CT_ALWAYS_INLINE void release(struct ct_heap *heap, calltap_call *call,
+                              const struct ct_allocator_site *site)
+{
+    struct ct_block_share share;
+    struct ct_heap_buffer *buffer = remove_block(heap, call, site, &share);
+
+    if (buffer != NULL)
         ct_heap_subtract(heap, buffer, share);
 }
 
-static void before_free(calltap_call *call, void *heap)
+static __attribute__((noinline)) void before_release(calltap_call *call, void *heap)
 {
-    if (may_have_block(heap, call))
-        release(heap, call);
+    release(heap, call, calltap_call_site_data(call));
 }
 
 static void before_reallocation(calltap_call *call, void *heap)
 {
     struct ct_block_share share;
 
-    if (may_have_block(heap, call) &&
-        remove_block(heap, call, ct_heap_buffer_of(heap, calltap_call_thread_state(call)), &share))
+    if (remove_block(heap, call, calltap_call_site_data(call), &share) != NULL)
         memcpy(calltap_call_slot(call), &share, sizeof share);
 }
 
@@ -182,7 +194,51 @@ static void after_reallocation(calltap_call *call, void *user)
     if (heap->sample_bytes != 0)
         after_sampled_allocation(call, heap);
     else
-        allocate(heap, call);
+        after_allocation(call, heap);
+}
+
+/* Nearly all calls have one of these two forms, for which the same code is compiled once more. */
+static const struct ct_allocator_site like_malloc = {
+    CT_ALLOCATES, .operands[CT_OPERAND_SIZE] = {0, sizeof(size_t)}};
+static const struct ct_allocator_site like_free = {
+    CT_FREES, .operands[CT_OPERAND_BLOCK] = {0, sizeof(void *)}};
+
+static __attribute__((flatten)) void after_malloc(calltap_call *call, void *heap)
+{
+    allocate(heap, call, &like_malloc);
+}
+
+static __attribute__((flatten)) void after_sampled_malloc(calltap_call *call, void *heap)
+{
+    sample(heap, call, &like_malloc);
+}
+
+static __attribute__((flatten)) void before_free(calltap_call *call, void *heap)
+{
+    release(heap, call, &like_free);
+}
+
+static __attribute__((flatten)) void before_sampled_free(calltap_call *call, void *heap)
+{
+    if (ct_unlikely(may_have_block(heap, call, &like_free)))
+        before_release(call, heap);
+}
+
+static void choose_callbacks(const struct ct_allocator_site *site, bool samples,
+                             struct calltap_selection *selection)
+{
+    if (memcmp(site, &like_malloc, sizeof *site) == 0) {
+        selection->epilogue = samples ? after_sampled_malloc : after_malloc;
+    } else if (memcmp(site, &like_free, sizeof *site) == 0) {
+        selection->prologue = samples ? before_sampled_free : before_free;
+    } else if (site->form == CT_FREES) {
+        selection->prologue = before_release;
+    } else if (site->form == CT_REALLOCATES) {
+        selection->prologue = before_reallocation;
+        selection->epilogue = after_reallocation;
+    } else {
+        selection->epilogue = samples ? after_sampled_allocation : after_allocation;
+    }
 }
 
 bool ct_heap_select(const calltap_site *site, struct calltap_selection *selection, void *user)
@@ -199,13 +255,6 @@ bool ct_heap_select(const calltap_site *site, struct calltap_selection *selectio
         return false;
     memcpy(selection->site_data, &described, sizeof described);
     atomic_fetch_or(&heap->selected[id / CHAR_BIT], 1U << id % CHAR_BIT);
-    if (described.form == CT_FREES) {
-        selection->prologue = before_free;
-    } else if (described.form == CT_REALLOCATES) {
-        selection->prologue = before_reallocation;
-        selection->epilogue = after_reallocation;
-    } else {
-        selection->epilogue = heap->sample_bytes != 0 ? after_sampled_allocation : after_allocation;
-    }
+    choose_callbacks(&described, heap->sample_bytes != 0, selection);
     return true;
 }

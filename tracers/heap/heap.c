@@ -36,6 +36,7 @@ static void forget(struct ct_stack_tracer *tracer)
     ct_blocks_forget(&heap->blocks);
     heap->peak = (struct ct_peak){0};
     heap->peak_number = 0;
+    heap->slight_drift = 0;
     heap->record = NULL;
 }
 

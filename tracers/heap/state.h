@@ -18,8 +18,9 @@ struct ct_heap {
     const char *allocators;
     bool program_has_malloc;
     struct ct_heap_record *record;
-    _Atomic uint64_t peak_number;     /* these two change under the peak's lock */
+    _Atomic uint64_t peak_number;     /* these three change under the peak's lock */
     _Atomic uint64_t next_size_ticks; /* when the heap's size is to be noted again */
+    _Atomic uint64_t slight_drift;
     struct ct_peak peak;
     struct ct_blocks blocks;
     _Atomic uint8_t selected[CT_HEAP_MAX_SITES / CHAR_BIT]; /* a bit for each site */
@@ -28,6 +29,10 @@ struct ct_heap {
 struct ct_heap_buffer {
     struct ct_stack_buffer stacks;
     struct ct_heap_counts_record *counts;
+    uint64_t recent_stack; /* with its record, or NULL */
+    struct ct_heap_stack_record *recent;
+    int64_t drift; /* what it has added to the heap since it looked at the clock */
+    unsigned changes;
     struct ct_credit credit;
 };
 

@@ -93,10 +93,10 @@ void ct_blame_end_wait(const struct ct_lock_use *use, uint64_t start, uint64_t n
     record->max_ticks = ticks > record->max_ticks ? ticks : record->max_ticks;
 }
 
-void ct_blame_release(const struct ct_lock_use *use, uint64_t now)
+__attribute__((noinline)) void ct_blame_release(const struct ct_lock_use *use, uint64_t now)
 {
     struct ct_origin stack = ct_stack_buffer_walk(&use->buffer->stacks);
-    uint16_t owed = CT_PEEK(use->lock->stacks_owed);
+    uint64_t owed = CT_PEEK(use->lock->stacks_owed);
 
     __atomic_store_n(&use->lock->last_release, ct_origin_word(stack), __ATOMIC_RELAXED);
     __atomic_store_n(&use->lock->stacks_owed, owed - (owed > 0), __ATOMIC_RELAXED);
@@ -104,7 +104,7 @@ void ct_blame_release(const struct ct_lock_use *use, uint64_t now)
         blame(use, stack, take_waiting(use, now));
 }
 
-void ct_blame_hand_over(const struct ct_lock_use *use, uint64_t now)
+__attribute__((noinline)) void ct_blame_hand_over(const struct ct_lock_use *use, uint64_t now)
 {
     blame(use, last_release_of(use), take_waiting(use, now));
 }

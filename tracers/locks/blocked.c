@@ -21,7 +21,6 @@
 
 enum {
     MOST_BLOCKED = 4096,
-    MUTEX_HAS_WAITERS = 2,
 };
 
 struct blocked {
@@ -49,7 +48,7 @@ static bool waits_for_mutex(struct blocked *thread, uintptr_t futex)
     pthread_mutex_t mutex;
 
     if (!read_at(futex, &mutex, sizeof mutex) || mutex.__data.__kind & ~CT_MUTEX_KIND ||
-        (mutex.__data.__lock != MUTEX_HAS_WAITERS &&
+        (mutex.__data.__lock != CT_MUTEX_HAS_SLEEPERS &&
          (mutex.__data.__lock & FUTEX_TID_MASK) != mutex.__data.__owner))
         return false;
     thread->kind = CT_LOCK_MUTEX;

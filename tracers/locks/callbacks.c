@@ -1,11 +1,13 @@
 /*
  * What the tracer "locks" does around the calls of the wrapper "pthread".
  *
- * A taker has waited if the lock looked held when it came, or if another thread got it before it
- * did. A lock that only one thread has ever taken needs no more than a look. For any other, the
- * taker notes the time and the count of acquisitions, looks, and joins the waiters, in that order;
- * if it then finds that it has not waited, no holder can have seen it, and it takes that back. A
- * reader joins only if it must wait, since readers would be blamed for one another.
+ * A taker notes the time and the count of acquisitions, and then looks at the lock. It has waited
+ * if the lock looked held, or if the count has changed by the time that it has the lock. In the
+ * first case it has joined the waiters, and each holder takes its share of the blame. The second is
+ * a race that is lost within nanoseconds, and all of that wait goes to the last release. While a
+ * lock is fought over that is common, so then a taker joins anyway, and takes that back if it has
+ * not waited; no holder can have seen it then. A reader does not, or readers would be blamed for
+ * one another.
  *
  * A wait on a condition releases the mutex and takes it again, and what lies between is idleness.
  * Nothing in a call's slot points into the trace, since a signal handler may fork meanwhile.
@@ -35,7 +37,6 @@ struct attempt {
     uint32_t acquisitions;
     bool looked_held;
     bool has_joined;
-    bool looked_private;
 };
 
 _Static_assert(sizeof(struct attempt) <= sizeof(union calltap_slot), "it is kept there");
@@ -107,74 +108,73 @@ CT_ALWAYS_INLINE uint32_t rivals_so_far(const struct ct_lock_record *lock, bool 
     return CT_PEEK(lock->acquisitions) + (reads ? 0 : CT_PEEK(lock->read_acquisitions));
 }
 
-/* The stack is taken now if it may be needed, since the wait may never end. */
-static __attribute__((noinline)) void prepare_to_wait(const struct ct_lock_use *use,
-                                                      unsigned traits, struct attempt *attempt)
+CT_ALWAYS_INLINE void look(const struct ct_lock_use *use, bool reads, struct attempt *attempt)
 {
-    struct ct_locker_record *locker = use->buffer->locker;
-
-    if (use->kind == CT_LOCK_MUTEX && ct_mutex_checks_holder(use->address) &&
-        ct_mutex_is_held_by(use->address, use->buffer->tid))
-        return;
-    locker->waiting_stack = CT_PEEK(use->lock->stacks_owed) > 0
-                                ? ct_stack_buffer_walk(&use->buffer->stacks)
-                                : (struct ct_origin){0};
     attempt->start = ct_clock_ticks();
-    attempt->acquisitions = rivals_so_far(use->lock, traits & READS);
+    attempt->acquisitions = rivals_so_far(use->lock, reads);
     atomic_thread_fence(memory_order_acquire);
-    attempt->looked_held = traits & READS ? ct_rwlock_stops_reader(use->address)
-                                          : ct_lock_looks_held(use->kind, use->address);
-    attempt->has_joined = attempt->looked_held || !(traits & READS);
+    attempt->looked_held =
+        reads ? ct_rwlock_stops_reader(use->address) : ct_lock_looks_held(use->kind, use->address);
+}
+
+/* The stack is taken now, since the wait may never end. Return false if there can be no wait. */
+static __attribute__((noinline)) bool prepare_to_wait(struct ct_lock_use use, bool reads,
+                                                      struct attempt *attempt)
+{
+    if (use.kind == CT_LOCK_MUTEX && ct_mutex_checks_holder(use.address) &&
+        ct_mutex_is_held_by(use.address, use.buffer->tid)) {
+        *attempt = (struct attempt){0};
+        return false;
+    }
+    use.buffer->locker->waiting_stack = ct_stack_buffer_walk(&use.buffer->stacks);
+    look(&use, reads, attempt);
+    attempt->has_joined = attempt->looked_held || !reads;
     if (attempt->has_joined)
-        ct_blame_begin_wait(use, attempt->start);
-    if (attempt->looked_held && locker->waiting_stack.node == 0)
-        locker->waiting_stack = ct_stack_buffer_walk(&use->buffer->stacks);
-    locker->flags =
-        (traits & READS ? CT_LOCKER_READS : 0) | (traits & HAS_TIMEOUT ? CT_LOCKER_HAS_TIMEOUT : 0);
-    locker->waiting_since = attempt->start;
-    CT_POKE(locker->waiting_for, use->lock->id);
+        ct_blame_begin_wait(&use, attempt->start);
+    return true;
 }
 
 CT_ALWAYS_INLINE void before_taking(calltap_call *call, struct ct_locks *locks,
                                     enum ct_lock_kind kind)
 {
     struct attempt *attempt = (struct attempt *)calltap_call_slot(call);
+    unsigned traits = traits_of(call);
+    bool reads = kind == CT_LOCK_READ_WRITE && traits & READS;
     struct ct_lock_use use;
 
     if (!find_lock(&use, locks, call, 0, kind))
         return;
-    attempt->looked_private = kind != CT_LOCK_READ_WRITE && !CT_PEEK(use.lock->is_shared) &&
-                              CT_PEEK(use.lock->last_holder) == use.buffer->tid &&
-                              !ct_lock_looks_held(kind, use.address);
-    if (!attempt->looked_private)
-        prepare_to_wait(&use, traits_of(call), attempt);
+
+    struct ct_locker_record *locker = use.buffer->locker;
+
+    look(&use, reads, attempt);
+    locker->waiting_stack = (struct ct_origin){0};
+    if (ct_unlikely(attempt->looked_held || CT_PEEK(use.lock->stacks_owed) > 0) &&
+        !prepare_to_wait(use, reads, attempt))
+        return;
+    locker->flags =
+        (reads ? CT_LOCKER_READS : 0) | (traits & HAS_TIMEOUT ? CT_LOCKER_HAS_TIMEOUT : 0);
+    locker->waiting_since = attempt->start;
+    CT_POKE(locker->waiting_for, use.lock->id);
 }
 
 /* Return when the hold begins. */
-static __attribute__((noinline)) uint64_t finish_waiting(const struct ct_lock_use *use, bool reads,
+static __attribute__((noinline)) uint64_t finish_waiting(struct ct_lock_use use, bool reads,
                                                          const struct attempt *attempt, int error)
 {
     bool has_waited =
         error == ETIMEDOUT ||
         (has_lock_after(error) &&
-         (attempt->looked_held || attempt->acquisitions != rivals_so_far(use->lock, reads)));
+         (attempt->looked_held || attempt->acquisitions != rivals_so_far(use.lock, reads)));
     uint64_t now = has_waited ? ct_clock_ticks() : attempt->start;
 
-    CT_POKE(use->buffer->locker->waiting_for, 0);
     if (has_waited)
-        ct_blame_end_wait(use, attempt->start, now, attempt->has_joined, error != ETIMEDOUT);
+        ct_blame_end_wait(&use, attempt->start, now, attempt->has_joined, error != ETIMEDOUT);
     else if (attempt->has_joined)
-        ct_waiters_leave(use->lock, attempt->start >> use->locks->time_shift);
+        ct_waiters_leave(use.lock, attempt->start >> use.locks->time_shift);
     if (reads && has_waited && error != ETIMEDOUT)
-        ct_blame_hand_over(use, now);
+        ct_blame_hand_over(&use, now);
     return now;
-}
-
-/* The first other thread that ever took it has come between the look and the call. */
-static CT_COLD void wait_unforeseen(const struct ct_lock_use *use, uint64_t now, bool has_lock)
-{
-    use->buffer->locker->waiting_stack = (struct ct_origin){0};
-    ct_blame_end_wait(use, CT_PEEK(use->lock->shared_since), now, false, has_lock);
 }
 
 CT_ALWAYS_INLINE void after_taking(calltap_call *call, struct ct_locks *locks,
@@ -182,6 +182,7 @@ CT_ALWAYS_INLINE void after_taking(calltap_call *call, struct ct_locks *locks,
 {
     const struct attempt *attempt = (struct attempt *)calltap_call_slot(call);
     bool reads = kind == CT_LOCK_READ_WRITE && traits_of(call) & READS;
+    uint64_t now = attempt->start;
     int error = error_of(call);
     struct ct_lock_use use;
 
@@ -190,13 +191,12 @@ CT_ALWAYS_INLINE void after_taking(calltap_call *call, struct ct_locks *locks,
             ct_locks_count(&locks->record->lost_acquisitions, 1);
         return;
     }
-
-    uint64_t now = attempt->start >= locks->start_ticks
-                       ? finish_waiting(&use, reads, attempt, error)
-                       : ct_clock_ticks();
-
-    if (ct_unlikely(attempt->looked_private && CT_PEEK(use.lock->is_shared)))
-        wait_unforeseen(&use, now, has_lock_after(error));
+    CT_POKE(use.buffer->locker->waiting_for, 0);
+    if (ct_unlikely(now < locks->start_ticks))
+        now = ct_clock_ticks();
+    else if (ct_unlikely(attempt->has_joined || error != 0 ||
+                         attempt->acquisitions != rivals_so_far(use.lock, reads)))
+        now = finish_waiting(use, reads, attempt, error);
     if (ct_unlikely(error == EBUSY))
         ct_locks_count(&use.lock->failed_tries, 1);
     else if (has_lock_after(error) && reads)
@@ -214,12 +214,12 @@ CT_ALWAYS_INLINE bool release_mutex(const struct ct_lock_use *use)
     return true;
 }
 
-static void before_mutex(calltap_call *call, void *locks)
+static __attribute__((flatten)) void before_mutex(calltap_call *call, void *locks)
 {
     before_taking(call, locks, CT_LOCK_MUTEX);
 }
 
-static void after_mutex(calltap_call *call, void *locks)
+static __attribute__((flatten)) void after_mutex(calltap_call *call, void *locks)
 {
     after_taking(call, locks, CT_LOCK_MUTEX);
 }
@@ -234,7 +234,7 @@ static void after_other(calltap_call *call, void *locks)
     after_taking(call, locks, traits_of(call) & KIND);
 }
 
-static void before_mutex_unlock(calltap_call *call, void *locks)
+static __attribute__((flatten)) void before_mutex_unlock(calltap_call *call, void *locks)
 {
     struct ct_lock_use use;
 

@@ -17,6 +17,7 @@ enum {
     CT_MUTEX_SHARED = 0x80,   /* with other processes */
     CT_MUTEX_KIND = 0x3ff,
     CT_MUTEX_BELOW_CEILING = 0x7ffff,
+    CT_MUTEX_HAS_SLEEPERS = 2, /* its lock word; one that has the holder uses the highest bit */
 
     CT_RWLOCK_WRITE_PHASE = 1, /* of __readers */
     CT_RWLOCK_WRITE_LOCKED = 2,
@@ -37,6 +38,13 @@ static inline bool ct_mutex_looks_held(const pthread_mutex_t *mutex)
 
     return (CT_PEEK(mutex->__data.__kind) & CT_MUTEX_PROTECTS ? word & CT_MUTEX_BELOW_CEILING
                                                               : word) != 0;
+}
+
+static inline bool ct_mutex_has_sleepers(const pthread_mutex_t *mutex)
+{
+    int word = CT_PEEK(mutex->__data.__lock);
+
+    return word == CT_MUTEX_HAS_SLEEPERS || word < 0;
 }
 
 static inline int ct_mutex_type(const pthread_mutex_t *mutex)

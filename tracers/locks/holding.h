@@ -11,26 +11,6 @@
 
 #define CT_POKE(field, value) __atomic_store_n(&(field), value, __ATOMIC_RELAXED)
 
-/* From now on its takers join the waiters first. */
-static inline void ct_hold_note_shared(struct ct_lock_record *lock, uint64_t now)
-{
-    CT_POKE(lock->shared_since, now);
-    CT_POKE(lock->stacks_owed, CT_STACKS_OWED);
-    CT_POKE(lock->is_shared, true);
-}
-
-CT_ALWAYS_INLINE void ct_hold_note_taker(const struct ct_lock_use *use, uint64_t now)
-{
-    struct ct_lock_record *lock = use->lock;
-    uint32_t last = CT_PEEK(lock->last_holder);
-
-    if (ct_unlikely(last != use->buffer->tid) && !CT_PEEK(lock->is_shared)) {
-        if (last != 0)
-            ct_hold_note_shared(lock, now);
-        CT_POKE(lock->last_holder, use->buffer->tid);
-    }
-}
-
 CT_ALWAYS_INLINE void ct_hold_begin(const struct ct_lock_use *use, uint64_t now)
 {
     struct ct_lock_record *lock = use->lock;
@@ -38,7 +18,6 @@ CT_ALWAYS_INLINE void ct_hold_begin(const struct ct_lock_use *use, uint64_t now)
     CT_POKE(lock->acquisitions, lock->acquisitions + 1);
     if (use->kind == CT_LOCK_MUTEX && ct_mutex_is_held_twice(use->address))
         return;
-    ct_hold_note_taker(use, now);
     if (ct_unlikely(ct_waiters_exist(lock)))
         ct_blame_hand_over(use, now);
     CT_POKE(lock->last_release, 0);
@@ -48,7 +27,8 @@ CT_ALWAYS_INLINE void ct_hold_begin(const struct ct_lock_use *use, uint64_t now)
 
 CT_ALWAYS_INLINE void ct_hold_blame_if_due(const struct ct_lock_use *use, uint64_t now)
 {
-    if (ct_unlikely(ct_waiters_exist(use->lock) || CT_PEEK(use->lock->stacks_owed) > 0))
+    if (ct_unlikely(ct_waiters_exist(use->lock) || CT_PEEK(use->lock->stacks_owed) > 0 ||
+                    (use->kind == CT_LOCK_MUTEX && ct_mutex_has_sleepers(use->address))))
         ct_blame_release(use, now);
 }
 
@@ -68,7 +48,6 @@ static inline void ct_read_hold_begin(const struct ct_lock_use *use, uint64_t no
     struct ct_locks_buffer *buffer = use->buffer;
 
     ct_locks_count(&use->lock->read_acquisitions, 1);
-    ct_hold_note_taker(use, now);
     if (buffer->read_hold_count < CT_MAX_READ_HOLDS)
         buffer->locker->read_holds[buffer->read_hold_count++] =
             (struct ct_read_hold){use->lock->id, now};

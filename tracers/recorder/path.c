@@ -36,7 +36,7 @@ struct known_modules {
 static const struct ct_module *module_of(struct known_modules *known, struct ct_records *records,
                                          uintptr_t pc)
 {
-    for (int i = 0; i < KNOWN_MODULES; i++) {
+    for (unsigned i = 0; i < KNOWN_MODULES && i < known->found; i++) {
         if (pc >= known->modules[i].start && pc < known->modules[i].end)
             return &known->modules[i];
     }
@@ -74,20 +74,28 @@ static void locate_frame(struct ct_path *path, unsigned frame, const struct ct_m
                              (frame + 1 < path->stack.count && step[1].is_under_calltap);
 }
 
-/* The innermost frame is shown even if it comes before main(), so it is never taken as known. */
+static __attribute__((noinline)) void locate_frames(struct ct_path *path,
+                                                    struct ct_records *records, unsigned count)
+{
+    struct known_modules known;
+
+    known.found = 0;
+    for (unsigned frame = count; frame-- > 0;)
+        locate_frame(path, frame, module_of(&known, records, path->stack.frames[frame].pc));
+}
+
+/* A frame before main() is shown only as the innermost, so there it is never taken as known. */
 bool ct_path_locate(struct ct_path *path, struct ct_records *records)
 {
     struct ct_stack *stack = &path->stack;
-    struct known_modules known = {0};
-    unsigned kept = stack->known < stack->count ? stack->known : stack->count - 1;
+    unsigned kept = path->store_serial == ct_store_serial(records->store) ? stack->known : 0;
 
-    if (path->store_serial != ct_store_serial(records->store))
-        kept = 0;
-    for (unsigned frame = stack->count - kept; frame-- > 0;)
-        locate_frame(path, frame, module_of(&known, records, stack->frames[frame].pc));
+    kept -= kept == stack->count && step_of(path, 0)->is_start;
+    if (kept < stack->count)
+        locate_frames(path, records, stack->count - kept);
     path->store_serial = ct_store_serial(records->store);
     path->placed = path->placed < kept ? path->placed : kept;
-    stack->known = stack->count - 1;
+    stack->known = stack->count - step_of(path, 0)->is_start;
     return step_of(path, 0)->is_under_calltap || step_of(path, 0)->is_hidden;
 }
 

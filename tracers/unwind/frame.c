@@ -19,7 +19,6 @@
 #include <unistd.h>
 
 enum {
-    SMALLEST_PAGE = 4096,
     STACK_SIZE = 8,
     COUNT_BITS = 16,
     MOST_ABOVE_STACK = 16384, /* thread-local storage, between the outermost frame and the top */
@@ -56,12 +55,8 @@ void ct_walk_recall_stack(struct ct_walk *walk)
 {
     uintptr_t pages = own_pages;
 
-    walk->own_start = (pages >> COUNT_BITS) * SMALLEST_PAGE;
-    walk->own_size = pages % (1 << COUNT_BITS) * SMALLEST_PAGE;
-
-    /* The page that it runs on needs no test. */
-    walk->readable_start = walk->registers.values[CT_STACK_POINTER] / SMALLEST_PAGE * SMALLEST_PAGE;
-    walk->readable_end = walk->readable_start + SMALLEST_PAGE;
+    walk->own_start = (pages >> COUNT_BITS) * CT_SMALLEST_PAGE;
+    walk->own_size = pages % (1 << COUNT_BITS) * CT_SMALLEST_PAGE;
 }
 
 static bool is_just_below(const struct ct_walk *walk, uintptr_t address)
@@ -84,16 +79,17 @@ void ct_walk_remember_stack(const struct ct_walk *walk)
                          ? start < walk->own_start && walk->readable_end >= walk->own_start
                          : has_reached_top(walk);
 
-    if (is_longer && (end - start) / SMALLEST_PAGE < 1 << COUNT_BITS && !ct_is_under_valgrind())
-        own_pages = start / SMALLEST_PAGE << COUNT_BITS | (end - start) / SMALLEST_PAGE;
+    if (is_longer && start != 0 && (end - start) / CT_SMALLEST_PAGE < 1 << COUNT_BITS &&
+        !ct_is_under_valgrind())
+        own_pages = start / CT_SMALLEST_PAGE << COUNT_BITS | (end - start) / CT_SMALLEST_PAGE;
 }
 
 __attribute__((noinline, no_sanitize("address", "thread"))) bool
 ct_walk_test_and_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
 {
-    uintptr_t page = address / SMALLEST_PAGE * SMALLEST_PAGE;
+    uintptr_t page = address / CT_SMALLEST_PAGE * CT_SMALLEST_PAGE;
 
-    if (address < SMALLEST_PAGE || address % sizeof *word != 0)
+    if (address < CT_SMALLEST_PAGE || address % sizeof *word != 0)
         return false;
 
     /* It would report the test of a page, and the use of a word that the program never set. */
@@ -104,7 +100,7 @@ ct_walk_test_and_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
             return false;
         if (page != walk->readable_end)
             walk->readable_start = page;
-        walk->readable_end = page + SMALLEST_PAGE;
+        walk->readable_end = page + CT_SMALLEST_PAGE;
     }
     *word = *(const uintptr_t *)address;
     return true;

@@ -4,6 +4,10 @@
 
 #include "tracers/unwind/cache.h"
 
+enum {
+    CT_SMALLEST_PAGE = 4096,
+};
+
 struct ct_walk {
     struct ct_registers registers;
     uintptr_t readable_start; /* whole pages, which this walk has tested */
@@ -20,7 +24,7 @@ static inline uintptr_t ct_walk_pc(const struct ct_walk *walk)
     return walk->registers.pc - walk->is_after_call;
 }
 
-/* For a walk of the calling thread's stack from its own registers, before and after. */
+/* For a walk of the calling thread's stack, before and after. */
 void ct_walk_recall_stack(struct ct_walk *walk);
 void ct_walk_remember_stack(const struct ct_walk *walk);
 

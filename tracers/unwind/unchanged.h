@@ -10,6 +10,9 @@
  * The words are checked from the inside out, up to the first that differs, so nothing is read that
  * a full walk would not read. The stack is never written to. A frame with other rules, such as a
  * signal's or a probe's thunk, leaves no trail, and is always walked with all that lies inside it.
+ *
+ * Usually the frames lie on the thread's own stack, all of which can be read, and belong to modules
+ * that are never unloaded. Their words are then also kept in one list, and compared with no branch.
  */
 #ifndef CT_UNCHANGED_H
 #define CT_UNCHANGED_H
@@ -41,6 +44,26 @@ CT_ALWAYS_INLINE unsigned ct_first_changed(struct ct_walk *walk, const struct ct
     return place;
 }
 
+CT_ALWAYS_INLINE bool ct_is_own(const struct ct_walk *walk, uintptr_t address)
+{
+    return address - walk->own_start < walk->own_size;
+}
+
+static inline __attribute__((no_sanitize("address", "thread"))) bool
+ct_watched_are_unchanged(const struct ct_walk *walk, const struct ct_stack *stack,
+                         const struct ct_trail *trail)
+{
+    uintptr_t difference = 0;
+
+    if (!trail->is_watched || !ct_is_own(walk, trail->stack_pointer) ||
+        !ct_is_own(walk, stack->trails[CT_MAX_FRAMES - 1].stack_pointer))
+        return false;
+#pragma GCC unroll 4
+    for (unsigned i = 0; i < trail->watched_count; i++)
+        difference |= *stack->watched[i].at ^ stack->watched[i].value;
+    return difference == 0;
+}
+
 /* Whether the walk stands in the last walk's frame at *@place. That moves past those ruled out. */
 CT_ALWAYS_INLINE bool ct_unchanged_starts_here(struct ct_walk *walk, const struct ct_stack *stack,
                                                unsigned *place)
@@ -59,11 +82,35 @@ CT_ALWAYS_INLINE bool ct_unchanged_starts_here(struct ct_walk *walk, const struc
         (trail->needs_frame_pointer && trail->frame_pointer != values[CT_FRAME_POINTER]))
         return false;
 
+    if (ct_watched_are_unchanged(walk, stack, trail))
+        return true;
+
     unsigned changed = ct_first_changed(walk, stack, *place);
 
     if (changed < CT_MAX_FRAMES)
         *place = changed + 1;
     return changed == CT_MAX_FRAMES;
+}
+
+CT_ALWAYS_INLINE void ct_watch_word(struct ct_stack *stack, struct ct_trail *trail, uintptr_t at,
+                                    uintptr_t value)
+{
+    if (at == 0)
+        return;
+    trail->is_watched &=
+        at >= trail->stack_pointer && at < stack->trails[CT_MAX_FRAMES - 1].stack_pointer;
+    stack->watched[trail->watched_count++] = (struct ct_watched_word){(uintptr_t *)at, value};
+}
+
+CT_ALWAYS_INLINE void ct_watch_trail(struct ct_stack *stack, struct ct_trail *trail)
+{
+    bool is_outermost = stack->checkable == 0;
+
+    trail->is_watched = trail->stamp == CT_STAMP_LASTING && (is_outermost || trail[1].is_watched);
+    trail->watched_count = is_outermost ? 0 : trail[1].watched_count;
+    ct_watch_word(stack, trail, trail->return_at, trail->return_address);
+    if (!is_outermost)
+        ct_watch_word(stack, trail, trail->frame_pointer_at, trail[1].frame_pointer);
 }
 
 /* Put the @fresh frames at the start of the room before the @kept ones at its end. */
@@ -90,6 +137,7 @@ CT_ALWAYS_INLINE void ct_unchanged_join(struct ct_stack *stack, unsigned fresh, 
             trail->frame_pointer_at = 0;
         else if (trail->frame_pointer_at == 0)
             trail->needs_frame_pointer = true;
+        ct_watch_trail(stack, trail);
         stack->checkable++;
     }
 }

@@ -191,7 +191,9 @@ void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack)
     struct ct_walk walk = {0};
 
     ct_registers_of(context, &walk.registers);
+    ct_walk_recall_stack(&walk);
     walk_stack(&walk, stack);
+    ct_walk_remember_stack(&walk);
 }
 
 void ct_unwind_from(uintptr_t pc, uintptr_t stack_pointer, struct ct_stack *stack)
@@ -202,26 +204,39 @@ void ct_unwind_from(uintptr_t pc, uintptr_t stack_pointer, struct ct_stack *stac
     walk_stack(&walk, stack);
 }
 
+/* Field by field, since clearing it whole takes as long as a walk that finds nothing changed. */
+CT_ALWAYS_INLINE void start_here(struct ct_walk *walk)
+{
+    ct_registers_here(&walk->registers);
+    walk->is_after_call = false;
+    walk->module.object.dlfo_map_start = NULL;
+    walk->module.object.dlfo_map_end = NULL;
+    ct_walk_recall_stack(walk);
+
+    /* The page that it runs on needs no test. */
+    walk->readable_start =
+        walk->registers.values[CT_STACK_POINTER] / CT_SMALLEST_PAGE * CT_SMALLEST_PAGE;
+    walk->readable_end = walk->readable_start + CT_SMALLEST_PAGE;
+}
+
 /* walk is passed by address, so this frame stays in place while it is read. */
 __attribute__((noinline)) void ct_unwind_here(struct ct_stack *stack)
 {
-    struct ct_walk walk = {0};
+    struct ct_walk walk;
 
-    ct_registers_here(&walk.registers);
-    ct_walk_recall_stack(&walk);
+    start_here(&walk);
     walk_stack(&walk, stack);
     ct_walk_remember_stack(&walk);
 }
 
 __attribute__((noinline, flatten)) void ct_unwind_visit(ct_frame_visitor *visit, void *data)
 {
-    struct ct_walk walk = {0};
+    struct ct_walk walk;
     enum progress progress;
     struct ct_frame frame;
     struct ct_trail trail;
 
-    ct_registers_here(&walk.registers);
-    ct_walk_recall_stack(&walk);
+    start_here(&walk);
     do {
         progress = pass_frame(&walk, &frame, &trail);
     } while (visit(&frame, data) && progress == HAS_CALLER);

@@ -25,6 +25,8 @@ struct ct_trail {
     uintptr_t frame_pointer_at; /* where it read the caller's, or 0 */
     uint32_t stamp;             /* of the module; none if the step cannot be checked this way */
     bool needs_frame_pointer;
+    bool is_watched; /* its words and those of all outer frames are among the stack's watched */
+    uint16_t watched_count; /* and then they are so many */
 };
 
 /*
@@ -44,6 +46,10 @@ struct ct_stack {
     unsigned checkable; /* how many outer frames have a trail */
     struct ct_frame room[CT_MAX_FRAMES];
     struct ct_trail trails[CT_MAX_FRAMES];
+    struct ct_watched_word {
+        const uintptr_t *at;
+        uintptr_t value;
+    } watched[2 * CT_MAX_FRAMES]; /* the outermost first */
 };
 
 /* From where a signal interrupted the thread. */
