@@ -20,7 +20,7 @@
 #include <stdlib.h>
 
 enum {
-    SHORTEST_INTERVAL_NS = 1000000,
+    SHORTEST_INTERVAL_NS = 50000,
     SLIGHT_BYTES = 256, /* and a part of the peak */
     SLIGHT_PARTS = 1024,
     CHANGES_BETWEEN_LOOKS = 256,
