@@ -3,6 +3,7 @@
 #include "tools/export/stacks.h"
 #include "tools/export/ucx_file.h"
 #include "tools/read/open.h"
+#include "tools/render/diff.h"
 #include "tools/render/report.h"
 
 #include <sys/mman.h>
@@ -10,8 +11,11 @@
 
 static void report(struct trace *trace, const struct screen *screen, enum view view)
 {
-    struct summary *summary = summary_new(&(struct summary_options){
-        .division = DIVIDE_BY_THREAD, .wants_paths = {view != VIEW_FLAT, true}, .view = view});
+    struct summary *summary =
+        summary_new(&(struct summary_options){.division = DIVIDE_BY_THREAD,
+                                              .wants_paths = {view != VIEW_FLAT, true, true, true},
+                                              .view = view,
+                                              .threshold = view == VIEW_FLAT});
 
     summary_add(summary, trace);
     summary_finish(summary);
@@ -24,6 +28,27 @@ static void report(struct trace *trace, const struct screen *screen, enum view v
         pprof_write(summary, measure, screen->stream);
     }
     summary_free(summary);
+}
+
+static void compare(struct trace *trace, const struct screen *screen)
+{
+    g_autoptr(GPtrArray) processes = g_ptr_array_new();
+
+    g_ptr_array_add(processes, &trace->process);
+
+    struct runs runs = runs_of(processes);
+    struct summary *summary = summary_new(&(struct summary_options){
+        .division = DIVIDE_BY_RUN, .runs = &runs, .wants_paths = {false, true, true, true}});
+    struct comparison comparison;
+
+    summary_add(summary, trace);
+    summary_finish(summary);
+    comparison_init(&comparison, summary, summary, &(struct comparison_limits){.is_default = true});
+    diff_table(&comparison, 0, screen);
+    diff_json(&comparison, 0, screen);
+    comparison_clear(&comparison);
+    summary_free(summary);
+    runs_clear(&runs);
 }
 
 static void list(struct trace *trace, const struct screen *screen)
@@ -54,6 +79,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (trace != NULL) {
         for (enum view view = VIEW_FLAT; view <= VIEW_CALLERS; view++)
             report(trace, &screen, view);
+        compare(trace, &screen);
         list(trace, &screen);
         trace_close(trace);
     }

@@ -158,6 +158,7 @@ static void take_cycle(struct search *search, const struct lock_use *closing)
     while (search->path->len > first)
         pop(search);
     g_ptr_array_add(search->hang->cycles, cycle);
+    search->hang->is_endless = true;
 }
 
 static void follow(struct search *search, const struct lock_use *wait)
@@ -210,9 +211,12 @@ static void list_threads(const struct search *search, const GArray *holds, const
         g_ptr_array_foreach(hang->cycles->pdata[i], list_thread, hang);
     for (unsigned i = 0; i < holds->len; i++) {
         const struct open_use *hold = &g_array_index(holds, struct open_use, i);
+        struct hung_thread *holder = thread_of(hang, hold->tid, false);
 
-        if (search->nodes[hold->lock].is_awaited)
-            list_thread(thread_of(hang, hold->tid, false), hang);
+        if (!search->nodes[hold->lock].is_awaited)
+            continue;
+        list_thread(holder, hang);
+        hang->is_endless |= holder->has_ended;
     }
     for (unsigned i = 0; i < waits->len; i++)
         list_thread(((struct lock_use *)waits->pdata[i])->thread, hang);

@@ -303,14 +303,19 @@ GArray *stack_rows_rank(const GArray *rows, enum stack_metric metric, bool keeps
     return by_name;
 }
 
-void stack_rows_drop_zeros(GArray *ranked, enum stack_metric metric)
+void stack_rows_drop_zeros(GArray *rows, enum stack_metric metric)
 {
+    struct stack_row *all = (struct stack_row *)rows->data;
     unsigned kept = 0;
 
-    while (kept < ranked->len &&
-           g_array_index(ranked, struct stack_row, kept).values.of[metric] > 0)
-        kept++;
-    g_array_set_size(ranked, kept);
+    for (unsigned i = 0; i < rows->len; i++) {
+        /* The wait that was a killed process's last sign of life has no length. */
+        bool has_waited = metric == METRIC_WAIT && all[i].values.of[METRIC_CONTENDED] > 0;
+
+        if (all[i].values.of[metric] > 0 || has_waited)
+            all[kept++] = all[i];
+    }
+    g_array_set_size(rows, kept);
 }
 
 static struct path *path_of(struct profile *profile, const struct stack *stack, GHashTable *paths)
@@ -327,8 +332,9 @@ static struct path *path_of(struct profile *profile, const struct stack *stack, 
     return path;
 }
 
-struct profile *stack_rows_profile(const GArray *rows, enum stack_metric metric)
+struct profile *stack_rows_profile(const GArray *parts, enum stack_metric metric)
 {
+    g_autoptr(GArray) rows = stack_rows_sum(parts);
     g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL); /* by stack */
     struct profile *profile = profile_new(stack_metrics[metric].measure);
 

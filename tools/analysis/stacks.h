@@ -74,10 +74,10 @@ GArray *stack_rows_sum(const GArray *rows);
  */
 GArray *stack_rows_rank(const GArray *rows, enum stack_metric metric, bool keeps_lines);
 
-/* Cut rows that are ranked by @metric down to those that have some of it. */
-void stack_rows_drop_zeros(GArray *ranked, enum stack_metric metric);
+/* Keep only those that have some of @metric. */
+void stack_rows_drop_zeros(GArray *rows, enum stack_metric metric);
 
 /* Finished. Its counts are those of stacks. */
-struct profile *stack_rows_profile(const GArray *rows, enum stack_metric metric);
+struct profile *stack_rows_profile(const GArray *parts, enum stack_metric metric);
 
 #endif

@@ -62,9 +62,10 @@ int export_chrome(struct export_job *job)
     progress.chrome = chrome_begin(job->stream, &job->listing);
     read_each(job->files, write_trace, &progress, &status);
     if (chrome_end(progress.chrome) == 0 && status == STATUS_OK)
-        status =
-            cli_say(STATUS_FAILED, "there is no event to export: no call was traced, or the "
-                                   "options leave all out; samples go into pprof, folded and html");
+        status = cli_say(
+            STATUS_FAILED,
+            "there is no event to export: no call was traced, or the "
+            "options leave all out; samples, the heap and locks go into pprof, folded and html");
     if (status == STATUS_OK)
         explain(&progress);
     alignment_free(progress.alignment);

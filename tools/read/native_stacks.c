@@ -9,7 +9,6 @@
 
 static uint64_t latest_ticks(const struct ct_record *record)
 {
-    const struct ct_lock_record *lock = (const struct ct_lock_record *)record;
     const struct ct_locker_record *locker = (const struct ct_locker_record *)record;
     uint64_t ticks = 0;
 
@@ -19,7 +18,7 @@ static uint64_t latest_ticks(const struct ct_record *record)
     case CT_RECORD_HEAP_SIZE:
         return ((const struct ct_heap_size_record *)record)->until_ticks;
     case CT_RECORD_LOCK:
-        return MAX(lock->held_since, lock->last_release);
+        return ((const struct ct_lock_record *)record)->held_since;
     case CT_RECORD_LOCKER:
         for (unsigned i = 0; i < CT_MAX_READ_HOLDS; i++)
             ticks = MAX(ticks, locker->read_holds[i].since);

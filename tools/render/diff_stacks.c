@@ -98,6 +98,18 @@ static void print_totals(const struct comparison *comparison, const struct stack
     grid_print(grid, screen);
 }
 
+/* Each lock is held a little longer or shorter than before, which its row would not show. */
+static unsigned count_listed(const struct stack_comparison *stacks)
+{
+    const struct stack_change *const *changes = (const void *)stacks->changes->pdata;
+    unsigned count = stacks->changes->len;
+
+    while (stacks->measure == MEASURE_LOCKS && count > 0 &&
+           estimate_change(&changes[count - 1]->estimates[METRIC_WAIT]) == 0)
+        count--;
+    return count;
+}
+
 void diff_print_stacks(const struct comparison *comparison, const struct stack_comparison *stacks,
                        unsigned top, const struct screen *screen)
 {
@@ -108,7 +120,8 @@ void diff_print_stacks(const struct comparison *comparison, const struct stack_c
         {is_heap ? "STACK" : "LOCK", true, 0},
         {"LOCATION", true, 0},
     };
-    unsigned shown = MIN(stacks->changes->len, top ?: LISTED_STACKS);
+    unsigned count = count_listed(stacks);
+    unsigned shown = MIN(count, top ?: LISTED_STACKS);
 
     print_totals(comparison, stacks, screen);
     if (shown == 0)
@@ -131,6 +144,6 @@ void diff_print_stacks(const struct comparison *comparison, const struct stack_c
     }
     fputc('\n', screen->stream);
     grid_print(grid, screen);
-    if (shown < stacks->changes->len)
-        fprintf(screen->stream, "and %u more; --top N shows them\n", stacks->changes->len - shown);
+    if (shown < count)
+        fprintf(screen->stream, "and %u more; --top N shows them\n", count - shown);
 }

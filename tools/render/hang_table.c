@@ -132,8 +132,8 @@ static void print_hang(const struct summary *summary, const struct hang *hang,
         print_cycle(hang->cycles->pdata[i], screen);
     if (cycles < hang->cycles->len)
         fprintf(screen->stream, "and %u more deadlocks\n", hang->cycles->len - cycles);
-    if (hang->cycles->len == 0)
-        fputs("No cycle was found among them.\n", screen->stream);
+    if (!hang->is_endless)
+        fputs("They form no cycle of waits without a timeout.\n", screen->stream);
     for (unsigned i = 0; i < shown; i++)
         print_thread(summary, hang->threads->pdata[i], screen);
     if (shown < hang->threads->len)
@@ -141,10 +141,12 @@ static void print_hang(const struct summary *summary, const struct hang *hang,
                 hang->threads->len - shown);
 }
 
-void hangs_print(const struct summary *summary, const struct screen *screen)
+void hangs_print(const struct summary *summary, bool are_endless, const struct screen *screen)
 {
     g_autoptr(GPtrArray) hangs = summary_hangs(summary);
 
-    for (unsigned i = 0; i < hangs->len; i++)
-        print_hang(summary, hangs->pdata[i], screen);
+    for (unsigned i = 0; i < hangs->len; i++) {
+        if (((const struct hang *)hangs->pdata[i])->is_endless == are_endless)
+            print_hang(summary, hangs->pdata[i], screen);
+    }
 }

@@ -115,4 +115,7 @@ void heap_print_chart(const struct process_heap *heap, const struct screen *scre
     fill_gaps(&chart);
     print_bars(&chart, heap->sample_bytes != 0, screen);
     print_axis(&chart, heap->peak_ns, screen);
+    if (memchr(chart.marks, GUESSED, chart.width) != NULL)
+        fprintf(screen->stream, "%*s%c is interpolated, where no size was noted\n", MARGIN, "",
+                GUESSED);
 }

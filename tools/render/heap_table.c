@@ -5,8 +5,15 @@
 /* If the stacks that are not listed have more than this, a table by function tells more. */
 #define LARGE_REST 0.25
 
+/* Of another metric, what a stack must have to be listed for that. */
+#define NOTABLE_SHARE 0.1
+
+/* Of the peak. The C library leaves a few blocks live in every program. */
+#define NOTABLE_LEAK 0.001
+
 enum {
-    LISTED_STACKS = 10,
+    LISTED_STACKS = 5,
+    LISTED_OTHERS = 3, /* that lead in another metric */
 };
 
 static char *total_text(const struct heap *heap, enum stack_metric metric,
@@ -56,9 +63,9 @@ static void print_largest_chart(const struct summary *summary, const struct heap
     heap_print_chart(largest, screen);
 }
 
-/* Return the share of @metric that is left out. */
-static double print_stacks(const struct summary *summary, const struct heap *heap,
-                           enum stack_metric metric, const struct screen *screen)
+/* The first @count of @rows, with their shares of @metric. */
+static void print_rows(const struct summary *summary, const struct heap *heap, const GArray *rows,
+                       unsigned count, enum stack_metric metric, const struct screen *screen)
 {
     static const enum stack_metric shown_metrics[] = {METRIC_PEAK, METRIC_LIVE, METRIC_ALLOCATED,
                                                       METRIC_ALLOCATIONS, METRIC_SAMPLES};
@@ -75,28 +82,72 @@ static double print_stacks(const struct summary *summary, const struct heap *hea
     };
     bool is_estimate = heap->sample_bytes != 0;
     size_t metric_count = G_N_ELEMENTS(shown_metrics) - !is_estimate;
-    g_autoptr(GArray) rows = stack_rows_rank(heap->rows, metric, summary->options.keeps_lines);
-    unsigned most = summary->options.top ?: stacks_limit(summary, LISTED_STACKS);
-    unsigned shown = stacks_count_shown(summary, rows, metric, most);
     struct grid *grid = grid_new(columns, G_N_ELEMENTS(columns));
 
     if (is_estimate)
         grid_insert_column(grid, metric_count, (struct column){"SAMPLES", false, 1});
-
-    /* Stacks that are all small are still the largest. */
-    shown = MAX(shown, 1);
-    for (unsigned i = 0; i < shown; i++) {
+    for (unsigned i = 0; i < count; i++) {
         const struct stack_row *row = &g_array_index(rows, struct stack_row, i);
 
         grid_add(grid, text_percent(row->values.of[metric], heap->totals.of[metric]));
         for (const enum stack_metric *at = shown_metrics; at < shown_metrics + metric_count; at++)
             grid_add(grid, stacks_value_text(*at, row->values.of[*at],
                                              is_estimate && *at != METRIC_SAMPLES, screen));
-        stacks_add_frames(grid, row, stacks_limit(summary, LISTED_FRAMES));
+        stacks_add_frames(grid, row, stacks_frames_to_show(summary, rows, count, i));
     }
-    fputc('\n', screen->stream);
     grid_print(grid, screen);
-    return stacks_print_rest(rows, shown, metric, is_estimate, screen);
+}
+
+/* A leak or a churn may have no part in the peak. @listed has the stacks that have been shown. */
+static void print_others(const struct summary *summary, const struct heap *heap, GHashTable *listed,
+                         enum stack_metric metric, const struct screen *screen)
+{
+    g_autoptr(GArray) ranked = stack_rows_rank(heap->rows, metric, summary->options.keeps_lines);
+    g_autoptr(GArray) others = stack_rows_new();
+
+    stack_rows_drop_zeros(ranked, metric);
+    for (unsigned i = 0; i < MIN(ranked->len, LISTED_OTHERS); i++) {
+        const struct stack_row *row = &g_array_index(ranked, struct stack_row, i);
+
+        if (row->values.of[metric] >= NOTABLE_SHARE * heap->totals.of[metric] &&
+            g_hash_table_add(listed, (void *)row->stack))
+            g_array_append_vals(others, row, 1);
+    }
+    if (others->len == 0)
+        return;
+    fprintf(screen->stream, "\nOf those, the stacks with %s:\n",
+            metric == METRIC_LIVE ? "the most still live" : "the most allocations");
+    print_rows(summary, heap, others, others->len, metric, screen);
+}
+
+/* Return the share of @metric that is left out. */
+static double print_stacks(const struct summary *summary, const struct heap *heap,
+                           enum stack_metric metric, const struct screen *screen)
+{
+    const struct summary_options *options = &summary->options;
+    g_autoptr(GArray) rows = stack_rows_rank(heap->rows, metric, options->keeps_lines);
+    g_autoptr(GHashTable) listed = options->keeps_lines
+                                       ? g_hash_table_new(NULL, NULL)
+                                       : g_hash_table_new(stack_hash_names, stack_has_same_names);
+    unsigned shown = stacks_count_shown(summary, rows, metric,
+                                        options->top ?: stacks_limit(summary, LISTED_STACKS));
+
+    /* Stacks that are all small are still the largest. */
+    shown = MAX(shown, 1);
+    fputc('\n', screen->stream);
+    print_rows(summary, heap, rows, shown, metric, screen);
+
+    double rest = stacks_print_rest(rows, shown, metric, heap->sample_bytes != 0, screen);
+
+    if (options->top != 0 || options->metric != NULL || options->sort_key != TIME_TOTAL)
+        return rest;
+    for (unsigned i = 0; i < shown; i++)
+        g_hash_table_add(listed, (void *)g_array_index(rows, struct stack_row, i).stack);
+    if (metric != METRIC_LIVE &&
+        heap->totals.of[METRIC_LIVE] >= NOTABLE_LEAK * heap->totals.of[METRIC_PEAK])
+        print_others(summary, heap, listed, METRIC_LIVE, screen);
+    print_others(summary, heap, listed, METRIC_ALLOCATIONS, screen);
+    return rest;
 }
 
 void heap_print(const struct summary *summary, const struct heap *heap, const char *title,

@@ -99,7 +99,7 @@ static void print_stacks(const struct summary *summary, const struct lock_group 
         grid_add(grid, text_percent(row->values.of[metric],
                                     fmax(group->values.of[METRIC_WAIT], group->values.of[metric])));
         grid_add(grid, value_text(&row->values, metric, screen));
-        stacks_add_frames(grid, row, stacks_limit(summary, LISTED_FRAMES));
+        stacks_add_frames(grid, row, stacks_frames_to_show(summary, rows, shown, i));
     }
     grid_print(grid, screen);
     stacks_print_rest(rows, shown, metric, false, screen);
@@ -118,8 +118,12 @@ static void print_details(const struct summary *summary, const struct lock_group
     if (group->count > 1)
         fprintf(screen->stream, ", %.0f%% of it for one of its %s locks",
                 100 * group->worst->values.of[METRIC_WAIT] / group->values.of[METRIC_WAIT], count);
-    fputc('\n', screen->stream);
-    print_stacks(summary, group, METRIC_BLAME, screen);
+    if (group->values.of[METRIC_BLAME] > 0) {
+        fputc('\n', screen->stream);
+        print_stacks(summary, group, METRIC_BLAME, screen);
+    } else {
+        fputs("; no holder is blamed, since none was seen to release it\n", screen->stream);
+    }
     print_stacks(summary, group, METRIC_WAIT, screen);
 }
 

@@ -254,6 +254,7 @@ void report_table(const struct summary *summary, const struct screen *screen)
         report_programs(summary, screen);
     else
         print_processes(summary->processes, screen);
+    hangs_print(summary, true, screen);
     if (!print_sections(summary, screen))
         explain_empty(summary, screen);
     paths_print_notes(summary, screen);
@@ -263,7 +264,7 @@ void report_table(const struct summary *summary, const struct screen *screen)
     }
     if (summary->flights->len > 0)
         print_flights(summary, screen);
-    hangs_print(summary, screen);
+    hangs_print(summary, false, screen);
     print_losses(&summary->losses, screen);
     if (summary->has_partial_totals)
         fputs("The table has only the events that are left. The mode accum counts all.\n",

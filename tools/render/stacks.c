@@ -5,8 +5,13 @@
 #include "tools/render/paths.h"
 #include "tools/render/text.h"
 
+#include <string.h>
+
 enum {
     FRAME_COLUMNS = 2,
+    LONG_NAME = 60,
+    MOST_FRAMES = 24, /* that are shown to tell two stacks apart */
+    COMPARED_ROWS = 20,
 };
 
 char *stacks_value_text(enum stack_metric metric, double value, bool is_estimate,
@@ -70,19 +75,42 @@ static bool is_library_detail(const struct stack *stack)
            place_is_in_cxx_library(stack->caller->place);
 }
 
+/* With "<...>" for the arguments of templates. A name whose brackets do not pair stays whole. */
+static char *abbreviate(const char *name)
+{
+    g_autoptr(GString) brief = g_string_new(NULL);
+    unsigned depth = 0;
+
+    for (const char *at = name; *at != '\0'; at++) {
+        bool follows_word = at > name && (g_ascii_isalnum(at[-1]) || at[-1] == '_');
+
+        if (depth > 0) {
+            depth += (*at == '<') - (*at == '>');
+        } else if (*at == '<' && follows_word && !g_str_has_suffix(brief->str, "operator")) {
+            depth = 1;
+            g_string_append(brief, "<...>");
+        } else {
+            g_string_append_c(brief, *at);
+        }
+    }
+    return g_strdup(depth == 0 ? brief->str : name);
+}
+
 void stacks_add_frames(struct grid *grid, const struct stack_row *row, unsigned most)
 {
     const struct stack *stack = row->stack;
     uint64_t mixed_lines = row->mixed_lines;
+    bool is_brief = most != G_MAXUINT;
     unsigned shown = 0;
 
     for (; stack != NULL && (shown < most || stack->depth == 1);
          stack = stack->caller, mixed_lines >>= 1) {
-        if (most != G_MAXUINT && is_library_detail(stack))
+        if (is_brief && is_library_detail(stack))
             continue;
 
         g_autofree char *label = function_label(stack->place->function);
-        g_autofree char *name = text_printable(label);
+        g_autofree char *brief = is_brief && strlen(label) > LONG_NAME ? abbreviate(label) : NULL;
+        g_autofree char *name = text_printable(brief ?: label);
         g_autofree char *location = paths_location(stack->place);
 
         if (shown++ > 0)
@@ -95,6 +123,34 @@ void stacks_add_frames(struct grid *grid, const struct stack_row *row, unsigned 
         grid_add(grid, g_strdup_printf("  ... %u more frames", stack->depth));
         grid_add(grid, g_strdup(""));
     }
+}
+
+static unsigned count_common_frames(const struct stack *left, const struct stack *right)
+{
+    unsigned count = 0;
+
+    for (; left != NULL && right != NULL && count < MOST_FRAMES; count++) {
+        if (left->place->function != right->place->function)
+            break;
+        left = left->caller;
+        right = right->caller;
+    }
+    return count;
+}
+
+unsigned stacks_frames_to_show(const struct summary *summary, const GArray *rows, unsigned count,
+                               unsigned index)
+{
+    const struct stack *own = g_array_index(rows, struct stack_row, index).stack;
+    unsigned most = stacks_limit(summary, LISTED_FRAMES);
+
+    for (unsigned i = 0; i < MIN(count, COMPARED_ROWS); i++) {
+        unsigned common = count_common_frames(own, g_array_index(rows, struct stack_row, i).stack);
+
+        if (i != index)
+            most = MAX(most, common + 1);
+    }
+    return most;
 }
 
 static char *title_of(const struct section *section, enum measure measure)

@@ -26,9 +26,15 @@ unsigned stacks_count_shown(const struct summary *summary, const GArray *ranked,
 
 /*
  * End the row of @grid with the innermost frame's function and location, which are its last two
- * columns. Then add a row for each caller, up to @most frames.
+ * columns. Then add a row for each caller, up to @most frames. Unless that is G_MAXUINT, the
+ * details of C++'s library and the arguments of long templates are left out.
  */
 void stacks_add_frames(struct grid *grid, const struct stack_row *row, unsigned most);
+
+/* For the row @index: the usual number, or as many as tell it from the others of the first @count.
+ */
+unsigned stacks_frames_to_show(const struct summary *summary, const GArray *rows, unsigned count,
+                               unsigned index);
 
 /* "and 12 more stacks, with ...", for the rows from @shown on. Return their share of @metric. */
 double stacks_print_rest(const GArray *ranked, unsigned shown, enum stack_metric metric,
@@ -50,7 +56,9 @@ void heap_print(const struct summary *summary, const struct heap *heap, const ch
 void heap_print_chart(const struct process_heap *heap, const struct screen *screen);
 void locks_print(const struct summary *summary, const struct locks *locks,
                  const struct screen *screen);
-void hangs_print(const struct summary *summary, const struct screen *screen);
+
+/* Those that cannot end, or the others. */
+void hangs_print(const struct summary *summary, bool are_endless, const struct screen *screen);
 
 /* The names of the functions, the innermost first. */
 json_t *stacks_frames_json(const struct stack *stack);

@@ -1,17 +1,26 @@
 /* The heap and locks as JSON. */
 #include "tools/render/stacks.h"
 
-#include "tools/render/text.h"
+/* A name is in many stacks, which share one value for it. Like the interned name, it is kept. */
+static json_t *describe_function(const struct function *function)
+{
+    static GHashTable *values;
+    g_autofree char *full_name = function->kind == FUNCTION_SITE ? function_name(function) : NULL;
+    const char *name = full_name != NULL ? g_intern_string(full_name) : function->name;
+
+    if (values == NULL)
+        values = g_hash_table_new(NULL, NULL);
+    if (!g_hash_table_contains(values, name))
+        g_hash_table_insert(values, (void *)name, json_text(name));
+    return json_incref(g_hash_table_lookup(values, name));
+}
 
 json_t *stacks_frames_json(const struct stack *stack)
 {
     json_t *frames = json_array();
 
-    for (; stack != NULL; stack = stack->caller) {
-        g_autofree char *name = function_name(stack->place->function);
-
-        json_array_append_new(frames, json_text(name));
-    }
+    for (; stack != NULL; stack = stack->caller)
+        json_array_append_new(frames, describe_function(stack->place->function));
     return frames;
 }
 

@@ -76,6 +76,19 @@ static void note_locks(GPtrArray *notes, const struct lock_counts *counts)
                    CT_MAX_READ_HOLDS);
 }
 
+static bool has_killed_hang(const struct summary *summary)
+{
+    g_autoptr(GPtrArray) hangs = summary_hangs(summary);
+
+    for (unsigned i = 0; i < hangs->len; i++) {
+        const struct process *process = ((const struct hang *)hangs->pdata[i])->process;
+
+        if (process->ending == ENDING_DIED && process->last_act == CT_ENDING_UNKNOWN)
+            return true;
+    }
+    return false;
+}
+
 GPtrArray *stacks_notes(const struct summary *summary)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
@@ -92,6 +105,9 @@ GPtrArray *stacks_notes(const struct summary *summary)
     }
     note_heap(notes, &facts);
     note_locks(notes, &facts.locks);
+    if (has_killed_hang(summary))
+        g_ptr_array_add(notes, g_strdup("A killed process leaves no time of death, so its open "
+                                        "waits and holds count only up to its last sign of life."));
     if (has_stacks && (summary->options.selection.threads != NULL ||
                        summary->options.division == DIVIDE_BY_THREAD))
         g_ptr_array_add(notes, g_strdup("The heap and locks are not kept for each thread, so their "
