@@ -64,6 +64,12 @@ record_events() {
     CALLTAP_CLOCK=monotonic calltap record -o trace "${@:2}" -- ./events "$1"
 }
 
+# Print a trace that programs/forged_stacks.c makes up.
+forge() {
+    [[ -x forged_stacks ]] || program forged_stacks -I"$SOURCE_DIR" -O0
+    ./forged_stacks "$@"
+}
+
 # patch_file FILE OFFSET BYTES
 patch_file() {
     printf '%b' "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
