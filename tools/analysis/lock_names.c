@@ -13,6 +13,10 @@ static bool is_lock_function(const struct place *place)
     static GRegex *pattern;
     const char *name = place->function->name;
 
+    /* A thread that was found waiting stands inside the C library. */
+    if (g_str_has_prefix(place->function->module, "libc.so"))
+        return true;
+
     /* Without a linkage name it lacks its class, but its header tells. */
     if (place->is_inlined && place_is_in_cxx_library(place))
         return true;

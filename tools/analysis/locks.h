@@ -64,7 +64,7 @@ void locks_finish(struct locks *locks, enum lock_order order, struct stack_table
 
 void lock_counts_add(struct lock_counts *sum, const struct lock_counts *part);
 
-/* The stack of @context, without the inner frames of C++'s lock classes. */
+/* The stack of @context, without the inner frames of the C library and of C++'s lock classes. */
 const struct stack *lock_stack_find(struct stack_table *table, unsigned context);
 
 /* These are for the caller to free, and not yet printable. The last has no line, which may move. */

@@ -76,6 +76,7 @@
       : "Only lifetimes are known. For activity, trace calls with -m log or -m stream.",
     data.threads_left_out ? `${formatCount(data.threads_left_out)} more threads are left out; choose with -T.` : "",
   ].join(" ");
+  byId("activity").hidden = threads.length === 0;
   drawings.push(draw);
   draw();
 }

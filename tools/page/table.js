@@ -52,7 +52,9 @@
     {
       title: "Heap",
       heading: "What holds the heap",
-      rows: (data.heap?.stacks ?? []).map((stack) => ({ ...stack, label: stack.frames.slice(0, LABEL_FRAMES).join(" ← ") })),
+      rows: (data.heap?.stacks ?? []).map((stack) => ({
+        ...stack, title: "Allocated in", label: stack.frames.slice(0, LABEL_FRAMES).join(" ← "),
+      })),
       columns: [
         label("Stack"),
         ...[["Peak", "peak_bytes", "bytes"], ["Live", "live_bytes", "bytes"], ["Allocated", "allocated_bytes", "bytes"], ["Count", "allocations", ""]]
@@ -97,10 +99,11 @@
       .filter((name) => row[`${name}_ns`] != null).map((name) => [name, formatTime(row[`${name}_ns`])]);
     for (const [name, value] of figures) list.append(element("dt", name), element("dd", value));
     byId("detail").replaceChildren(
-      element("h3", row.label),
+      element("h3", row.title ?? row.label),
       element("p", row.file ? `${row.file}:${row.line}` : row.module ?? "", "quiet"),
       ...(row.histogram ? histogramOf(row.histogram) : []),
-      ...(row.frames ?? []).slice(0, DETAIL_FRAMES + 1).map((name, depth) => element("p", depth < DETAIL_FRAMES ? name : "…")),
+      ...(row.frames ?? []).slice(0, DETAIL_FRAMES + 1).map((name, depth) =>
+        Object.assign(element("p", depth < DETAIL_FRAMES ? name : "…", "frame"), { title: name })),
       list,
       element("p", spread ? `For each rank: from ${formatTime(spread.min_ns)} on rank ${spread.min_rank} ` +
                             `to ${formatTime(spread.max_ns)} on rank ${spread.max_rank}.` : "", "quiet"));

@@ -41,8 +41,7 @@ static void add_open_hold(const struct lock_reading *reading, struct open_use ho
 {
     hold.began_earlier = since == 0;
     hold.ns = ns_since(reading, since);
-    if (!hold.began_earlier)
-        lock_at(reading, hold.lock)->hold_ns += hold.ns;
+    lock_at(reading, hold.lock)->hold_ns += hold.ns;
     g_array_append_val(reading->result->open_holds, hold);
 }
 

@@ -35,8 +35,9 @@ static void print_totals(const struct heap *heap, const struct screen *screen)
     g_autofree char *allocated = total_text(heap, METRIC_ALLOCATED, screen);
     g_autofree char *allocations = total_text(heap, METRIC_ALLOCATIONS, screen);
 
-    fprintf(screen->stream, "%s at the peak; %s in %s block%s still live; %s in %s allocation%s\n",
-            peak, live, blocks, plural(heap, METRIC_LIVE_BLOCKS), allocated, allocations,
+    fprintf(screen->stream,
+            "%s at the peak; %s in %s block%s still live\n%s in %s allocation%s altogether\n", peak,
+            live, blocks, plural(heap, METRIC_LIVE_BLOCKS), allocated, allocations,
             plural(heap, METRIC_ALLOCATIONS));
 }
 

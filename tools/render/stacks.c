@@ -96,6 +96,22 @@ static char *abbreviate(const char *name)
     return g_strdup(depth == 0 ? brief->str : name);
 }
 
+/* With "(...)" for the parameters too, where that is needed and they are simple. */
+static char *shorten_name(const char *name)
+{
+    if (strlen(name) <= LONG_NAME)
+        return g_strdup(name);
+
+    g_autofree char *brief = abbreviate(name);
+    const char *opening = strrchr(brief, '(');
+    const char *closing = opening != NULL ? strchr(opening, ')') : NULL;
+
+    if (strlen(brief) <= LONG_NAME || closing == NULL || closing != strrchr(brief, ')') ||
+        closing == opening + 1 || (opening > brief && opening[-1] == ')'))
+        return g_steal_pointer(&brief);
+    return g_strdup_printf("%.*s(...%s", (int)(opening - brief), brief, closing);
+}
+
 void stacks_add_frames(struct grid *grid, const struct stack_row *row, unsigned most)
 {
     const struct stack *stack = row->stack;
@@ -109,7 +125,7 @@ void stacks_add_frames(struct grid *grid, const struct stack_row *row, unsigned 
             continue;
 
         g_autofree char *label = function_label(stack->place->function);
-        g_autofree char *brief = is_brief && strlen(label) > LONG_NAME ? abbreviate(label) : NULL;
+        g_autofree char *brief = is_brief ? shorten_name(label) : NULL;
         g_autofree char *name = text_printable(brief ?: label);
         g_autofree char *location = paths_location(stack->place);
 
