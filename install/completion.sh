@@ -15,9 +15,11 @@ _calltap_values() {
     *:-t | *:--time-unit) echo s ms us ns ;;
     report:--by) echo thread process program ;;
     *:--by) echo thread process ;;
-    *:--fail-on) echo time calls errors bytes ;;
+    *:--fail-on) echo time calls errors bytes peak live allocated allocations wait ;;
+    diff:--metric) echo peak live allocated allocations ;;
+    *:--metric) echo peak live allocated allocations blame wait ;;
     *:--group) echo errno failed result caller thread ;;
-    *:--measure) echo samples calls ;;
+    *:--measure) echo samples calls heap locks ;;
     *:--sample-clock) echo cpu wall ;;
     *:-w | *:--wrap) _calltap_listed Wrappers ;;
     *:-p | *:--plugin | ctl:load | ctl:send) _calltap_listed Plug-ins ;;
