@@ -84,7 +84,7 @@ static void find_name(struct lock_name *name, const struct recorded_lock *record
 {
     if (recorded->module != NULL)
         name->symbol = naming_data(naming, recorded->module, recorded->module_address);
-    if (name->symbol.name != NULL) {
+    if (recorded->module != NULL && name->symbol.name != NULL) {
         g_autofree char *module = g_path_get_basename(recorded->module->path);
 
         name->module = g_intern_string(module);

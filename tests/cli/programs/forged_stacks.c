@@ -61,7 +61,7 @@ static void add_module(const char *path)
         char bytes[sizeof(struct ct_module_record) + 64];
     } module = {.record.header = {CT_RECORD_MODULE, sizeof module, 1}};
 
-    strcpy(module.record.path, path);
+    memcpy(module.bytes + sizeof module.record, path, strlen(path) + 1);
     add(&module.record.header);
 }
 

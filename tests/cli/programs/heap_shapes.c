@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noclone)) static
+#define FRAME __attribute__((noinline)) static
 
 enum {
     BIG = 1000000,

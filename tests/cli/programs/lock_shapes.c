@@ -9,7 +9,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noinline, noclone)) static
+#define FRAME __attribute__((noinline)) static
 
 enum {
     HOLD_US = 100000,
