@@ -26,6 +26,7 @@ api_HEADERS = \
 	api/calltap/call.h \
 	api/calltap/calltap.h \
 	api/calltap/control.h \
+	api/calltap/interpreter.h \
 	api/calltap/metric.h \
 	api/calltap/plugin.h \
 	api/calltap/probe.h \

@@ -66,12 +66,16 @@ static const char *read_file(pid_t tid, const char *name, char text[BUFFER_SIZE]
 }
 
 /* The main thread has the program's name, which may start in the same way. */
+bool ct_task_has_own_name(pid_t tid, const char *name)
+{
+    return tid != getpid() && strncmp(name, OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
+}
+
 bool ct_task_is_own(pid_t tid)
 {
     char text[BUFFER_SIZE];
 
-    return tid != getpid() &&
-           strncmp(read_file(tid, "comm", text), OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
+    return ct_task_has_own_name(tid, read_file(tid, "comm", text));
 }
 
 bool ct_task_exists(pid_t tid)

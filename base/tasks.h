@@ -13,6 +13,7 @@ void ct_tasks_visit(void (*visit)(pid_t tid, void *data), void *data);
 
 /* Whether it is one of calltap's own. */
 bool ct_task_is_own(pid_t tid);
+bool ct_task_has_own_name(pid_t tid, const char *name);
 
 /* Whether it blocks @number or is in sigwait(), so that it might take a sample for a message. */
 bool ct_task_refuses(pid_t tid, int number);

@@ -52,9 +52,10 @@ enum ct_mode {
 enum ct_trace_flag {
     CT_TRACE_COMPLETE = 1,
     CT_TRACE_SNAPSHOT = 2,
-    CT_TRACE_UNLOCKED = 4,   /* its file system drops the lock that shows a running process */
-    CT_TRACE_RESTARTED = 8,  /* it follows one of the same process that was truncated */
-    CT_TRACE_CONTINUED = 16, /* it is a piece of a stream, and not the last */
+    CT_TRACE_UNLOCKED = 4,       /* its file system drops the lock that shows a running process */
+    CT_TRACE_RESTARTED = 8,      /* it follows one of the same process that was truncated */
+    CT_TRACE_CONTINUED = 16,     /* it is a piece of a stream, and not the last */
+    CT_TRACE_NATIVE_FRAMES = 32, /* no interpreter was asked for its own */
 };
 
 /* One moment on all three clocks. */
@@ -74,10 +75,20 @@ static inline double ct_ns_per_tick(const struct ct_anchor *start, const struct 
 enum ct_sample_clock {
     CT_SAMPLE_CPU,
     CT_SAMPLE_WALL,
+    CT_SAMPLE_WAITS, /* CPU time, and the time in calls that wait */
+};
+
+enum ct_sample_event {
+    CT_EVENT_PAGE_FAULTS,
+    CT_EVENT_CYCLES,
+    CT_EVENT_INSTRUCTIONS,
+    CT_EVENT_CACHE_MISSES,
+    CT_EVENT_BRANCH_MISSES,
+    CT_SAMPLE_EVENTS,
 };
 
 struct ct_sampling {
-    uint32_t rate; /* that was asked for, in Hz; 0 without a sampler */
+    uint32_t rate; /* that was asked for, in Hz; 0 without samples of time */
     uint32_t clock;
     uint64_t cpu_ns; /* of the process while it was sampled, up to the last disable */
     uint64_t overhead_samples;
@@ -148,8 +159,9 @@ struct ct_trace_header {
     uint32_t snapshots;
     uint32_t skipped_snapshots;
     struct ct_sampling sampling;
-    uint64_t unplaced_calls; /* that are in the totals, and not in the tree */
-    uint64_t reserved[6];
+    uint64_t unplaced_calls;                  /* that are in the totals, and not in the tree */
+    uint64_t event_periods[CT_SAMPLE_EVENTS]; /* 0 for one that is not sampled */
+    uint64_t page_faults; /* of the process while those were sampled, up to the last disable */
     char host[128];
     char program[128];
     char command[1536]; /* a zero after each argument, as far as they fit */
@@ -221,6 +233,8 @@ enum ct_record_kind {
     CT_RECORD_LOCK,
     CT_RECORD_WAIT,
     CT_RECORD_LOCKER,
+    CT_RECORD_NAME, /* from here on, see samples.h */
+    CT_RECORD_SAMPLE_TIMES,
 };
 
 struct ct_record {
@@ -376,9 +390,11 @@ static inline unsigned ct_sum_bucket(double value)
 }
 
 enum ct_node_kind {
-    CT_NODE_SITE = 1, /* the record's site is a site */
-    CT_NODE_FRAME,    /* it is a module */
-    CT_NODE_CUT,      /* stands for the outer frames that a stack lacks */
+    CT_NODE_SITE = 1,  /* the record's site is a site */
+    CT_NODE_FRAME,     /* it is a module */
+    CT_NODE_CUT,       /* stands for the outer frames that a stack lacks */
+    CT_NODE_LOGICAL,   /* it is a line, and the address leads to a name */
+    CT_NODE_ELSEWHERE, /* stands for waiting whose stack is unknown */
 };
 
 /* In a sampled thread's buffer the values are the node's own samples; else its calls that ended. */
@@ -410,17 +426,6 @@ struct ct_module_record {
 struct ct_origin {
     uint32_t buffer_id;
     uint32_t node;
-};
-
-/* It starts a buffer of samples, in place of a thread record. */
-struct ct_sampled_thread_record {
-    struct ct_record header;
-    uint32_t tid;
-    uint32_t thread_count;
-    uint64_t start_ticks;
-    uint64_t last_ticks;
-    char name[CT_THREAD_NAME_SIZE];
-    struct ct_origin origin; /* where it was created */
 };
 
 /* The record's site is the metric's id. Each buffer that has values of it declares it. */

@@ -7,6 +7,7 @@
 #include <calltap/base.h>
 #include <calltap/call.h>
 #include <calltap/control.h>
+#include <calltap/interpreter.h>
 #include <calltap/metric.h>
 #include <calltap/plugin.h>
 #include <calltap/profiler.h>

@@ -152,7 +152,7 @@ static const char *module_key(const struct summary *summary, const char *module)
 static void add_functions(struct matcher *matcher, const struct summary *summary,
                           const struct section *section)
 {
-    if (!section_has_paths(section, MEASURE_SAMPLES))
+    if (!section_has_paths(section, MEASURE_SAMPLES) || summary->weighing_event != NULL)
         return;
 
     g_autoptr(GArray) rows = view_of(section->profiles[MEASURE_SAMPLES], VIEW_FLAT, 0).rows;

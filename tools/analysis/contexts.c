@@ -2,6 +2,7 @@
 #include "tools/analysis/contexts.h"
 
 #include "tools/analysis/pairing.h"
+#include "tools/analysis/phase.h"
 #include "tools/analysis/totals.h"
 
 struct open_call {
@@ -40,7 +41,8 @@ static struct cost cost_in(const metric_values *values, const struct metric *met
 {
     const struct metric_value *value = values_find(values, metric);
 
-    return value == NULL ? (struct cost){0} : (struct cost){value->count, (double)value->value, 0};
+    return value == NULL ? (struct cost){0}
+                         : (struct cost){.count = value->count, .ns = (double)value->value};
 }
 
 static void begin(struct builder *builder, const struct step *step)
@@ -55,7 +57,7 @@ static void begin(struct builder *builder, const struct step *step)
 }
 
 /* A call that ends out of stack order goes to the top. One that is too deep stays in its caller. */
-static void end(struct builder *builder, const struct step *step)
+static void end(struct builder *builder, const struct trace *trace, const struct step *step)
 {
     unsigned context = step->is_nested ? 0 : child_of(builder, 0, step->event.site);
 
@@ -65,10 +67,11 @@ static void end(struct builder *builder, const struct step *step)
             innermost(builder)->begin_index == step->begin_index ? innermost(builder)->context : 0;
         g_array_set_size(builder->open, builder->open->len - 1);
     }
-    if (builder->metric == NULL && (isnan(step->duration_ns) || step->event.kind == EVENT_LEFT))
+    if (!trace_covers(trace, step->event.time_ns) ||
+        (builder->metric == NULL && (isnan(step->duration_ns) || step->event.kind == EVENT_LEFT)))
         return;
 
-    struct cost own = builder->metric == NULL ? (struct cost){1, step->self_ns, 0}
+    struct cost own = builder->metric == NULL ? (struct cost){.count = 1, .ns = step->self_ns}
                                               : cost_in(step->metrics, builder->metric);
 
     cost_add(&builder->placed[step->event.site->number], &own);
@@ -87,7 +90,7 @@ static void follow_events(struct builder *builder, struct trace *trace, const st
         if (step->event.kind == EVENT_BEGIN)
             begin(builder, step);
         else if (step->event.kind == EVENT_END || step->event.kind == EVENT_LEFT)
-            end(builder, step);
+            end(builder, trace, step);
         else if (step->event.kind == EVENT_GAP || step->event.kind == EVENT_NEW_THREAD)
             g_array_set_size(builder->open, 1);
     }
@@ -99,7 +102,7 @@ static struct cost rest_of(const struct builder *builder, const struct trace *tr
                            const struct totals *totals)
 {
     const struct cost *placed = &builder->placed[totals->site->number];
-    struct cost all = {totals->count, totals->self_ns, 0};
+    struct cost all = {.count = totals->count, .ns = totals->self_ns};
 
     if (builder->metric != NULL)
         all = cost_in(totals->metrics, builder->metric);
@@ -107,9 +110,9 @@ static struct cost rest_of(const struct builder *builder, const struct trace *tr
         all.ns = totals->total_ns;
     if (all.count <= placed->count || isnan(all.ns))
         return (struct cost){0};
-    return (struct cost){all.count - placed->count,
-                         builder->metric != NULL ? all.ns - placed->ns : fdim(all.ns, placed->ns),
-                         0};
+    return (struct cost){.count = all.count - placed->count,
+                         .ns = builder->metric != NULL ? all.ns - placed->ns
+                                                       : fdim(all.ns, placed->ns)};
 }
 
 /* So that each site has the time that the report gives it. UCX's totals have no self time. */
@@ -154,8 +157,9 @@ bool trace_lacks_some_paths(const struct trace *trace)
 
 bool trace_has_contexts(const struct trace *trace, enum measure measure)
 {
-    return measure == MEASURE_SAMPLES ? trace->sampling.rate != 0
-                                      : trace->has_tree || trace->has_events;
+    return measure == MEASURE_SAMPLES
+               ? trace->sampling.rate != 0 || sampling_first_event(&trace->sampling) >= 0
+               : trace->has_tree || trace->has_events;
 }
 
 GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enum measure measure)
@@ -164,7 +168,19 @@ GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enu
         return contexts_without_tree(trace, thread, NULL);
     if (!trace_has_contexts(trace, measure))
         return contexts_new();
+    if (trace->is_narrowed)
+        return phase_samples(trace, thread);
     return trace->format->read_contexts(trace, thread, measure);
+}
+
+void contexts_weigh_by_event(GArray *contexts, enum ct_sample_event event)
+{
+    for (unsigned i = 0; i < contexts->len; i++) {
+        struct cost *cost = &g_array_index(contexts, struct context, i).cost;
+
+        cost->ns = cost->events[event];
+        cost->waiting_ns = 0;
+    }
 }
 
 /* Marks and calls that never ended have values too, and no path. */

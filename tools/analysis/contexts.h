@@ -13,6 +13,9 @@ bool trace_lacks_some_paths(const struct trace *trace);
 /* As read_contexts() of a format. Calls that are only in the totals have a path of one step. */
 GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enum measure measure);
 
+/* Give those of samples their count of @event in place of their time. */
+void contexts_weigh_by_event(GArray *contexts, enum ct_sample_event event);
+
 /* Those of calls, with their costs in @metric, which is a sum. */
 GArray *contexts_of_metric(struct trace *trace, const struct thread *thread,
                            const struct metric *metric);

@@ -1,4 +1,5 @@
 /* The request latencies of a summary. */
+#include "tools/analysis/phase.h"
 #include "tools/analysis/requests.h"
 #include "tools/analysis/summary.h"
 #include "tools/analysis/timeline.h"
@@ -99,6 +100,8 @@ void summary_add_requests(struct summary *summary, struct trace *trace, const bo
         const struct request *request = requests_follow(requests, step);
         const struct site *site = step->event.site;
 
+        if (!trace_covers(trace, request != NULL ? request->begin_ns : step->event.time_ns))
+            continue;
         if (request != NULL && is_selected[request->site->number] &&
             has_thread[request->thread->number])
             add_step(summary, own_sites, request, step);

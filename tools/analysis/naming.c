@@ -1,7 +1,15 @@
 /* The functions and lines of call paths. */
 #include "tools/analysis/naming.h"
 
+#include "format/samples.h"
+
 #include <string.h>
+
+/* As V8 writes it: the kind, a mark for the compiler's tier, the function, and where that starts.
+ */
+#define V8_NAME                                                                   \
+    "^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[*~^+']*(.*?) " \
+    "(\\S+?):(\\d+)(?::\\d+)?$"
 
 struct named_module {
     const char *name;
@@ -174,6 +182,30 @@ static const struct place **look_up(struct naming *naming, const struct named_mo
     return chain;
 }
 
+/* One function of V8's has several names, one for each tier. */
+static const struct place *const *keep_logical(struct naming *naming, const struct context *context)
+{
+    static GRegex *v8_name;
+    const struct logical_name *logical = context->logical;
+    struct source_frame frame = {logical->function, logical->function, logical->file,
+                                 logical->file,     context->line,     false};
+    g_auto(GStrv) parts = NULL;
+
+    v8_name = v8_name ?: g_regex_new(V8_NAME, G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
+    if (strcmp(logical->language, CT_JIT_LANGUAGE) == 0)
+        parts = g_regex_split(v8_name, logical->function, 0);
+    if (parts != NULL && g_strv_length(parts) > 3) {
+        frame.line = g_ascii_strtoull(parts[3], NULL, 10);
+        frame.declared_in = frame.file = parts[2];
+        if (*parts[1] == '\0') {
+            g_free(parts[1]);
+            parts[1] = g_strdup_printf("(anonymous, line %u)", frame.line);
+        }
+        frame.name = frame.plain_name = parts[1];
+    }
+    return keep_place(naming, FUNCTION_LOGICAL, logical->language, &frame);
+}
+
 const struct place *const *naming_places(struct naming *naming, const struct context *context)
 {
     const struct site *site = context->site;
@@ -185,6 +217,10 @@ const struct place *const *naming_places(struct naming *naming, const struct con
     if (context->is_cut || context->is_pathless)
         return keep_name(naming, FUNCTION_CUT, "",
                          context->is_cut ? "[cut stack]" : "[path not recorded]");
+    if (context->is_elsewhere)
+        return keep_name(naming, FUNCTION_CUT, "", "[waiting elsewhere]");
+    if (context->logical != NULL)
+        return keep_logical(naming, context);
     if (context->module == NULL)
         return keep_name(naming, FUNCTION_NATIVE, "", "[unknown code]");
 
@@ -221,6 +257,13 @@ bool place_is_in_cxx_library(const struct place *place)
     const char *headers = strstr(place->file, "/include/");
 
     return headers != NULL && strstr(headers, "/c++/") != NULL;
+}
+
+const char *function_kind_name(const struct function *function)
+{
+    static const char *const names[] = {"native", "site", "cut"};
+
+    return function->kind == FUNCTION_LOGICAL ? function->module : names[function->kind];
 }
 
 char *function_name(const struct function *function)

@@ -8,12 +8,13 @@ enum function_kind {
     FUNCTION_NATIVE,
     FUNCTION_SITE,
     FUNCTION_CUT,
+    FUNCTION_LOGICAL,
 };
 
 /* Texts are interned by GLib, and "" if unknown. */
 struct function {
     const char *name;   /* of a site, without the domain; of a nameless one, module+offset */
-    const char *module; /* its file's name, or a site's domain */
+    const char *module; /* its file's name, a site's domain, or a logical one's language */
     const char *declared_in;
     enum function_kind kind;
     unsigned number; /* counts from 0 */
@@ -49,6 +50,14 @@ const GPtrArray *naming_warnings(const struct naming *naming);
 
 /* Whether its source is a header of libstdc++ or libc++. */
 bool place_is_in_cxx_library(const struct place *place);
+
+/* "native", "site", "cut", or a language such as "python" or "jit". */
+const char *function_kind_name(const struct function *function);
+
+static inline bool function_is_code(const struct function *function)
+{
+    return function->kind == FUNCTION_NATIVE || function->kind == FUNCTION_LOGICAL;
+}
 
 /* For the caller to free. A site's name is "domain:name", and its label has that in brackets. */
 char *function_name(const struct function *function);

@@ -138,7 +138,7 @@ static void weigh_calls(const GArray *contexts, const bool *is_selected, struct 
         double ns = context->cost.ns + arrivals[i].hidden_ns;
 
         if (is_shown(context, is_selected))
-            arrivals[i].own = (struct cost){context->cost.count, ns, 0};
+            arrivals[i].own = (struct cost){.count = context->cost.count, .ns = ns};
         else
             arrivals[context->parent].hidden_ns += ns;
     }
@@ -147,7 +147,7 @@ static void weigh_calls(const GArray *contexts, const bool *is_selected, struct 
 static void mark_needed(const GArray *contexts, struct arrival *arrivals)
 {
     for (unsigned i = contexts->len; i-- > 1;) {
-        arrivals[i].is_needed |= arrivals[i].own.count > 0;
+        arrivals[i].is_needed |= cost_exists(&arrivals[i].own);
         arrivals[g_array_index(contexts, struct context, i).parent].is_needed |=
             arrivals[i].is_needed;
     }
@@ -155,7 +155,7 @@ static void mark_needed(const GArray *contexts, struct arrival *arrivals)
 
 static void charge(struct profile *profile, struct arrival arrival)
 {
-    if (arrival.own.count == 0)
+    if (!cost_exists(&arrival.own))
         return;
     if (profile->measure == MEASURE_SAMPLES)
         settle(profile, &arrival, NULL);

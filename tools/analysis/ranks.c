@@ -108,7 +108,8 @@ void trace_find_mpi(struct trace *trace)
     double finalize_ns = process->duration_ns;
     double inside_ns = UNKNOWN_NS;
 
-    for (unsigned i = 0; process->rank >= 0 && i < trace->threads->len; i++) {
+    for (unsigned i = 0; process->rank >= 0 && !trace->is_narrowed && i < trace->threads->len;
+         i++) {
         g_autoptr(GArray) all = totals_of_thread(trace, trace->threads->pdata[i]);
 
         inside_ns = fmax(inside_ns, find_in_thread(process, all, &finalize_ns));

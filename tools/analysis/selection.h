@@ -7,6 +7,9 @@
 struct selection {
     const char *filter; /* valid, or NULL for all */
     GArray *threads;    /* their numbers in rising order, or NULL for all */
+    bool has_phase;     /* for a summary: only this time, since the earliest trace began */
+    double from_ns;
+    double to_ns;
 };
 
 /* For the caller to free: whether each site is selected, by its number. */

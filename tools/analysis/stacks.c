@@ -344,7 +344,8 @@ struct profile *stack_rows_profile(const GArray *parts, enum stack_metric metric
         double value = row->values.of[metric];
 
         if (value > 0)
-            cost_add(&path_of(profile, row->stack, paths)->own, &(struct cost){1, value, 0});
+            cost_add(&path_of(profile, row->stack, paths)->own,
+                     &(struct cost){.count = 1, .ns = value});
     }
     profile_finish(profile);
     return profile;

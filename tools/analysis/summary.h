@@ -142,6 +142,8 @@ struct summary {
     bool has_calling_places;
     struct sampling sampling; /* with the lowest of the rates */
     bool has_mixed_clocks;
+    const struct metric
+        *weighing_event; /* that the paths of samples have for their time, or NULL */
     struct cost samples; /* of the selected threads, whatever the filter */
     uint64_t cut_samples;
     struct naming *naming;

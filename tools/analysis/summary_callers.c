@@ -10,7 +10,8 @@ static char *key_of(const char *domain, const char *name, unsigned line)
 
 static void add_place(struct row *row, const struct path *path)
 {
-    const struct calling_place part = {path->parent->place, {path->own.count, path->total.ns, 0}};
+    const struct calling_place part = {path->parent->place,
+                                       {.count = path->own.count, .ns = path->total.ns}};
 
     if (row->calling_places == NULL)
         row->calling_places = g_array_new(FALSE, FALSE, sizeof part);
@@ -50,7 +51,7 @@ static void merge_places(GArray *places)
 static bool is_called_from_code(const struct path *path)
 {
     return path->own.count > 0 && path->place->function->kind == FUNCTION_SITE &&
-           path->parent->place != NULL && path->parent->place->function->kind == FUNCTION_NATIVE;
+           path->parent->place != NULL && function_is_code(path->parent->place->function);
 }
 
 bool summary_find_calling_places(struct section *section)

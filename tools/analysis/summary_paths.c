@@ -9,6 +9,17 @@ enum {
     CALLERS_IN_FLAT_VIEW = 15, /* functions that are over the threshold only by their total */
 };
 
+/* Samples are weighed by time, unless the user names an event or there are only those. */
+static const struct metric *choose_event(const struct summary *summary,
+                                         const struct sampling *sampling)
+{
+    int event = event_find(summary->options.metric);
+
+    if (event < 0 && sampling->rate == 0)
+        event = sampling_first_event(sampling);
+    return event >= 0 ? &event_metrics[event] : NULL;
+}
+
 void summary_add_sampling(struct summary *summary, const struct trace *trace)
 {
     const struct sampling *part = &trace->sampling;
@@ -20,11 +31,19 @@ void summary_add_sampling(struct summary *summary, const struct trace *trace)
     summary->has_paths[MEASURE_CALLS] |=
         summary->options.wants_paths[MEASURE_CALLS] && summary->options.takes_totals_as_paths;
     summary->has_partial_tree |= trace_lacks_some_paths(trace);
-    if (part->rate == 0)
+    if (!trace_has_contexts(trace, MEASURE_SAMPLES))
         return;
-    summary->has_mixed_clocks |= sum->rate != 0 && sum->is_wall != part->is_wall;
-    sum->rate = sum->rate == 0 ? part->rate : MIN(sum->rate, part->rate);
+    if (sum->rate == 0 && sampling_first_event(sum) < 0)
+        summary->weighing_event = choose_event(summary, part);
+    if (part->rate != 0) {
+        summary->has_mixed_clocks |= sum->rate != 0 && sum->is_wall != part->is_wall;
+        sum->rate = sum->rate == 0 ? part->rate : MIN(sum->rate, part->rate);
+    }
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++)
+        sum->event_periods[event] = MAX(sum->event_periods[event], part->event_periods[event]);
     sum->is_wall |= part->is_wall;
+    sum->follows_waits |= part->follows_waits;
+    sum->page_faults += part->page_faults;
     sum->cpu_ns += part->cpu_ns;
     sum->missed_threads += part->missed_threads;
     cost_add(&sum->overhead, &part->overhead);
@@ -61,28 +80,47 @@ static void add_contexts(struct summary *summary, struct profile *profile, const
                 summary->options.selection.filter == NULL ? NULL : is_selected);
 }
 
-/* Only a sum can be shared out among callers. */
-static void add_metric_paths(struct summary *summary, struct section *section, struct trace *trace,
-                             const struct thread *thread, const bool *is_selected)
+static struct profile *metric_profile_of(struct section *section, enum measure measure,
+                                         const struct metric *metric)
 {
     if (section->metric_profiles == NULL)
         section->metric_profiles =
             g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)profile_free);
+
+    struct profile *profile = g_hash_table_lookup(section->metric_profiles, metric);
+
+    if (profile == NULL) {
+        profile = profile_new(measure);
+        profile->metric = metric;
+        g_hash_table_insert(section->metric_profiles, (void *)metric, profile);
+    }
+    return profile;
+}
+
+/* Only a sum can be shared out among callers. */
+static void add_metric_paths(struct summary *summary, struct section *section, struct trace *trace,
+                             const struct thread *thread, const bool *is_selected)
+{
     for (unsigned i = 0; i < trace->metrics->len; i++) {
         const struct metric *metric = trace->metrics->pdata[i];
-        struct profile *profile = g_hash_table_lookup(section->metric_profiles, metric);
 
         if (metric->combine != CALLTAP_COMBINE_SUM)
             continue;
-        if (profile == NULL) {
-            profile = profile_new(MEASURE_CALLS);
-            profile->metric = metric;
-            g_hash_table_insert(section->metric_profiles, (void *)metric, profile);
-        }
 
         g_autoptr(GArray) contexts = contexts_of_metric(trace, thread, metric);
 
-        add_contexts(summary, profile, contexts, is_selected);
+        add_contexts(summary, metric_profile_of(section, MEASURE_CALLS, metric), contexts,
+                     is_selected);
+    }
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (trace->sampling.event_periods[event] == 0)
+            continue;
+
+        g_autoptr(GArray) contexts = contexts_of_thread(trace, thread, MEASURE_SAMPLES);
+
+        contexts_weigh_by_event(contexts, event);
+        add_contexts(summary, metric_profile_of(section, MEASURE_SAMPLES, &event_metrics[event]),
+                     contexts, is_selected);
     }
 }
 
@@ -104,9 +142,13 @@ void summary_add_paths(struct summary *summary, struct trace *trace, const struc
         if (section->profiles[measure] == NULL)
             section->profiles[measure] = profile_new(measure);
         section->profiles[measure]->metric = is_of_metric ? summary->chosen : NULL;
-        add_contexts(summary, section->profiles[measure], contexts, is_selected);
         if (measure == MEASURE_SAMPLES)
             count_samples(summary, contexts);
+        if (measure == MEASURE_SAMPLES && summary->weighing_event != NULL) {
+            section->profiles[measure]->metric = summary->weighing_event;
+            contexts_weigh_by_event(contexts, summary->weighing_event - event_metrics);
+        }
+        add_contexts(summary, section->profiles[measure], contexts, is_selected);
     }
     if (summary->options.wants_calling_places && trace->has_tree) {
         g_autoptr(GArray) contexts = contexts_of_thread(trace, thread, MEASURE_CALLS);
@@ -159,13 +201,19 @@ static int compare_totals(const void *left, const void *right)
 }
 
 /* Return how many rows to keep. */
-static unsigned choose_callers(GArray *rows, double least_ns)
+static unsigned choose_callers(const struct profile *profile, GArray *rows, double least_ns)
 {
     struct view_row *all = (struct view_row *)rows->data;
     unsigned first = 0;
 
-    while (first < rows->len && all[first].own.ns >= least_ns)
-        first++;
+    for (unsigned i = 0; i < rows->len; i++) {
+        struct view_row row = all[i];
+
+        if (view_shows(profile, &row.own, least_ns)) {
+            all[i] = all[first];
+            all[first++] = row;
+        }
+    }
     if (first < rows->len)
         qsort(all + first, rows->len - first, sizeof *all, compare_totals);
     return first + CALLERS_IN_FLAT_VIEW;
@@ -183,7 +231,7 @@ struct view_rows summary_view(const struct summary *summary, const struct profil
     unsigned at_top = 0;
 
     if (options->view == VIEW_FLAT)
-        top = MIN(top, choose_callers(view.rows, least_ns));
+        top = MIN(top, choose_callers(profile, view.rows, least_ns));
     for (unsigned i = 0; i < view.rows->len; i++) {
         at_top += g_array_index(view.rows, struct view_row, i).depth == 0;
         kept += at_top <= top;

@@ -2,6 +2,7 @@
 #include "tools/analysis/totals.h"
 
 #include "tools/analysis/pairing.h"
+#include "tools/analysis/phase.h"
 
 static double number_of(const struct ct_value *value)
 {
@@ -74,7 +75,8 @@ static __attribute__((flatten)) GArray *sum_events(struct trace *trace, const st
         struct progress *progress = &sites[site->number];
         bool is_nested = follow_nesting(progress, step);
 
-        if (kind == EVENT_BEGIN || (kind == EVENT_END && isnan(step->duration_ns)))
+        if (kind == EVENT_BEGIN || (kind == EVENT_END && isnan(step->duration_ns)) ||
+            !trace_covers(trace, kind == EVENT_UNFINISHED ? thread->end_ns : step->event.time_ns))
             continue;
         if (progress->place == 0) {
             progress->place = g_array_set_size(all, all->len + 1)->len;

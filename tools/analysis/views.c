@@ -19,6 +19,7 @@ struct run {
 
 struct viewer {
     enum view view;
+    const struct profile *profile;
     double least_ns;
     struct view_rows result;
 };
@@ -72,6 +73,18 @@ static void sum_run(struct run *run, enum view view)
     }
 }
 
+bool view_shows(const struct profile *profile, const struct cost *cost, double least_ns)
+{
+    const struct cost *whole = &profile_root(profile)->total;
+
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (cost->events[event] > 0 &&
+            cost->events[event] * whole->ns >= whole->events[event] * least_ns)
+            return true;
+    }
+    return cost->ns >= least_ns;
+}
+
 static GArray *group_by_function(struct viewer *viewer, GArray *shares)
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct run));
@@ -84,7 +97,7 @@ static GArray *group_by_function(struct viewer *viewer, GArray *shares)
                run.shares[run.count].path->place->function == run.shares->path->place->function)
             run.count++;
         sum_run(&run, viewer->view);
-        if (run.row.total.ns >= viewer->least_ns)
+        if (view_shows(viewer->profile, &run.row.total, viewer->least_ns))
             g_array_append_val(runs, run);
         else
             viewer->result.left_out++;
@@ -149,7 +162,7 @@ static void add_ends(GArray *shares, const struct profile *profile)
     for (unsigned i = 1; i < profile->paths->len; i++) {
         const struct path *path = profile->paths->pdata[i];
 
-        if (path->own.count > 0)
+        if (cost_exists(&path->own))
             g_array_append_vals(shares, &(struct share){path, path->own, path->own}, 1);
     }
 }
@@ -157,7 +170,7 @@ static void add_ends(GArray *shares, const struct profile *profile)
 struct view_rows view_of(const struct profile *profile, enum view view, double least_ns)
 {
     struct viewer viewer = {
-        view, least_ns, {g_array_new(FALSE, FALSE, sizeof(struct view_row)), 0}};
+        view, profile, least_ns, {g_array_new(FALSE, FALSE, sizeof(struct view_row)), 0}};
     g_autoptr(GHashTable) on_stack = g_hash_table_new(NULL, NULL);
     GArray *shares = shares_new();
 

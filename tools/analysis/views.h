@@ -25,7 +25,10 @@ struct view_rows {
     unsigned left_out; /* for being under the threshold, not counting the rows below those */
 };
 
-/* Rows that take less than @least_ns are left out. Free the rows with g_array_unref(). */
+/* Whether @cost has @least_ns, or the same share of any event. */
+bool view_shows(const struct profile *profile, const struct cost *cost, double least_ns);
+
+/* Rows that do not are left out. Free the rows with g_array_unref(). */
 struct view_rows view_of(const struct profile *profile, enum view view, double least_ns);
 
 #endif

@@ -10,6 +10,7 @@ enum {
     TAKES_PATH_CHOICE = 2,
     TAKES_METRIC = 4,
     TAKES_UCX_VERSION = 8,
+    TAKES_MIN_DURATION = 16,
 };
 
 struct format {
@@ -24,11 +25,11 @@ struct format {
 
 static const struct format formats[] = {
     {"chrome", "json", "A timeline for Perfetto or Chrome's DevTools", export_chrome,
-     .takes = TAKES_RANGE},
+     .takes = TAKES_RANGE | TAKES_MIN_DURATION},
     {"pprof", "pprof|pb", "Call paths, samples, the heap or locks for pprof", export_pprof,
-     .takes = TAKES_PATH_CHOICE, .is_compressed = true},
+     .takes = TAKES_RANGE | TAKES_PATH_CHOICE, .is_compressed = true},
     {"folded", "folded", "The same for flame graph tools", export_folded,
-     .takes = TAKES_PATH_CHOICE | TAKES_METRIC},
+     .takes = TAKES_RANGE | TAKES_PATH_CHOICE | TAKES_METRIC},
     {"html", "html?", "A page with tables, histograms, a flame graph and each thread's activity",
      export_html, .has_notes = true},
     {"ucx", NULL, "A profile for ucx_read_profile", export_ucx, .takes = TAKES_UCX_VERSION},
@@ -50,7 +51,8 @@ static const GOptionEntry options[] = {
      "For pprof and folded: samples, calls, heap or locks; by default the first that was recorded",
      "WHAT"},
     {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
-     "For folded: peak, live, allocated, allocations, blame, wait, or a tracer's metric", "NAME"},
+     "For folded: peak, live, allocated, allocations, blame, wait, an event, or a tracer's metric",
+     "NAME"},
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &division_name, "For pprof and folded: keep these apart",
      "thread|process"},
     {"ucx-version", 0, 0, G_OPTION_ARG_FILENAME, &ucx_version,
@@ -89,9 +91,8 @@ static int check_options_suit(const struct format *format, const struct listing_
         bool is_given;
         const char *words;
     } kinds[] = {
-        {TAKES_RANGE,
-         listing->from_ns > 0 || isfinite(listing->to_ns) || listing->min_duration_ns > 0,
-         "--from, --to and --min-duration go"},
+        {TAKES_RANGE, listing->selection.has_phase, "--from and --to go"},
+        {TAKES_MIN_DURATION, listing->min_duration_ns > 0, "--min-duration goes"},
         {TAKES_PATH_CHOICE, measure_name != NULL || division_name != NULL, "--measure and --by go"},
         {TAKES_METRIC, metric_name != NULL, "--metric goes"},
         {TAKES_UCX_VERSION, ucx_version != NULL, "--ucx-version goes"},
@@ -161,8 +162,8 @@ int command_export(char **argv)
         .examples = "Examples:\n  calltap export --format html -o report.html\n"
                     "  calltap export --format chrome --min-duration 10us -o timeline.json.gz\n",
     };
-    g_auto(GStrv) paths =
-        cli_parse(argv, &usage, options, range_options, reading_options, symbol_options, NULL);
+    g_auto(GStrv) paths = cli_parse(argv, &usage, options, phase_options, range_options,
+                                    reading_options, symbol_options, NULL);
     struct export_job job = {0};
     int format = 0;
     int status = paths == NULL ? STATUS_USAGE : parse_options(&job, &format);

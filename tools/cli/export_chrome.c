@@ -58,14 +58,19 @@ int export_chrome(struct export_job *job)
     if (!progress.has_events)
         return cli_say(STATUS_FAILED, "a timeline needs events; record with -m log or -m stream, "
                                       "or in UCX with UCX_PROFILE_MODE=log");
+
+    struct naming *naming = naming_new(&job->summary.symbols);
+
     progress.alignment = alignment_new(processes);
-    progress.chrome = chrome_begin(job->stream, &job->listing);
+    progress.chrome = chrome_begin(job->stream, &job->listing, naming);
     read_each(job->files, write_trace, &progress, &status);
     if (chrome_end(progress.chrome) == 0 && status == STATUS_OK)
         status = cli_say(
             STATUS_FAILED,
-            "there is no event to export: no call was traced, or the "
-            "options leave all out; samples, the heap and locks go into pprof, folded and html");
+            "there is no event to export: no call was traced and no sample kept its time, or the "
+            "options leave all out; the heap and locks go into pprof, folded and html");
+    reading_say_warnings(naming);
+    naming_free(naming);
     if (status == STATUS_OK)
         explain(&progress);
     alignment_free(progress.alignment);

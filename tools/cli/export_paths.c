@@ -9,7 +9,8 @@ static struct summary *summarise(struct export_job *job, int *status)
 {
     for (int measure = 0; measure < MEASURE_COUNT; measure++)
         job->summary.wants_paths[measure] = job->measure < 0 || job->measure == measure;
-    job->summary.wants_paths[MEASURE_SAMPLES] &= job->summary.metric == NULL;
+    job->summary.wants_paths[MEASURE_SAMPLES] &=
+        job->summary.metric == NULL || event_find(job->summary.metric) >= 0;
     job->summary.takes_totals_as_paths = true;
 
     struct summary *summary = reading_summarise(job->files, &job->summary, status);

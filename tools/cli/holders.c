@@ -2,6 +2,7 @@
 #include "tools/cli/holders.h"
 
 #include "format/allocators.h"
+#include "format/waits.h"
 #include "tools/cli/choices.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/specs.h"
@@ -58,7 +59,7 @@ static void add_allocators(void)
     probing_add_allocators();
 }
 
-void holders_prepare(void)
+void holders_prepare(bool wants_waits)
 {
     g_autofree char *probes = probing_filter();
     g_autoptr(GString) asked_for = g_string_new(NULL);
@@ -71,7 +72,10 @@ void holders_prepare(void)
     }
     if (wants_locks)
         add_wrapper(LOCK_WRAPPER, asked_for);
-    if (holders_are_asked_for() && (choices.filter != NULL || asked_for->len > 0))
+    for (const struct ct_waiting_function *function = ct_waiting_functions;
+         wants_waits && function->name != NULL; function++)
+        probing_add(g_strconcat(CT_WAITS_DOMAIN ":", function->name, NULL), NULL);
+    if ((holders_are_asked_for() || wants_waits) && (choices.filter != NULL || asked_for->len > 0))
         calls = g_strdup(choices.filter != NULL ? "*" : asked_for->str);
 }
 

@@ -8,8 +8,9 @@ extern const GOptionEntry holder_options[];
 
 bool holders_are_asked_for(void);
 
-/* Ask for the wrappers and probes that they need. Call it once, before any other probe is added. */
-void holders_prepare(void);
+/* Ask for the wrappers and probes that they need, and those for waits. Call it once, after all
+ * others. */
+void holders_prepare(bool wants_waits);
 
 /* A profiler's @spec with them, for the caller to free. */
 char *holders_apply(const char *spec);

@@ -104,8 +104,8 @@ int command_log(char **argv)
         .examples = "Examples:\n  calltap log --last 20\n  calltap log --merge --from 1.2s --to "
                     "1.3s traces/\n  calltap log --format json | jq '.events[] | select(.errno)'\n",
     };
-    g_auto(GStrv) paths =
-        cli_parse(argv, &usage, options, range_options, reading_options, terminal_options, NULL);
+    g_auto(GStrv) paths = cli_parse(argv, &usage, options, phase_options, range_options,
+                                    reading_options, terminal_options, NULL);
     struct job job = {0};
     int status = paths == NULL ? STATUS_USAGE : parse_options(&job) ?: terminal_prepare(&job.screen);
 

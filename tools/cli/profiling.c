@@ -3,6 +3,7 @@
 
 #include "format/layout.h"
 #include "format/rank.h"
+#include "tools/cli/holders.h"
 #include "tools/cli/questions.h"
 #include "tools/cli/specs.h"
 
@@ -25,6 +26,8 @@ static char *max_snapshots;
 static char *stacks;
 static char *sample_rate;
 static char *sample_clock;
+static char **sample_events;
+static char *frames;
 static gboolean stores_args;
 
 /* Each long name is that of the profiler's own option. */
@@ -50,8 +53,13 @@ const GOptionEntry profiling_options[] = {
     {"sample", 0, 0, G_OPTION_ARG_FILENAME, &sample_rate,
      "Sample each thread's stack, 1 to 10000 times a second", "HZ"},
     {"sample-clock", 0, 0, G_OPTION_ARG_FILENAME, &sample_clock,
-     "cpu (the default), or wall: shows waiting too, but makes sleeps and polls end early",
-     "cpu|wall"},
+     "cpu (the default); waits: also where threads wait; or wall, whose signals end sleeps early",
+     "cpu|waits|wall"},
+    {"sample-event", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &sample_events,
+     "Sample page-faults, cycles, instructions, cache-misses or branch-misses", "NAME[:PERIOD]"},
+    {"frames", 0, 0, G_OPTION_ARG_FILENAME, &frames,
+     "mixed (the default): Python's functions in place of the interpreter's; or native",
+     "mixed|native"},
     {"snapshot-over", 0, 0, G_OPTION_ARG_FILENAME, &snapshot_over,
      "Take a snapshot when a call is slower, at most once a second", "TIME"},
     {"max-snapshots", 0, 0, G_OPTION_ARG_FILENAME, &max_snapshots,
@@ -59,11 +67,19 @@ const GOptionEntry profiling_options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-static const char *given_value(const GOptionEntry *entry)
+/* For the caller to free, or NULL. */
+static char *given_value(const GOptionEntry *entry)
 {
     if (entry->arg == G_OPTION_ARG_NONE)
-        return *(const gboolean *)entry->arg_data ? "1" : NULL;
-    return *(char *const *)entry->arg_data;
+        return g_strdup(*(const gboolean *)entry->arg_data ? "1" : NULL);
+    if (entry->arg == G_OPTION_ARG_FILENAME_ARRAY && *(char ***)entry->arg_data != NULL)
+        return g_strjoinv("+", *(char ***)entry->arg_data);
+    return g_strdup(*(char *const *)entry->arg_data);
+}
+
+static bool has_clock(const char *clock)
+{
+    return sample_clock != NULL && g_ascii_strcasecmp(g_strstrip(sample_clock), clock) == 0;
 }
 
 static char *make_spec(void)
@@ -73,8 +89,8 @@ static char *make_spec(void)
     if (piece_size != NULL && modes == NULL)
         g_string_append(spec, "mode=stream,");
     for (const GOptionEntry *entry = profiling_options; entry->long_name != NULL; entry++) {
-        g_autofree char *value =
-            given_value(entry) != NULL ? spec_escape(given_value(entry)) : NULL;
+        g_autofree char *given = given_value(entry);
+        g_autofree char *value = given != NULL ? spec_escape(given) : NULL;
 
         if (value != NULL)
             g_string_append_printf(spec, "%s=%s,", entry->long_name, value);
@@ -90,10 +106,12 @@ int profiling_check(void)
     if (status < 0)
         return cli_say(status == -EINVAL ? STATUS_USAGE : STATUS_FAILED, "%s",
                        calltap_last_error());
-    if (sample_clock != NULL && g_ascii_strcasecmp(g_strstrip(sample_clock), "wall") == 0)
+    if (has_clock("wall"))
         cli_say(STATUS_OK, "wall-clock samples interrupt sleep(), poll() and the like, which then "
-                           "end early with EINTR");
-    return questions_prepare();
+                           "end early with EINTR; --sample-clock waits does not");
+    status = questions_prepare();
+    holders_prepare(has_clock("waits"));
+    return status;
 }
 
 static char *make_dated_folder(void)
@@ -116,7 +134,7 @@ const char *profiling_output(void)
 
 bool profiling_samples(void)
 {
-    return sample_rate != NULL;
+    return sample_rate != NULL || sample_events != NULL;
 }
 
 char *profiling_prepare(uid_t user)

@@ -36,7 +36,6 @@ int questions_prepare(void)
     if (summands != NULL && summands[1] != NULL)
         return cli_say(STATUS_USAGE,
                        "a recording has one --sum; bytes and errors are added up without it");
-    holders_prepare();
     for (const struct ct_io_function *function = ct_io_functions;
          wants_files && function->name != NULL; function++)
         probing_add(g_strconcat(CT_IO_DOMAIN ":", function->name, NULL), function->prototype);

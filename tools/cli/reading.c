@@ -3,6 +3,7 @@
 
 #include "base/filter.h"
 #include "tools/analysis/notes.h"
+#include "tools/analysis/phase.h"
 #include "tools/cli/progress_line.h"
 #include "tools/read/open.h"
 #include "tools/render/report.h"
@@ -29,10 +30,14 @@ const GOptionEntry reading_options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-const GOptionEntry range_options[] = {
+const GOptionEntry phase_options[] = {
     {"from", 0, 0, G_OPTION_ARG_FILENAME, &from,
      "Start this long after the trace did, such as 1.5s", "TIME"},
     {"to", 0, 0, G_OPTION_ARG_FILENAME, &to, "End this long after the trace started", "TIME"},
+    G_OPTION_ENTRY_NULL,
+};
+
+const GOptionEntry range_options[] = {
     {"min-duration", 0, 0, G_OPTION_ARG_FILENAME, &min_duration,
      "Only calls that took at least this long", "TIME"},
     G_OPTION_ENTRY_NULL,
@@ -93,22 +98,28 @@ int reading_select(struct selection *selection)
     bool is_all = thread_list == NULL || g_ascii_strcasecmp(g_strstrip(thread_list), "all") == 0;
     int status = is_all ? STATUS_OK : parse_threads();
 
-    *selection = (struct selection){filter, thread_numbers};
+    *selection =
+        (struct selection){filter, thread_numbers, from != NULL || to != NULL, 0, INFINITY};
     if (status == STATUS_OK && calltap_filter_match(filter, "", "") < 0)
         return cli_say(STATUS_USAGE, "%s", calltap_last_error());
+    if (!cli_parse_duration("--from", from, &selection->from_ns) ||
+        !cli_parse_duration("--to", to, &selection->to_ns))
+        return STATUS_USAGE;
+    if (selection->from_ns > selection->to_ns)
+        return cli_say(STATUS_USAGE, "--from %s is after --to %s", from, to);
     return status;
 }
 
 int reading_choose_range(struct listing_options *chosen)
 {
-    chosen->to_ns = INFINITY;
-    if (!cli_parse_duration("--from", from, &chosen->from_ns) ||
-        !cli_parse_duration("--to", to, &chosen->to_ns) ||
-        !cli_parse_duration("--min-duration", min_duration, &chosen->min_duration_ns))
+    if (!cli_parse_duration("--min-duration", min_duration, &chosen->min_duration_ns))
         return STATUS_USAGE;
-    if (chosen->from_ns > chosen->to_ns)
-        return cli_say(STATUS_USAGE, "--from %s is after --to %s", from, to);
-    return reading_select(&chosen->selection);
+
+    int status = reading_select(&chosen->selection);
+
+    chosen->from_ns = chosen->selection.from_ns;
+    chosen->to_ns = chosen->selection.to_ns;
+    return status;
 }
 
 GPtrArray *reading_find(char **paths)
@@ -227,24 +238,61 @@ unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void 
     return count;
 }
 
-static int add_trace(struct trace *trace, void *summary)
+struct summing {
+    struct summary *summary;
+    struct alignment *alignment; /* for a phase, else NULL */
+};
+
+static int add_trace(struct trace *trace, void *data)
 {
-    summary_add(summary, trace);
+    const struct summing *summing = data;
+    const struct selection *selection = &summing->summary->options.selection;
+    double start_ns =
+        summing->alignment != NULL ? summing->alignment->starts_ns[processes->len] : 0;
+
+    if (selection->has_phase)
+        trace_narrow(trace, selection->from_ns - start_ns, selection->to_ns - start_ns);
+    summary_add(summing->summary, trace);
     return STATUS_OK;
+}
+
+static int check_times(struct trace *trace, void *unused)
+{
+    (void)unused;
+    if (trace->has_events)
+        return STATUS_OK;
+    return cli_say(
+        STATUS_FAILED,
+        "%s has totals and no times; for --from and --to, record with -m log or -m stream",
+        trace->process.path);
+}
+
+void reading_say_warnings(const struct naming *naming)
+{
+    const GPtrArray *warnings = naming_warnings(naming);
+
+    for (unsigned i = 0; i < warnings->len; i++)
+        cli_say(STATUS_OK, "%s", (const char *)warnings->pdata[i]);
 }
 
 struct summary *reading_summarise(const GPtrArray *files, const struct summary_options *options,
                                   int *status)
 {
-    struct summary *summary = summary_new(options);
-    const GPtrArray *warnings = naming_warnings(summary->naming);
+    if (options->selection.has_phase &&
+        (read_each(files, check_times, NULL, status) == 0 || *status != STATUS_OK))
+        return NULL;
 
-    if (read_each(files, add_trace, summary, status) == 0) {
+    struct summary *summary = summary_new(options);
+    struct summing summing = {summary,
+                              options->selection.has_phase ? alignment_new(processes) : NULL};
+    unsigned count = read_each(files, add_trace, &summing, status);
+
+    g_clear_pointer(&summing.alignment, alignment_free);
+    if (count == 0) {
         summary_free(summary);
         return NULL;
     }
-    for (unsigned i = 0; i < warnings->len; i++)
-        cli_say(STATUS_OK, "%s", (const char *)warnings->pdata[i]);
+    reading_say_warnings(summary->naming);
     summary_finish(summary);
     summary_notes = report_notes(summary);
     return summary;
@@ -260,6 +308,10 @@ static int refuse_metric(const struct summary *summary)
         if (summary->has_paths[stack_metrics[metric].measure])
             g_strv_builder_add(builder, stack_metrics[metric].metric.name);
     }
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (summary->sampling.event_periods[event] != 0)
+            g_strv_builder_add(builder, event_metrics[event].name);
+    }
 
     g_auto(GStrv) names = g_strv_builder_end(builder);
     g_autofree char *list = names[0] == NULL ? g_strdup("none") : g_strjoinv(", ", names);
@@ -272,7 +324,9 @@ int reading_check_metric(const struct summary *summary)
 {
     const char *name = summary->options.metric;
 
-    if (name == NULL || summary_names_metric_of(summary, MEASURE_HEAP) ||
+    if (name == NULL ||
+        (event_find(name) >= 0 && summary->sampling.event_periods[event_find(name)] != 0) ||
+        summary_names_metric_of(summary, MEASURE_HEAP) ||
         summary_names_metric_of(summary, MEASURE_LOCKS))
         return STATUS_OK;
     if (summary->chosen == NULL)

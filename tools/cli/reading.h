@@ -9,10 +9,13 @@
 /* -f and -T. */
 extern const GOptionEntry reading_options[];
 
-/* Check those options. Return a status. */
+/* --from and --to. */
+extern const GOptionEntry phase_options[];
+
+/* Check all those. Return a status. */
 int reading_select(struct selection *selection);
 
-/* --from, --to and --min-duration. The check includes that of -f and -T. */
+/* --min-duration. The check includes that of the others. */
 extern const GOptionEntry range_options[];
 int reading_choose_range(struct listing_options *chosen);
 
@@ -23,6 +26,8 @@ int reading_choose_symbols(struct symbol_options *options);
 /* Add @files to a new summary, and finish it. NULL, with *@status set, if none could be read. */
 struct summary *reading_summarise(const GPtrArray *files, const struct summary_options *options,
                                   int *status);
+
+void reading_say_warnings(const struct naming *naming);
 
 /* The files that @paths name, or NULL after saying why. */
 GPtrArray *reading_find(char **paths);

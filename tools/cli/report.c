@@ -48,7 +48,7 @@ static const GOptionEntry options[] = {
      "KEY"},
     {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
      "Sort and weigh by this: for the heap peak, live, allocated or allocations; for locks blame "
-     "or wait; or a tracer's metric in place of time",
+     "or wait; a sampled event or a tracer's metric in place of time",
      "NAME"},
     {"lines", 0, 0, G_OPTION_ARG_NONE, &keeps_lines,
      "Keep apart the stacks of the heap and of locks that differ only in their lines", NULL},
@@ -76,7 +76,7 @@ static int parse_options(struct summary_options *chosen)
     if (division < 0 || location < 0 || chosen->sort_key < 0 ||
         !cli_parse_count("--top", top, G_MAXINT, &row_limit))
         return STATUS_USAGE;
-    if (metric_name != NULL && sort_name == NULL)
+    if (metric_name != NULL && sort_name == NULL && event_find(g_strstrip(metric_name)) < 0)
         chosen->sort_key = SORT_METRIC;
     chosen->metric = metric_name != NULL ? g_strstrip(metric_name) : NULL;
     chosen->wants_calling_places = location > 0;
@@ -108,7 +108,8 @@ static int choose_view(struct summary_options *chosen, const struct format *form
     chosen->view = shows_tree ? VIEW_TREE : shows_callers ? VIEW_CALLERS : VIEW_FLAT;
     chosen->wants_paths[MEASURE_CALLS] = chosen->view != VIEW_FLAT;
     chosen->wants_paths[MEASURE_SAMPLES] =
-        histogram_sites == NULL && (metric_name == NULL || chosen->view == VIEW_FLAT);
+        histogram_sites == NULL &&
+        (metric_name == NULL || event_find(chosen->metric) >= 0 || chosen->view == VIEW_FLAT);
     chosen->wants_paths[MEASURE_HEAP] = histogram_sites == NULL;
     chosen->wants_paths[MEASURE_LOCKS] = histogram_sites == NULL;
     chosen->threshold = format->is_for_people ? TABLE_THRESHOLD : 0;
@@ -171,8 +172,8 @@ int command_report(char **argv)
                     "  calltap report "
                     "--histogram deflate traces/\n",
     };
-    g_auto(GStrv) paths =
-        cli_parse(argv, &usage, options, reading_options, symbol_options, terminal_options, NULL);
+    g_auto(GStrv) paths = cli_parse(argv, &usage, options, phase_options, reading_options,
+                                    symbol_options, terminal_options, NULL);
     struct summary_options chosen = {0};
     struct screen screen;
     int status = paths == NULL ? STATUS_USAGE : parse_options(&chosen) ?: terminal_prepare(&screen);

@@ -105,14 +105,6 @@ bool spec_writes_traces(const char *text)
     return g_strcmp0(name, "profiler") == 0 || g_strcmp0(name, "sampler") == 0;
 }
 
-bool spec_samples(const char *text)
-{
-    g_autofree char *name = spec_part(text, NULL);
-    g_autofree char *rate = spec_part(text, "sample");
-
-    return g_strcmp0(name, "sampler") == 0 || (spec_writes_traces(text) && rate != NULL);
-}
-
 static bool spec_has_option(const char *text, const char *const *keys)
 {
     for (; spec_writes_traces(text) && *keys != NULL; keys++) {
@@ -122,6 +114,14 @@ static bool spec_has_option(const char *text, const char *const *keys)
             return true;
     }
     return false;
+}
+
+bool spec_samples(const char *text)
+{
+    g_autofree char *name = spec_part(text, NULL);
+
+    return g_strcmp0(name, "sampler") == 0 ||
+           spec_has_option(text, (const char *[]){"sample", "sample-event", NULL});
 }
 
 bool spec_follows_heap(const char *text)

@@ -1,6 +1,7 @@
 /* Processes, threads and calls in the Trace Event Format. A call is written when it ends. */
 #include "tools/export/chrome.h"
 
+#include "tools/analysis/contexts.h"
 #include "tools/analysis/timeline.h"
 #include "tools/export/chrome_process.h"
 #include "tools/render/heading.h"
@@ -13,6 +14,7 @@ enum {
 struct chrome {
     struct event_writer writer;
     const struct listing_options *options;
+    struct naming *naming;
     GHashTable *pids;
     struct process *last; /* or NULL */
     uint32_t last_pid;    /* that it was given */
@@ -20,13 +22,15 @@ struct chrome {
     uint64_t names_written;
 };
 
-struct chrome *chrome_begin(FILE *stream, const struct listing_options *options)
+struct chrome *chrome_begin(FILE *stream, const struct listing_options *options,
+                            struct naming *naming)
 {
     struct chrome *chrome = g_new(struct chrome, 1);
 
     *chrome = (struct chrome){
         .writer = {stream, g_string_new("{\"displayTimeUnit\":\"ns\",\"traceEvents\":["), 0},
         .options = options,
+        .naming = naming,
         .pids = g_hash_table_new(NULL, NULL),
         .spare_id = PID_LIMIT,
     };
@@ -217,6 +221,28 @@ static void write_steps(struct chrome *chrome, struct chrome_process *process)
     timeline_free(timeline);
 }
 
+/* On a track of their own, since their slices need not nest with the calls. */
+static void write_samples(struct chrome *chrome, struct chrome_process *process,
+                          const struct thread *thread)
+{
+    struct trace *trace = process->listing.trace;
+    g_autofree char *label = g_strdup_printf("%s (tid %u), sampled", thread->name, thread->tid);
+    struct timed_samples timed;
+    struct track track;
+
+    trace->format->read_samples(trace, thread, &timed);
+    if (timed.samples->len > 0) {
+        place_track(process, &track, claim_id(chrome, process->tids, thread->tid));
+        chrome_text_arg(process->args, "name", label);
+        write_metadata(chrome, "thread_name", track.place, process->args);
+        chrome_write_samples(process, &timed, track.place);
+    }
+    if (timed.overwritten > 0)
+        trace_warn(trace, "early samples have lost their times; 'record -m stream' keeps them all");
+    g_array_unref(timed.contexts);
+    g_array_unref(timed.samples);
+}
+
 void chrome_add(struct chrome *chrome, struct trace *trace, double start_ns)
 {
     struct listing_options options = *chrome->options;
@@ -225,6 +251,7 @@ void chrome_add(struct chrome *chrome, struct trace *trace, double start_ns)
     g_auto(GStrv) names = g_new0(char *, trace->sites->len + 1);
     g_autofree struct track *tracks = g_new0(struct track, trace->threads->len + 1);
     struct chrome_process process = {.writer = &chrome->writer,
+                                     .naming = chrome->naming,
                                      .start_ns = start_ns,
                                      .tids = tids,
                                      .names = names,
@@ -249,6 +276,9 @@ void chrome_add(struct chrome *chrome, struct trace *trace, double start_ns)
         track->last_tid = name_thread(chrome, &process, track, thread->tid, thread->name);
     }
     write_steps(chrome, &process);
+    for (unsigned i = 0;
+         trace_has_contexts(trace, MEASURE_SAMPLES) && i < process.listing.threads->len; i++)
+        write_samples(chrome, &process, process.listing.threads->pdata[i]);
     for (unsigned i = 0; i <= trace->threads->len; i++)
         g_clear_pointer(&tracks[i].open_args, g_hash_table_unref);
     listing_close(&process.listing);

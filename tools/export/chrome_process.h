@@ -2,6 +2,7 @@
 #ifndef EXPORT_CHROME_PROCESS_H
 #define EXPORT_CHROME_PROCESS_H
 
+#include "tools/analysis/naming.h"
 #include "tools/analysis/requests.h"
 #include "tools/export/chrome_event.h"
 #include "tools/render/listing.h"
@@ -16,6 +17,7 @@ struct track {
 struct chrome_process {
     struct event_writer *writer;
     struct listing listing;
+    struct naming *naming;
     double start_ns;
     uint32_t pid;
     GHashTable *tids;     /* that have a track */
@@ -41,5 +43,9 @@ void chrome_write_point(struct chrome_process *process, const struct step *step,
                         const struct request *request);
 
 void chrome_write_unfinished_request(const struct request *request, void *process);
+
+/* @track is "pid":...,"tid":... */
+void chrome_write_samples(struct chrome_process *process, const struct timed_samples *timed,
+                          const char *track);
 
 #endif

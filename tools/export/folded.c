@@ -72,7 +72,8 @@ static void write_section(const struct section *section, const char *process, en
 
         append_frame(g_string_truncate(stack, lengths[row->depth]), name);
         lengths[row->depth + 1] = stack->len;
-        if (row->own.count > 0 && row->own.ns >= 0)
+        if (row->own.ns > 0 ||
+            (row->own.ns == 0 && row->own.count > 0 && measure != MEASURE_SAMPLES))
             fprintf(stream, "%s %.0f\n", stack->str, row->own.ns);
     }
 }

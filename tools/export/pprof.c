@@ -38,6 +38,8 @@ struct writer {
     GHashTable *places;
     GHashTable *process_labels;
     size_t value_count;
+    size_t time_count; /* of the values; the events follow those */
+    const uint64_t *event_periods;
     size_t first_metric;
     GPtrArray *metrics; /* that are sums, and follow the other values */
     Pprof__Label labels[MOST_LABELS];
@@ -113,8 +115,13 @@ static void write_sample(struct writer *writer, const struct path *path,
     /* pprof adds up the samples of one stack, so each metric can come in samples of its own. */
     if (g_ptr_array_find(writer->metrics, metric, &place))
         values[writer->first_metric + place] = llround(path->own.ns);
-    for (size_t i = 0; metric == NULL && i < MIN(writer->first_metric, G_N_ELEMENTS(costs)); i++)
+    for (size_t i = 0; metric == NULL && i < MIN(writer->time_count, G_N_ELEMENTS(costs)); i++)
         values[i] = llround(costs[i]);
+    place = writer->time_count;
+    for (int event = 0; writer->event_periods != NULL && event < CT_SAMPLE_EVENTS; event++) {
+        if (writer->event_periods[event] != 0)
+            values[place++] = llround(path->own.events[event]);
+    }
     for (; path->parent != NULL; path = path->parent)
         stack[depth++] = location_of(writer, path->place);
     write_values(writer, stack, depth, values);
@@ -151,7 +158,7 @@ static void write_paths(struct writer *writer, const struct profile *profile)
     for (unsigned i = 1; profile != NULL && i < profile->paths->len; i++) {
         const struct path *path = profile->paths->pdata[i];
 
-        if (path->own.count > 0)
+        if (cost_exists(&path->own))
             write_sample(writer, path, profile->metric);
     }
 }
@@ -208,10 +215,20 @@ static const char *add_time_quantities(struct writer *writer, const struct summa
     bool is_wall = measure == MEASURE_SAMPLES && summary->sampling.is_wall;
     const char *time = measure == MEASURE_CALLS ? "time" : is_wall ? "wall" : "cpu";
 
-    add_quantity(writer, measure == MEASURE_CALLS ? "calls" : "samples", "count");
-    add_quantity(writer, time, "nanoseconds");
-    if (is_wall)
-        add_quantity(writer, "waiting", "nanoseconds");
+    if (measure == MEASURE_SAMPLES && summary->weighing_event != NULL) {
+        time = summary->weighing_event->name;
+    } else {
+        add_quantity(writer, measure == MEASURE_CALLS ? "calls" : "samples", "count");
+        add_quantity(writer, time, "nanoseconds");
+        if (is_wall)
+            add_quantity(writer, "waiting", "nanoseconds");
+    }
+    writer->time_count = writer->value_count;
+    writer->event_periods = measure == MEASURE_SAMPLES ? summary->sampling.event_periods : NULL;
+    for (int event = 0; writer->event_periods != NULL && event < CT_SAMPLE_EVENTS; event++) {
+        if (writer->event_periods[event] != 0)
+            add_quantity(writer, event_metrics[event].name, "count");
+    }
     writer->first_metric = writer->value_count;
     for (unsigned i = 0; measure == MEASURE_CALLS && i < summary->metrics->len; i++) {
         if (((const struct metric *)summary->metrics->pdata[i])->combine == CALLTAP_COMBINE_SUM)

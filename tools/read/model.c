@@ -1,6 +1,8 @@
 /* Making, copying and freeing the parts of the model. */
 #include "tools/read/model.h"
 
+#include "format/samples.h"
+
 #include "base/kind.h"
 
 void site_free(void *data)
@@ -261,6 +263,47 @@ void cost_add(struct cost *sum, const struct cost *part)
     sum->count += part->count;
     sum->ns += part->ns;
     sum->waiting_ns += part->waiting_ns;
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++)
+        sum->events[event] += part->events[event];
+}
+
+bool cost_exists(const struct cost *cost)
+{
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (cost->events[event] > 0)
+            return true;
+    }
+    return cost->count > 0 || cost->waiting_ns > 0;
+}
+
+#define EVENT_METRIC(name) {name, "", CALLTAP_COMBINE_SUM},
+
+const struct metric event_metrics[CT_SAMPLE_EVENTS] = {CT_FOR_EACH_SAMPLE_EVENT(EVENT_METRIC)};
+
+int event_find(const char *name)
+{
+    for (int event = 0; name != NULL && event < CT_SAMPLE_EVENTS; event++) {
+        if (g_ascii_strcasecmp(name, event_metrics[event].name) == 0)
+            return event;
+    }
+    return -1;
+}
+
+int sampling_first_event(const struct sampling *sampling)
+{
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (sampling->event_periods[event] != 0)
+            return event;
+    }
+    return -1;
+}
+
+double timed_samples_start_ns(const struct timed_samples *timed)
+{
+    if (timed->overwritten == 0)
+        return 0;
+    return timed->samples->len > 0 ? g_array_index(timed->samples, struct timed_sample, 0).time_ns
+                                   : INFINITY;
 }
 
 char *build_id_text(const uint8_t *bytes, size_t size)

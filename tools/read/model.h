@@ -64,9 +64,19 @@ struct cost {
     uint64_t count;
     double ns;
     double waiting_ns; /* a part of that */
+    double events[CT_SAMPLE_EVENTS];
 };
 
 void cost_add(struct cost *sum, const struct cost *part);
+
+/* Short waits and events may be there with a count of 0. */
+bool cost_exists(const struct cost *cost);
+
+/* By enum ct_sample_event. They are in no trace's list of metrics, which are those of calls. */
+extern const struct metric event_metrics[CT_SAMPLE_EVENTS];
+
+/* The event that a user calls @name, in any case; or -1, also for NULL. */
+int event_find(const char *name);
 
 struct module {
     char *path;
@@ -79,11 +89,22 @@ struct module {
 char *build_id_text(const uint8_t *bytes, size_t size);
 void module_free(void *module);
 
-/* A node of one thread's calling-context tree: an open call, a native frame, or a cut. */
+/* A function of an interpreted program, or generated code. The texts are interned. */
+struct logical_name {
+    const char *language;
+    const char *function;
+    const char *file;
+};
+
+/* A node of one thread's calling-context tree: an open call, a native or logical frame, or a cut.
+ */
 struct context {
     unsigned parent; /* an earlier index */
     bool is_cut;
-    bool is_pathless; /* stands for the unknown callers of the calls below it */
+    bool is_pathless;  /* stands for the unknown callers of the calls below it */
+    bool is_elsewhere; /* stands for waiting that has no stack */
+    unsigned line;
+    const struct logical_name *logical; /* or NULL */
     const struct site *site;
     const struct module *module; /* NULL for code in none */
     uint64_t address;
@@ -95,13 +116,36 @@ struct context {
 GArray *contexts_new(void);
 
 struct sampling {
-    unsigned rate; /* that was asked for; 0 without a sampler */
-    bool is_wall;
-    double cpu_ns; /* that the process used meanwhile */
-    struct cost overhead;
+    unsigned rate;                            /* that was asked for; 0 without samples of time */
+    bool is_wall;                             /* they have waiting too */
+    bool follows_waits;                       /* by their calls, and not by signals */
+    uint64_t event_periods[CT_SAMPLE_EVENTS]; /* 0 for one that was not sampled */
+    double cpu_ns; /* that the process used meanwhile; these two may be unknown */
+    double page_faults;
+    struct cost overhead; /* with all events that have no stack */
     struct cost lost;
     uint64_t missed_threads;
 };
+
+/* The first that was sampled, or -1. */
+int sampling_first_event(const struct sampling *sampling);
+
+/* It stands for the time or the events that end when it was taken. */
+struct timed_sample {
+    double time_ns;
+    unsigned context;
+    struct cost cost;
+};
+
+/* Those of one thread, which it has in the modes log and stream. Free both arrays. */
+struct timed_samples {
+    GArray *contexts;
+    GArray *samples; /* in order of time */
+    uint64_t overwritten;
+};
+
+/* From when on none is missing. */
+double timed_samples_start_ns(const struct timed_samples *timed);
 
 enum ending {
     ENDING_COMPLETE,
@@ -247,6 +291,10 @@ struct trace_format {
     GArray *(*read_contexts)(struct trace *trace, const struct thread *thread,
                              enum measure measure);
 
+    /* Only for a trace that has samples. */
+    void (*read_samples)(struct trace *trace, const struct thread *thread,
+                         struct timed_samples *timed);
+
     /* Only for a trace that has a tree and metrics: give @contexts of calls the cost in @metric. */
     void (*read_metric)(struct trace *trace, const struct thread *thread,
                         const struct metric *metric, GArray *contexts);
@@ -271,6 +319,9 @@ struct trace {
     bool has_tree;
     bool has_heap;
     bool has_locks;
+    bool is_narrowed; /* to the time between these; see analysis/phase.h */
+    double from_ns;
+    double to_ns;
     struct sampling sampling;
     GPtrArray *sites;
     GPtrArray *threads;

@@ -20,6 +20,7 @@ static void close_native(struct trace *trace)
 
     g_hash_table_unref(native->buffers);
     g_hash_table_unref(native->modules);
+    g_hash_table_unref(native->names);
     g_ptr_array_unref(native->thread_buffers);
     g_ptr_array_unref(native->stack_buffers);
     g_ptr_array_unref(native->sites_by_id);
@@ -31,6 +32,7 @@ static void close_native(struct trace *trace)
 static const struct trace_format native_format = {
     .read_totals = native_read_totals,
     .read_contexts = native_read_contexts,
+    .read_samples = native_read_samples,
     .read_metric = native_read_metric,
     .read_stacks = native_read_stacks,
     .open_events = native_open_events,
@@ -122,6 +124,7 @@ struct trace *native_open(struct source *source, const char *path, GError **erro
     native->source = *source;
     native->buffers = g_hash_table_new_full(NULL, NULL, NULL, free_buffer);
     native->modules = g_hash_table_new_full(NULL, NULL, NULL, module_free);
+    native->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     native->thread_buffers = g_ptr_array_new();
     native->stack_buffers = g_ptr_array_new();
     native->sites_by_id = g_ptr_array_new();

@@ -112,12 +112,16 @@ static void read_sampling(struct native *native)
 
     native->trace.sampling = (struct sampling){
         .rate = sampling->rate,
-        .is_wall = sampling->clock == CT_SAMPLE_WALL,
+        .is_wall = sampling->clock != CT_SAMPLE_CPU,
+        .follows_waits = sampling->clock == CT_SAMPLE_WAITS,
+        .page_faults = is_complete ? (double)native->header.page_faults : NAN,
         .cpu_ns = is_complete ? (double)sampling->cpu_ns : UNKNOWN_NS,
-        .overhead = {sampling->overhead_samples, (double)sampling->overhead_ns, 0},
-        .lost = {sampling->lost_samples, (double)sampling->lost_ns, 0},
+        .overhead = {.count = sampling->overhead_samples, .ns = (double)sampling->overhead_ns},
+        .lost = {.count = sampling->lost_samples, .ns = (double)sampling->lost_ns},
         .missed_threads = sampling->missed_threads,
     };
+    memcpy(native->trace.sampling.event_periods, native->header.event_periods,
+           sizeof native->header.event_periods);
 }
 
 static size_t header_size_of(uint32_t version)

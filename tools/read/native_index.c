@@ -31,7 +31,7 @@ size_t native_least_size(uint16_t kind)
         [CT_RECORD_BUCKETS] = sizeof(struct ct_buckets_record),
         [CT_RECORD_NODE] = sizeof(struct ct_node_record),
         [CT_RECORD_MODULE] = sizeof(struct ct_module_record),
-        [CT_RECORD_SAMPLED_THREAD] = sizeof(struct ct_sampled_thread_record),
+        [CT_RECORD_SAMPLED_THREAD] = offsetof(struct ct_sampled_thread_record, has_waits),
         [CT_RECORD_METRIC] = sizeof(struct ct_metric_record),
         [CT_RECORD_VALUE] = sizeof(struct ct_value_record),
         [CT_RECORD_QUERY] = sizeof(struct ct_query_record),
@@ -47,6 +47,8 @@ size_t native_least_size(uint16_t kind)
         [CT_RECORD_LOCK] = sizeof(struct ct_lock_record),
         [CT_RECORD_WAIT] = sizeof(struct ct_wait_record),
         [CT_RECORD_LOCKER] = sizeof(struct ct_locker_record),
+        [CT_RECORD_NAME] = sizeof(struct ct_name_record),
+        [CT_RECORD_SAMPLE_TIMES] = sizeof(struct ct_sample_times_record),
     };
 
     return sizes[kind < G_N_ELEMENTS(sizes) ? kind : 0];
@@ -86,6 +88,8 @@ static void visit_whole(struct native *native, struct thread_buffer *buffer,
         struct ct_record header;
         struct ct_thread_record thread;
         struct ct_totals_record totals;
+        struct ct_sampled_thread_record sampled;
+        struct ct_event_node_record node;
     } padded;
 
     if (record->size < sizeof padded) {
@@ -263,9 +267,11 @@ static void index_record(struct native *native, struct thread_buffer *buffer,
     } else if (record->kind == CT_RECORD_THREAD) {
         buffer->thread = *(const struct ct_thread_record *)record;
     } else if (record->kind == CT_RECORD_SAMPLED_THREAD) {
-        native_read_sampled_thread(buffer, (const struct ct_sampled_thread_record *)record);
+        native_read_sampled_thread(native, buffer, (const struct ct_sampled_thread_record *)record);
     } else if (record->kind == CT_RECORD_MODULE) {
         native_read_module(native, (const struct ct_module_record *)record);
+    } else if (record->kind == CT_RECORD_NAME) {
+        native_read_name(native, (const struct ct_name_record *)record);
     } else if (record->kind == CT_RECORD_METRIC) {
         read_declaration(native, (const struct ct_metric_record *)record);
     } else if (record->kind == CT_RECORD_QUERY) {

@@ -2,7 +2,7 @@
 #ifndef READ_NATIVE_INDEX_H
 #define READ_NATIVE_INDEX_H
 
-#include "format/layout.h"
+#include "format/samples.h"
 #include "tools/read/model.h"
 #include "tools/read/source.h"
 
@@ -19,13 +19,14 @@ struct thread_buffer {
     uint64_t last_ticks;
     struct thread_buffer
         *samples; /* the buffer with its thread's samples, which may be itself; or NULL */
+    struct thread_buffer *waits; /* a further one, or NULL */
 
     bool is_sampled;
-    struct ct_origin origin;
+    struct ct_sampled_thread_record sampled;
     const struct thread *owner;
 
     bool has_stacks;          /* of the heap or of locks, and so it is no thread */
-    unsigned contexts_before; /* its nodes, among those of all such buffers, once they are read */
+    unsigned contexts_before; /* its nodes, among those of several buffers, once they are read */
     unsigned node_count;
 };
 
@@ -40,6 +41,7 @@ struct native {
     GPtrArray *stack_buffers;
     uint64_t last_stack_ticks; /* the latest time in those */
     GPtrArray *sites_by_id;
+    GHashTable *names;                            /* struct logical_name, by address */
     GHashTable *modules;                          /* by id */
     const struct metric *metrics[CT_MAX_METRICS]; /* by id */
     struct ct_chunk *checked; /* the segment whose checksum was tested last, or NULL */
@@ -76,9 +78,14 @@ void native_close_events(void *cursor);
 
 /* Reading trees and samples. */
 void native_read_module(struct native *native, const struct ct_module_record *record);
-void native_read_sampled_thread(struct thread_buffer *buffer,
+void native_read_name(struct native *native, const struct ct_name_record *record);
+void native_append_nodes(struct native *native, struct thread_buffer *buffer, double ns_per_unit,
+                         GArray *contexts);
+void native_read_sampled_thread(struct native *native, struct thread_buffer *buffer,
                                 const struct ct_sampled_thread_record *record);
-GArray *native_read_nodes(struct native *native, struct thread_buffer *buffer, double ns_per_unit);
+GArray *native_read_sample_sums(struct native *native, const struct thread_buffer *thread);
+void native_read_samples(struct trace *trace, const struct thread *thread,
+                         struct timed_samples *timed);
 GArray *native_read_contexts(struct trace *trace, const struct thread *thread,
                              enum measure measure);
 

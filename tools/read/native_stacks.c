@@ -58,21 +58,6 @@ unsigned native_context_of(struct native *native, struct ct_origin stack)
     return 0;
 }
 
-static void append_nodes(struct native *native, struct thread_buffer *buffer, GArray *all)
-{
-    g_autoptr(GArray) own = native_read_nodes(native, buffer, 0);
-
-    buffer->contexts_before = all->len - 1;
-    buffer->node_count = own->len - 1;
-    for (unsigned i = 1; i < own->len; i++) {
-        struct context *context = &g_array_index(own, struct context, i);
-
-        if (context->parent != 0)
-            context->parent += buffer->contexts_before;
-        g_array_append_vals(all, context, 1);
-    }
-}
-
 static void copy_record(struct native *native, struct thread_buffer *buffer,
                         const struct ct_record *record, void *data)
 {
@@ -177,7 +162,7 @@ void native_read_stacks(struct trace *trace, struct recorded_stacks *stacks)
         native_visit_records(native, native->stack_buffers->pdata[i], copy_record, &reading);
     stacks->contexts = contexts_new();
     for (unsigned i = 0; i < native->stack_buffers->len; i++)
-        append_nodes(native, native->stack_buffers->pdata[i], stacks->contexts);
+        native_append_nodes(native, native->stack_buffers->pdata[i], 0, stacks->contexts);
     read_heap(&reading, &stacks->heap);
     native_read_locks(&reading, &stacks->locks);
     for (unsigned kind = CT_RECORD_HEAP; kind <= CT_RECORD_LOCKER; kind++)

@@ -20,6 +20,4 @@ void paths_print_notes(const struct summary *summary, const struct screen *scree
 
 void paths_add_json(json_t *report, const struct summary *summary);
 
-extern const char *const function_kind_names[];
-
 #endif

@@ -1,15 +1,14 @@
 /* Call paths and samples as JSON. Trees are lists, since parsers limit how deep they nest. */
 #include "tools/render/paths.h"
 
-const char *const function_kind_names[] = {"native", "site", "cut"};
-
 static json_t *describe_place(const struct place *place)
 {
     const struct function *function = place->function;
 
-    return json_pack("{s:o, s:o, s:s, s:b, s:o, s:o}", "name", json_text(function->name), "module",
-                     json_known_text(function->module), "kind", function_kind_names[function->kind],
-                     "inlined", place->is_inlined, "file", json_known_text(place->file), "line",
+    return json_pack("{s:o, s:o, s:o, s:b, s:o, s:o}", "name", json_text(function->name), "module",
+                     json_known_text(function->module), "kind",
+                     json_text(function_kind_name(function)), "inlined", place->is_inlined, "file",
+                     json_known_text(place->file), "line",
                      place->line != 0 ? json_count(place->line) : json_null());
 }
 
@@ -23,6 +22,19 @@ static json_t *describe_costs(const struct view_row *row, const struct profile *
     return json_pack("{s:o, s:o, s:o}", "self_ns", json_ns(row->own.ns), "total_ns",
                      json_ns(row->total.ns), "waiting_ns",
                      json_ns(has_waiting ? row->total.waiting_ns : UNKNOWN_NS));
+}
+
+/* With a member for each that was sampled. */
+static json_t *describe_events(const struct summary *summary, const struct cost *cost)
+{
+    json_t *events = json_object();
+
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (summary->sampling.event_periods[event] != 0)
+            json_object_set_new(events, event_metrics[event].name,
+                                json_count((uint64_t)fmin(cost->events[event], 0x1p62)));
+    }
+    return events;
 }
 
 static void add_rows(json_t *array, const struct summary *summary, const struct section *section,
@@ -41,6 +53,10 @@ static void add_rows(json_t *array, const struct summary *summary, const struct 
                                                  json_count(row->own.count), "total_count",
                                                  json_count(row->total.count)));
         json_object_update_new(object, describe_costs(row, profile, has_waiting));
+        if (profile->measure == MEASURE_SAMPLES && sampling_first_event(&summary->sampling) >= 0)
+            json_object_update_new(
+                object, json_pack("{s:o, s:o}", "events", describe_events(summary, &row->own),
+                                  "total_events", describe_events(summary, &row->total)));
         latest[row->depth] = json_array_size(array);
         if (summary->options.view != VIEW_FLAT)
             json_object_update_new(
@@ -58,9 +74,15 @@ static json_t *describe_sampling(const struct summary *summary)
 
     if (!summary->has_paths[MEASURE_SAMPLES])
         return json_null();
+
+    struct cost periods = {0};
+
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++)
+        periods.events[event] = (double)sampling->event_periods[event];
     return json_pack(
-        "{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "clock",
+        "{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "clock",
         summary->has_mixed_clocks ? "mixed"
+        : sampling->follows_waits ? "waits"
         : sampling->is_wall       ? "wall"
                                   : "cpu",
         "asked_hz", json_count(sampling->rate), "actual_hz",
@@ -69,7 +91,10 @@ static json_t *describe_sampling(const struct summary *summary)
         json_ns(sampling->cpu_ns), "cut_samples", json_count(summary->cut_samples),
         "overhead_samples", json_count(sampling->overhead.count), "overhead_ns",
         json_ns(sampling->overhead.ns), "lost_samples", json_count(sampling->lost.count), "lost_ns",
-        json_ns(sampling->lost.ns), "missed_threads", json_count(sampling->missed_threads));
+        json_ns(sampling->lost.ns), "missed_threads", json_count(sampling->missed_threads),
+        "events", describe_events(summary, &summary->samples), "overhead_events",
+        describe_events(summary, &sampling->overhead), "event_periods",
+        describe_events(summary, &periods));
 }
 
 static json_t *describe_origin(const struct section *section)

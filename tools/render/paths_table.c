@@ -4,10 +4,6 @@
 #include "tools/render/paths.h"
 #include "tools/render/text.h"
 
-/* Fewer samples than this part of what is due are worth a word, once enough are due to tell. */
-#define EXPECTED_PART 0.8
-#define ENOUGH_SAMPLES 100
-
 enum {
     WIDEST_INDENT = 64, /* deeper rows start at the left again, after their depth */
 };
@@ -19,7 +15,7 @@ static char *percent_of(double ns, const struct profile *profile)
 
 char *paths_location(const struct place *place)
 {
-    if (*place->file == '\0' && place->function->kind == FUNCTION_NATIVE)
+    if (*place->file == '\0' && function_is_code(place->function))
         return text_printable(place->function->module);
     return text_file_line(place->file, place->line);
 }
@@ -56,8 +52,17 @@ static char *count_of(const struct view_row *row, enum measure measure, enum vie
     return text_count(row->own.count);
 }
 
-static struct grid *grid_for(const struct profile *profile, enum view view, bool shows_waiting)
+static bool shows_event(const struct summary *summary, const struct profile *profile, int event)
 {
+    return profile->measure == MEASURE_SAMPLES && summary->sampling.event_periods[event] != 0 &&
+           profile->metric != &event_metrics[event];
+}
+
+static struct grid *grid_for(const struct summary *summary, const struct profile *profile,
+                             bool shows_waiting)
+{
+    static const unsigned last_columns = 2;
+    enum view view = summary->options.view;
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(struct column));
     const struct {
         bool is_shown;
@@ -80,6 +85,12 @@ static struct grid *grid_for(const struct profile *profile, enum view view, bool
         if (all[i].is_shown)
             g_array_append_val(columns, all[i].column);
     }
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        struct column column = metric_column(&event_metrics[event], "");
+
+        if (shows_event(summary, profile, event))
+            g_array_insert_val(columns, columns->len - last_columns, column);
+    }
     return grid_new((const struct column *)columns->data, columns->len);
 }
 
@@ -96,21 +107,24 @@ static void add_times(struct grid *grid, const struct view_row *row, const struc
 {
     if (view == VIEW_FLAT) {
         grid_add(grid, percent_of(row->own.ns, profile));
-        grid_add(grid, row->own.count > 0 ? cost_text(&row->own, profile, screen) : g_strdup(""));
+        grid_add(grid,
+                 cost_exists(&row->own) ? cost_text(&row->own, profile, screen) : g_strdup(""));
     }
     grid_add(grid, percent_of(row->total.ns, profile));
     grid_add(grid, cost_text(&row->total, profile, screen));
     if (view == VIEW_TREE)
-        grid_add(grid, row->own.count > 0 ? cost_text(&row->own, profile, screen) : g_strdup(""));
+        grid_add(grid,
+                 cost_exists(&row->own) ? cost_text(&row->own, profile, screen) : g_strdup(""));
 }
 
 void paths_print_profile(const struct summary *summary, const struct profile *profile,
                          const struct screen *screen)
 {
     enum view view = summary->options.view;
-    bool shows_waiting = profile->measure == MEASURE_SAMPLES && summary->sampling.is_wall;
+    bool shows_waiting =
+        profile->measure == MEASURE_SAMPLES && profile->metric == NULL && summary->sampling.is_wall;
     struct view_rows rows = summary_view(summary, profile);
-    struct grid *grid = grid_for(profile, view, shows_waiting);
+    struct grid *grid = grid_for(summary, profile, shows_waiting);
     g_autofree size_t *widths = g_new0(size_t, DEEPEST_PATH + 1);
     g_autoptr(GString) indent = g_string_new(NULL);
 
@@ -123,6 +137,13 @@ void paths_print_profile(const struct summary *summary, const struct profile *pr
             grid_add(grid, waiting_ns > 0 ? screen_duration(screen, waiting_ns) : g_strdup(""));
         if (profile->metric == NULL)
             grid_add(grid, count_of(row, profile->measure, view));
+        for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+            double count = (view == VIEW_FLAT ? &row->own : &row->total)->events[event];
+
+            if (shows_event(summary, profile, event))
+                grid_add(grid, count > 0 ? metric_text(&event_metrics[event], count, screen)
+                                         : g_strdup(""));
+        }
         grid_add(grid, draw_name(row, indent, widths, view == VIEW_FLAT));
         grid_add(grid, paths_location(row->place));
     }
@@ -172,66 +193,4 @@ void paths_print_section(const struct summary *summary, const struct section *se
         paths_print_profile(summary, section->profiles[measure], screen);
         has_paths = true;
     }
-}
-
-static void print_note(const struct screen *screen, uint64_t count, double ns, const char *label)
-{
-    g_autofree char *number = text_count(count);
-    g_autofree char *time = g_strchomp(text_duration(ns));
-
-    if (count > 0)
-        fprintf(screen->stream, isnan(ns) ? "%s: %s\n" : "%s: %s (%s)\n", label, number, time);
-}
-
-static void print_coverage(const struct summary *summary, const struct screen *screen)
-{
-    const struct sampling *sampling = &summary->sampling;
-    double ns = summary_sampled_ns(summary);
-    g_autofree char *count = text_count(summary->samples.count);
-    g_autofree char *time = g_strchomp(text_duration(summary->samples.ns));
-    g_autofree char *cpu_time = g_strchomp(text_duration(sampling->cpu_ns));
-    bool is_comparable = !sampling->is_wall && summary->options.selection.threads == NULL;
-
-    fprintf(screen->stream, "\n%s samples stand for %s of %s time", count, time,
-            summary->has_mixed_clocks ? "mixed CPU and wall-clock"
-            : sampling->is_wall       ? "the threads' wall-clock"
-                                      : "CPU");
-    fprintf(screen->stream,
-            is_comparable && !isnan(sampling->cpu_ns) ? "; the kernel counted %s.\n" : ".\n",
-            cpu_time);
-    if (ns * sampling->rate / 1e9 >= ENOUGH_SAMPLES &&
-        summary_sample_rate(summary) < EXPECTED_PART * sampling->rate)
-        screen_print(
-            screen, STYLE_WARNING,
-            "There were %.0f samples a second, not %u: system calls, deep stacks or no access\n"
-            "to perf events lower the rate. They are weighted to match.\n",
-            summary_sample_rate(summary), sampling->rate);
-    if (is_comparable && sampling->cpu_ns * sampling->rate / 1e9 >= ENOUGH_SAMPLES &&
-        ns < EXPECTED_PART * sampling->cpu_ns)
-        screen_print(
-            screen, STYLE_WARNING,
-            "CPU time is missing: threads may block signals, or end before they are found.\n");
-}
-
-void paths_print_notes(const struct summary *summary, const struct screen *screen)
-{
-    const struct sampling *sampling = &summary->sampling;
-
-    if (summary->has_paths[MEASURE_CALLS] && summary->has_partial_tree)
-        fputs("\nCalls without their events have no path. The mode tree keeps all paths.\n",
-              screen->stream);
-    if (!summary->has_paths[MEASURE_SAMPLES])
-        return;
-    print_coverage(summary, screen);
-    print_note(screen, summary->cut_samples, NAN, "Samples whose stack was cut short");
-    print_note(screen, sampling->overhead.count, sampling->overhead.ns,
-               "More samples inside calltap, counted as overhead");
-
-    g_autofree char *causes = losses_causes(&summary->losses);
-    g_autofree char *lost = g_strconcat(
-        "Samples lost", *causes != '\0' ? causes : " because the tree could not grow", NULL);
-
-    print_note(screen, sampling->lost.count, sampling->lost.ns, lost);
-    print_note(screen, sampling->missed_threads, NAN,
-               "Threads not sampled, since they block signals or got no timer");
 }

@@ -13,6 +13,7 @@ struct row_end {
     const struct totals *totals;
     const struct group *group;
     const struct stack_entry *stack;
+    const struct cost *samples;
 };
 
 static void print_names(FILE *stream, const char *domain, const char *name)
@@ -67,6 +68,11 @@ static void end_row(FILE *stream, const struct summary *summary, const struct th
         print_keys(stream, summary, end->group);
     }
     stacks_csv_print_cells(stream, summary, end->stack);
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (summary->sampling.event_periods[event] != 0)
+            csv_print_number(stream, "%.0f",
+                             end->samples != NULL ? end->samples->events[event] : NAN);
+    }
     if (label->program != NULL) {
         fputc(',', stream);
         csv_print_text(stream, label->program);
@@ -90,7 +96,8 @@ static void print_groups(FILE *stream, const struct summary *summary, const stru
         print_times(stream, &group->totals, "group");
         fputc(',', stream);
         print_place(stream, group->totals.site->file, group->totals.site->line, &section->label);
-        end_row(stream, summary, &section->label, &(struct row_end){&group->totals, group, NULL});
+        end_row(stream, summary, &section->label,
+                &(struct row_end){.totals = &group->totals, .group = group});
     }
 }
 
@@ -112,11 +119,12 @@ static void print_row(FILE *stream, const struct thread_label *label, const stru
 
 /* In the columns of sites. */
 static void print_function(FILE *stream, const struct thread_label *label,
-                           const struct view_row *row)
+                           const struct view_row *row, bool has_times)
 {
     print_names(stream, row->place->function->module, row->place->function->name);
-    fprintf(stream, ",sampled,%" G_GUINT64_FORMAT ",%.1f,%.1f", row->own.count, row->total.ns,
-            row->own.ns);
+    fprintf(stream, ",sampled,%" G_GUINT64_FORMAT, row->own.count);
+    csv_print_number(stream, "%.1f", has_times ? row->total.ns : NAN);
+    csv_print_number(stream, "%.1f", has_times ? row->own.ns : NAN);
     for (unsigned i = TIME_MEAN; i <= TIME_COUNT; i++)
         fputc(',', stream);
     print_place(stream, row->place->file, row->place->line, label);
@@ -129,9 +137,10 @@ static void print_path(FILE *stream, const struct thread_label *label, const str
 
     fprintf(stream, "%s,%u,", measure_names[measure], row->depth);
     print_names(stream, function->module, function->name);
-    fprintf(stream, ",%s,%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT ",%.1f,%.1f,%.1f",
-            function_kind_names[function->kind], row->total.count, row->own.count, row->total.ns,
-            row->own.ns, row->total.waiting_ns);
+    fputc(',', stream);
+    csv_print_text(stream, function_kind_name(function));
+    fprintf(stream, ",%" G_GUINT64_FORMAT ",%" G_GUINT64_FORMAT ",%.1f,%.1f,%.1f", row->total.count,
+            row->own.count, row->total.ns, row->own.ns, row->total.waiting_ns);
     print_place(stream, row->place->file, row->place->line, label);
 }
 
@@ -148,10 +157,12 @@ static void print_profile(FILE *stream, const struct summary *summary,
         const struct view_row *row = &g_array_index(rows, struct view_row, i);
 
         if (summary->options.view == VIEW_FLAT)
-            print_function(stream, &section->label, row);
+            print_function(stream, &section->label, row, entry.metric == NULL);
         else
             print_path(stream, &section->label, row, measure);
-        end_row(stream, summary, &section->label, &(struct row_end){.stack = &entry});
+        end_row(stream, summary, &section->label,
+                &(struct row_end){.stack = &entry,
+                                  .samples = measure == MEASURE_SAMPLES ? &row->own : NULL});
     }
 }
 
@@ -192,8 +203,10 @@ static void print_last_titles(FILE *stream, const struct summary *summary)
 
 static void print_titles(FILE *stream, const struct summary *summary)
 {
-    const char *cost =
-        summary->options.metric != NULL || stacks_csv_has_paths(summary) ? "value" : "ns";
+    const char *cost = summary->options.metric != NULL || summary->weighing_event != NULL ||
+                               stacks_csv_has_paths(summary)
+                           ? "value"
+                           : "ns";
 
     if (summary->options.view == VIEW_FLAT) {
         fputs("domain,name,kind,count", stream);
@@ -209,6 +222,10 @@ static void print_titles(FILE *stream, const struct summary *summary)
     if (summary->options.view == VIEW_FLAT)
         print_last_titles(stream, summary);
     stacks_csv_print_titles(stream, summary);
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (summary->sampling.event_periods[event] != 0)
+            fprintf(stream, ",event:%s", event_metrics[event].name);
+    }
     fputs(summary->options.division == DIVIDE_BY_PROGRAM ? ",program\n" : "\n", stream);
 }
 

@@ -156,6 +156,8 @@ static void explain_empty(const struct summary *summary, const struct screen *sc
         had_sites |= ((const struct process *)summary->processes->pdata[i])->selected_sites > 0;
     if (summary->options.selection.filter != NULL)
         fputs("\nNo recorded site matches the filter.\n", screen->stream);
+    else if (summary->options.selection.has_phase)
+        fputs("\nNo call ends and no sample lies between --from and --to.\n", screen->stream);
     else if (summary->has_paths[MEASURE_SAMPLES])
         fputs("\nThere is no sample. The program may have used too little CPU time.\n",
               screen->stream);
@@ -266,7 +268,10 @@ void report_table(const struct summary *summary, const struct screen *screen)
         print_flights(summary, screen);
     hangs_print(summary, false, screen);
     print_losses(&summary->losses, screen);
-    if (summary->has_partial_totals)
+    if (summary->has_partial_totals && summary->options.selection.has_phase)
+        fputs("A phase has only the events that are left. The mode stream keeps all.\n",
+              screen->stream);
+    else if (summary->has_partial_totals)
         fputs("The table has only the events that are left. The mode accum counts all.\n",
               screen->stream);
     else if (summary->losses.overwritten_events > 0)

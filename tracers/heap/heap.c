@@ -42,7 +42,7 @@ static void forget(struct ct_stack_tracer *tracer)
 
 static const struct ct_stack_tracer_kind heap_kind = {
     .name = "heap",
-    .wrapper = CT_ALLOCATOR_WRAPPER,
+    .needs = "-w " CT_ALLOCATOR_WRAPPER,
     .size = sizeof(struct ct_heap),
     .buffer_size = sizeof(struct ct_heap_buffer),
     .thread_size = sizeof(struct ct_heap_thread),

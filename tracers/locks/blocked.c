@@ -4,10 +4,6 @@
  * No call of theirs has been seen, but the kernel tells which futex each sleeps on, and the C
  * library keeps the holder's id beside it. Other things are futexes too, so the words around one
  * must look like a held lock whose holder is a thread of this process.
- *
- * Another thread's stack may go away while it is read. So only those are walked that can never
- * wake: following their locks' holders leads round a cycle with no timeout. The kernel gives no
- * more than the stack pointer and the pc, which cuts a stack that needs a frame pointer.
  */
 #include "tracers/locks/state.h"
 
@@ -105,43 +101,17 @@ static void examine(pid_t tid, void *data)
         search->threads[search->count++] = thread;
 }
 
-static const struct blocked *find(const struct search *search, pid_t tid)
-{
-    for (unsigned i = 0; i < search->count; i++) {
-        if (search->threads[i].tid == tid)
-            return &search->threads[i];
-    }
-    return NULL;
-}
-
-/* The second pointer moves twice as fast, and so meets the first in a cycle. */
-static bool can_never_wake(const struct search *search, const struct blocked *thread)
-{
-    const struct blocked *ahead = thread;
-
-    do {
-        for (int step = 0; step < 2; step++) {
-            if (ahead == NULL || ahead->flags & CT_LOCKER_HAS_TIMEOUT)
-                return false;
-            ahead = find(search, ahead->holder);
-        }
-        thread = find(search, thread->holder);
-    } while (ahead != thread);
-    return true;
-}
-
 static void record(const struct search *search, const struct blocked *thread)
 {
     struct ct_lock_use use = {search->locks, ct_locks_take_buffer(search->locks, thread->tid), NULL,
                               (void *)thread->address, thread->kind};
-    struct ct_origin stack = {0};
 
     if (use.buffer == NULL)
         return;
-    if (can_never_wake(search, thread)) {
-        ct_unwind_from(thread->call.pc, thread->call.stack_pointer, &use.buffer->stacks.path.stack);
-        stack = ct_stack_buffer_add_path(&use.buffer->stacks);
-    }
+    ct_unwind_from(thread->call.pc, thread->call.stack_pointer, &use.buffer->stacks.path.stack);
+
+    struct ct_origin stack = ct_stack_buffer_add_path(&use.buffer->stacks);
+
     use.lock = ct_lock_make(&use, stack, 0);
     if (use.lock == NULL)
         return;

@@ -36,10 +36,11 @@ CT_COLD struct ct_locks_buffer *ct_locks_take_buffer(struct ct_locks *locks, uin
     return buffer;
 }
 
-static void end_thread(struct ct_stack_buffer *stacks)
+static void end_thread(struct ct_stack_tracer *tracer, struct ct_stack_buffer *stacks)
 {
     struct ct_locks_buffer *buffer = (struct ct_locks_buffer *)stacks;
 
+    (void)tracer;
     buffer->locker->tid = 0;
     buffer->locker->waiting_for = 0;
     buffer->locker->idle_since = 0;
@@ -79,7 +80,7 @@ static void forget(struct ct_stack_tracer *tracer)
 
 static const struct ct_stack_tracer_kind locks_kind = {
     .name = "locks",
-    .wrapper = "pthread",
+    .needs = "-w pthread",
     .size = sizeof(struct ct_locks),
     .buffer_size = sizeof(struct ct_locks_buffer),
     .thread_size = sizeof(struct ct_locks_buffer *),

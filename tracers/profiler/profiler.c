@@ -8,8 +8,10 @@
 #include "tracers/locks/locks.h"
 #include "tracers/recorder/file.h"
 #include "tracers/recorder/io.h"
+#include "tracers/recorder/perf_map.h"
 #include "tracers/recorder/process.h"
 #include "tracers/recorder/system.h"
+#include "tracers/sampler/waits.h"
 
 #include <calltap/detail/attach.h>
 
@@ -84,13 +86,21 @@ static bool is_in(const char *filter, const calltap_site *site)
            calltap_filter_match(filter, calltap_site_domain(site), calltap_site_name(site)) > 0;
 }
 
-/* The sites that are there for the heap or for locks would cost more than those tracers do. */
+static bool is_for_a_part(const calltap_profiler *profiler, const calltap_site *site)
+{
+    for (int part = 0; part < CT_PARTS; part++) {
+        if (ct_stack_tracer_follows(profiler->parts[part], site))
+            return true;
+    }
+    return false;
+}
+
+/* Recording the calls that are there for the heap, locks or waits would cost more than those do. */
 static bool select_calls(const calltap_site *site, struct calltap_selection *selection, void *user)
 {
     calltap_profiler *profiler = user;
 
-    if ((ct_stack_tracer_follows(profiler->heap, site) ||
-         ct_stack_tracer_follows(profiler->locks, site)) &&
+    if (is_for_a_part(profiler, site) &&
         !is_in(calltap_plugin_option(profiler->plugin, "calls"), site) &&
         !is_in(profiler->recorder.recording.stacks, site))
         return false;
@@ -113,6 +123,23 @@ static int set_query(calltap_profiler *profiler)
     return 0;
 }
 
+static int create_parts(calltap_profiler *profiler)
+{
+    const struct ct_settings *settings = &profiler->settings;
+    struct ct_recorder *recorder = &profiler->recorder;
+    int status = settings->has_sampler ? ct_sampler_create(recorder, &profiler->sampler) : 0;
+
+    if (status == 0 && settings->has_heap)
+        status = ct_heap_create(recorder, settings->heap_sample_bytes,
+                                calltap_plugin_option(profiler->plugin, "allocator"),
+                                &profiler->parts[CT_PART_HEAP]);
+    if (status == 0 && settings->has_locks)
+        status = ct_locks_create(recorder, &profiler->parts[CT_PART_LOCKS]);
+    if (status == 0 && settings->sample_clock == CT_SAMPLE_WAITS)
+        status = ct_waits_create(recorder, &profiler->parts[CT_PART_WAITS]);
+    return status;
+}
+
 static int set_up(calltap_profiler *profiler)
 {
     const struct ct_settings *settings = &profiler->settings;
@@ -131,7 +158,10 @@ static int set_up(calltap_profiler *profiler)
         .stacks = *settings->stacks != '\0' ? settings->stacks : NULL,
         .wrappers = profiler->wrappers,
         .sampling = {.rate = settings->sample_rate, .clock = settings->sample_clock},
+        .has_native_frames = settings->has_native_frames,
     };
+    memcpy(profiler->recorder.recording.event_periods, settings->event_periods,
+           sizeof settings->event_periods);
     if (status == 0 && has_modes)
         status = set_query(profiler);
     if (status == 0 && has_modes)
@@ -140,16 +170,11 @@ static int set_up(calltap_profiler *profiler)
         status = open_trace(profiler);
     if (status == 0 && settings->snapshot_over_ns >= 0)
         watch_for_slow_calls(profiler);
-    if (status == 0 && settings->sample_rate != 0)
-        status = ct_sampler_create(&profiler->recorder, settings->sample_rate,
-                                   settings->sample_clock, &profiler->sampler);
-    if (status == 0 && settings->has_heap)
-        status =
-            ct_heap_create(&profiler->recorder, settings->heap_sample_bytes,
-                           calltap_plugin_option(profiler->plugin, "allocator"), &profiler->heap);
-    if (status == 0 && settings->has_locks)
-        status = ct_locks_create(&profiler->recorder, &profiler->locks);
-    return status < 0 ? status : calltap_profiler_resume(profiler);
+
+    /* A process that is attached to may have much generated code already. */
+    if (status == 0 && settings->has_sampler)
+        ct_perf_map_update();
+    return status ?: create_parts(profiler) ?: calltap_profiler_resume(profiler);
 }
 
 /* A command that has attached must leave no descriptor, thread or signal handler behind. */
@@ -165,8 +190,8 @@ static void retire(calltap_profiler *profiler)
 {
     leave(profiler);
     ct_sampler_retire(profiler->sampler);
-    ct_stack_tracer_retire(profiler->heap);
-    ct_stack_tracer_retire(profiler->locks);
+    for (int part = 0; part < CT_PARTS; part++)
+        ct_stack_tracer_retire(profiler->parts[part]);
     ct_recorder_retire(&profiler->recorder, free_profiler);
 }
 
@@ -206,8 +231,8 @@ static int start_sampler(calltap_plugin *plugin, void **state)
 
 static void finish_trace(calltap_profiler *profiler)
 {
-    ct_stack_tracer_complete(profiler->heap);
-    ct_stack_tracer_complete(profiler->locks);
+    for (int part = 0; part < CT_PARTS; part++)
+        ct_stack_tracer_complete(profiler->parts[part]);
     ct_recorder_complete(&profiler->recorder);
 }
 
@@ -228,8 +253,9 @@ static void stop(void *state, bool drained)
 
     finish_trace(profiler);
 
-    /* A thread that ends tells the locks so, in no call. */
-    ct_recorder_seal(&profiler->recorder, !drained || profiler->locks != NULL);
+    /* A thread that ends tells the parts so, in no call. */
+    ct_recorder_seal(&profiler->recorder, !drained || profiler->parts[CT_PART_LOCKS] != NULL ||
+                                              profiler->parts[CT_PART_WAITS] != NULL);
     retire(profiler);
 }
 
@@ -297,10 +323,13 @@ int calltap_profiler_pause(calltap_profiler *profiler)
 {
     if (profiler == NULL)
         return fail_null();
-    return calltap_tracer_disable(profiler->recorder.tracer)
-               ?: ct_sampler_disable(profiler->sampler)
-               ?: ct_stack_tracer_disable(profiler->heap)
-               ?: ct_stack_tracer_disable(profiler->locks);
+
+    int status =
+        calltap_tracer_disable(profiler->recorder.tracer) ?: ct_sampler_disable(profiler->sampler);
+
+    for (int part = 0; status == 0 && part < CT_PARTS; part++)
+        status = ct_stack_tracer_disable(profiler->parts[part]);
+    return status;
 }
 
 int calltap_profiler_resume(calltap_profiler *profiler)
@@ -308,11 +337,11 @@ int calltap_profiler_resume(calltap_profiler *profiler)
     if (profiler == NULL)
         return fail_null();
 
-    int status = ct_sampler_enable(profiler->sampler)
-                     ?: ct_stack_tracer_enable(profiler->heap)
-                     ?: ct_stack_tracer_enable(profiler->locks)
-                     ?: calltap_tracer_enable(profiler->recorder.tracer);
+    int status = ct_sampler_enable(profiler->sampler);
 
+    for (int part = 0; status == 0 && part < CT_PARTS; part++)
+        status = ct_stack_tracer_enable(profiler->parts[part]);
+    status = status ?: calltap_tracer_enable(profiler->recorder.tracer);
     if (status < 0)
         calltap_profiler_pause(profiler);
     return status;

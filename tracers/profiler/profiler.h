@@ -11,12 +11,18 @@
 
 #include <stdatomic.h>
 
+enum ct_profiler_part {
+    CT_PART_HEAP,
+    CT_PART_LOCKS,
+    CT_PART_WAITS,
+    CT_PARTS,
+};
+
 struct calltap_profiler {
     struct ct_recorder recorder; /* first, so that the tracer's user data is both */
     struct ct_settings settings;
-    struct ct_sampler *sampler;    /* or NULL */
-    struct ct_stack_tracer *heap;  /* or NULL */
-    struct ct_stack_tracer *locks; /* or NULL */
+    struct ct_sampler *sampler;              /* or NULL */
+    struct ct_stack_tracer *parts[CT_PARTS]; /* each may be NULL */
     calltap_plugin *plugin;
     char wrappers[CT_MAX_TEXT];
     _Atomic uint64_t next_snapshot_ns; /* the earliest time for one that a slow call causes */

@@ -58,12 +58,14 @@ const struct calltap_option ct_profiler_options[] = {
     {"io", "0", "Group the C library's probed input and output by file or peer"},
     {"stacks", NULL, "Add to the tree the native stacks of the calls in this filter"},
     {"sample", NULL, "Sample each thread's stack this many times a second"},
-    {"sample-clock", NULL, CLOCK_DESCRIPTION},
+    {"sample-clock", NULL, CLOCK_DESCRIPTION "; or waits, which adds probed waits and does not"},
+    {"sample-event", NULL, "Sample these events, as in page-faults+cycles:1M"},
+    {"frames", "mixed", "mixed: an interpreter's functions in place of its own frames; or native"},
     {"heap", "0", "Follow the blocks of the wrapper malloc, and of probed allocators, by stack"},
     {"heap-sample", NULL, "The same from one sample in so many bytes"},
     {"allocator", NULL, "The same with these functions too, as in get=malloc(arg2);put=free(arg2)"},
     {"locks", "0", "Follow the locks of the wrapper pthread, and blame waiting on their holders"},
-    {"calls", NULL, "Record these sites of the heap and of locks as calls too"},
+    {"calls", NULL, "Record these sites of the heap, of locks and of waits as calls too"},
     {"snapshot-over", NULL, "Take a snapshot when a call is slower than this"},
     {"max-snapshots", "10", "The most snapshots that slow calls may cause"},
     {NULL, NULL, NULL},
@@ -147,43 +149,6 @@ static int parse_stacks(const char *filter, struct ct_settings *settings)
     memcpy(settings->stacks, filter, strlen(filter));
     settings->modes |= CT_MODE_TREE | CT_MODE_ACCUM;
     return calltap_filter_match(filter, "", "") < 0 ? -EINVAL : 0;
-}
-
-static int parse_sample_rate(const char *text, unsigned *rate)
-{
-    static const struct ct_unit rates[] = {{"|hz|", 1}, {"k|khz|", 1000}, {NULL, 0}};
-    double hertz = ct_quantity_of(rates, text);
-
-    if (hertz < 1 || hertz > CT_MAX_SAMPLE_RATE || hertz != (unsigned)hertz)
-        return calltap_fail(-EINVAL,
-                            "the sampling rate cannot be '%s'; write a whole number of samples a "
-                            "second, from 1 to %d",
-                            text, CT_MAX_SAMPLE_RATE);
-    *rate = (unsigned)hertz;
-    return 0;
-}
-
-static int parse_sample_clock(const char *text, enum ct_sample_clock *clock)
-{
-    static const struct ct_unit words[] = {
-        {"cpu|", 1 + CT_SAMPLE_CPU}, {"wall|wall-clock|", 1 + CT_SAMPLE_WALL}, {NULL, 0}};
-    int meaning = (int)ct_unit_factor(words, text);
-
-    if (meaning == 0)
-        return calltap_fail(-EINVAL, "the sampling clock cannot be '%s'; write cpu or wall", text);
-    *clock = meaning - 1;
-    return 0;
-}
-
-static int parse_sampling(const char *rate, const char *clock, struct ct_settings *settings)
-{
-    if (rate == NULL && clock != NULL)
-        return calltap_fail(-EINVAL,
-                            "sample-clock needs a rate to sample at, such as --sample 100");
-    if (rate == NULL)
-        return 0;
-    return parse_sample_rate(rate, &settings->sample_rate)
-               ?: parse_sample_clock(clock ?: "cpu", &settings->sample_clock);
 }
 
 static const char *time_of(struct ct_settings *settings)
@@ -359,7 +324,7 @@ static const char *conflict_with_pieces(const struct ct_settings *settings)
 {
     if (!(settings->modes & CT_MODE_STREAM))
         return "rotate cuts a stream; use the mode stream, since the others do not grow";
-    if (settings->sample_rate != 0)
+    if (settings->has_sampler)
         return "samples are totals, which are not cut into pieces; in place of sample, load the "
                "plug-in sampler beside the profiler";
     if (settings->has_heap || settings->has_locks)
@@ -411,7 +376,9 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
     if (status == 0)
         status = parse_stacks(get(source, "stacks"), settings);
     if (status == 0)
-        status = parse_sampling(get(source, "sample"), get(source, "sample-clock"), settings);
+        status = ct_settings_parse_sampling(get(source, "sample"), get(source, "sample-clock"), settings)
+                     ?: ct_settings_parse_events(get(source, "sample-event"), settings)
+                     ?: ct_settings_parse_frames(get(source, "frames"), settings);
     if (status == 0)
         status =
             ct_parse_max_size(get(source, "max-size") ?: default_max_size, &settings->max_size);
@@ -433,8 +400,8 @@ int ct_settings_parse_sampler(const calltap_plugin *plugin, struct ct_settings *
 {
     *settings = (struct ct_settings){.snapshot_over_ns = -1};
 
-    int status = parse_sampling(calltap_plugin_option(plugin, "rate"),
-                                calltap_plugin_option(plugin, "clock"), settings);
+    int status = ct_settings_parse_sampling(calltap_plugin_option(plugin, "rate"),
+                                            calltap_plugin_option(plugin, "clock"), settings);
 
     if (status == 0)
         status = ct_parse_max_size(calltap_plugin_option(plugin, "max-size"), &settings->max_size);

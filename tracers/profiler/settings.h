@@ -23,8 +23,11 @@ struct ct_settings {
     uint32_t max_groups;
     double snapshot_over_ns; /* negative for never */
     unsigned max_snapshots;
+    bool has_sampler;
     unsigned sample_rate; /* or 0 */
     enum ct_sample_clock sample_clock;
+    uint64_t event_periods[CT_SAMPLE_EVENTS];
+    bool has_native_frames;
     bool has_heap;
     uint64_t heap_sample_bytes; /* or 0 */
     bool has_locks;
@@ -43,6 +46,11 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
 
 /* The same for the plug-in "sampler", which is a profiler with no mode. */
 int ct_settings_parse_sampler(const calltap_plugin *plugin, struct ct_settings *settings);
+
+/* sampling.c: parts of those. The options may be NULL, except for the last. */
+int ct_settings_parse_sampling(const char *rate, const char *clock, struct ct_settings *settings);
+int ct_settings_parse_events(const char *list, struct ct_settings *settings);
+int ct_settings_parse_frames(const char *text, struct ct_settings *settings);
 
 /* Sizes within the limits of a trace. */
 int ct_parse_log_size(const char *text, uint64_t *bytes);

@@ -14,6 +14,14 @@ extern bool ct_clock_is_counter __attribute__((visibility("hidden")));
 
 uint64_t ct_clock_read_ns(clockid_t clock);
 
+/* As pthread_getcpuclockid() gives it, but by the thread's id. 0 is the calling thread. */
+static inline clockid_t ct_thread_cpu_clock(pid_t tid)
+{
+    const unsigned exact_of_thread = 6;
+
+    return (clockid_t)(~(unsigned)tid << 3 | exact_of_thread);
+}
+
 /* CLOCK_MONOTONIC from the kernel itself, since a program may replace clock_gettime(). */
 uint64_t ct_clock_true_ns(void);
 

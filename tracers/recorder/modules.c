@@ -10,6 +10,7 @@
 #include "tracers/recorder/modules.h"
 
 #include "base/notes.h"
+#include "tracers/python/python.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/system.h"
 
@@ -138,6 +139,8 @@ static void describe(struct ct_records *records, const struct image *image,
     if (image->notes.build_id != NULL)
         memcpy(record->build_id, image->notes.build_id, image->notes.build_id_size);
     ct_records_commit(records, &record->header);
+    if (!ct_store_has_native_frames(records->store))
+        ct_python_examine(image->link, record->path);
 }
 
 static uint64_t identity_of(const struct image *image)
@@ -170,6 +173,7 @@ static void examine_module(uintptr_t pc, struct ct_module *module, struct image 
     if (image->notes.build_id_size > CT_MAX_BUILD_ID)
         image->notes.build_id_size = 0;
     module->role = image->notes.is_layer ? CT_MODULE_LAYER : CT_MODULE_PROGRAM;
+    module->identity = module->role == CT_MODULE_PROGRAM ? identity_of(image) : 0;
 }
 
 /* Modules that are never unloaded. The first thread that examines one fills a place, which never
@@ -177,7 +181,6 @@ static void examine_module(uintptr_t pc, struct ct_module *module, struct image 
 static struct lasting {
     atomic_bool is_ready;
     struct ct_module module;
-    uint64_t identity;
 } lasting[MOST_LASTING];
 static atomic_uint lasting_count;
 
@@ -202,7 +205,6 @@ static void keep_if_lasting(const struct ct_module *module, const struct image *
     if (place >= MOST_LASTING)
         return;
     lasting[place].module = *module;
-    lasting[place].identity = module->role == CT_MODULE_PROGRAM ? identity_of(image) : 0;
     atomic_store_explicit(&lasting[place].is_ready, true, memory_order_release);
 }
 
@@ -234,8 +236,7 @@ void ct_module_at(struct ct_records *records, uintptr_t pc, struct ct_module *mo
     if (module->role != CT_MODULE_PROGRAM || (known == NULL && image.link == NULL))
         return;
 
-    uint32_t id = ct_store_module_id(
-        records->store, known != NULL ? known->identity : identity_of(&image), &is_new);
+    uint32_t id = ct_store_module_id(records->store, module->identity, &is_new);
 
     if (is_new && known != NULL)
         examine_module(pc, module, &image);

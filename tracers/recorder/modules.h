@@ -15,8 +15,9 @@ enum ct_module_role {
 struct ct_module {
     uintptr_t start;
     uintptr_t end;
-    uintptr_t bias; /* what the loader added to the addresses in its file */
-    uint32_t id;    /* or CT_NO_MODULE */
+    uintptr_t bias;    /* what the loader added to the addresses in its file */
+    uint64_t identity; /* a hash of its name and build id; 0 unless it is the program's */
+    uint32_t id;       /* or CT_NO_MODULE */
     enum ct_module_role role;
 };
 

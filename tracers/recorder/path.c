@@ -1,115 +1,27 @@
 /*
- * Turning a native stack and the thread's open calls into one path of a tree.
+ * Adding a stack to a tree, with its logical frames and the thread's open calls.
  *
- * An open call's handle lies in the frame that began it, and the walker knows each frame's extent,
- * so the two lists merge by address. The path is added from the outermost frame in: each frame,
- * then the calls that it began. Frames are stored as module and offset, which mean the same after a
- * dlclose() and in another run. calltap's own frames, a wrapper's and those before main() are left
- * out. What is known of the frames that have stayed since the last walk is kept. It runs in a
- * signal handler, in the thread's own working space.
+ * An open call's handle lies in the frame that began it, an interpreter says which frame runs each
+ * of its own, and the walker knows each frame's extent. So the three lists merge by address. The
+ * path is added from the outermost frame in: each frame or the logical ones in its place, then the
+ * calls that it began. The outer frames that have stayed since the last walk keep their nodes, as
+ * far as they have neither, since those can change while the native frame does not.
  */
 #include "tracers/recorder/path.h"
 
-#include "tracers/recorder/modules.h"
+#include "base/compiler.h"
 
 #include <calltap/call.h>
 
-#include <gnu/libc-version.h>
-
-enum {
-    KNOWN_MODULES = 4,
-};
-
 struct builder {
-    const struct ct_path *path;
+    struct ct_path *path;
     struct ct_tree *tree;
     struct ct_records *records;
     uint32_t id;
     struct ct_node_record *node;
+    unsigned calls; /* these two count those that are still to be added */
+    unsigned logical;
 };
-
-struct known_modules {
-    struct ct_module modules[KNOWN_MODULES];
-    unsigned found;
-};
-
-static const struct ct_module *module_of(struct known_modules *known, struct ct_records *records,
-                                         uintptr_t pc)
-{
-    for (unsigned i = 0; i < KNOWN_MODULES && i < known->found; i++) {
-        if (pc >= known->modules[i].start && pc < known->modules[i].end)
-            return &known->modules[i];
-    }
-
-    struct ct_module *module = &known->modules[known->found++ % KNOWN_MODULES];
-
-    ct_module_at(records, pc, module);
-    return module;
-}
-
-static struct ct_step *step_of(const struct ct_path *path, unsigned frame)
-{
-    return (struct ct_step *)&path->steps[CT_MAX_FRAMES - path->stack.count + frame];
-}
-
-/* Every whole stack starts with the entry point, and then the C library's way to main(). */
-static bool is_start(const struct ct_path *path, unsigned frame, const struct ct_module *module)
-{
-    if (frame == path->stack.count - 1)
-        return !path->stack.is_cut;
-    return step_of(path, frame + 1)->is_start &&
-           (uintptr_t)gnu_get_libc_version() - module->start < module->end - module->start;
-}
-
-static void locate_frame(struct ct_path *path, unsigned frame, const struct ct_module *module)
-{
-    struct ct_step *step = step_of(path, frame);
-
-    /* Generated code is one place, or else each of its addresses would take a node. */
-    step->address = module->id == CT_NO_MODULE ? 0 : path->stack.frames[frame].pc - module->bias;
-    step->module = module->id;
-    step->is_start = is_start(path, frame, module);
-    step->is_hidden = module->role != CT_MODULE_PROGRAM || (step->is_start && frame > 0);
-    step->is_under_calltap = module->role == CT_MODULE_CALLTAP ||
-                             (frame + 1 < path->stack.count && step[1].is_under_calltap);
-}
-
-static __attribute__((noinline)) void locate_frames(struct ct_path *path,
-                                                    struct ct_records *records, unsigned count)
-{
-    struct known_modules known;
-
-    known.found = 0;
-    for (unsigned frame = count; frame-- > 0;)
-        locate_frame(path, frame, module_of(&known, records, path->stack.frames[frame].pc));
-}
-
-/* A frame before main() is shown only as the innermost, so there it is never taken as known. */
-bool ct_path_locate(struct ct_path *path, struct ct_records *records)
-{
-    struct ct_stack *stack = &path->stack;
-    unsigned kept = path->store_serial == ct_store_serial(records->store) ? stack->known : 0;
-
-    kept -= kept == stack->count && step_of(path, 0)->is_start;
-    if (kept < stack->count)
-        locate_frames(path, records, stack->count - kept);
-    path->store_serial = ct_store_serial(records->store);
-    path->placed = path->placed < kept ? path->placed : kept;
-    stack->known = stack->count - step_of(path, 0)->is_start;
-    return step_of(path, 0)->is_under_calltap || step_of(path, 0)->is_hidden;
-}
-
-/* The frame from @first outwards that holds @address, or the count of frames. */
-static unsigned frame_holding(const struct ct_stack *stack, unsigned first, const void *address)
-{
-    for (unsigned i = first; i < stack->count; i++) {
-        uintptr_t bottom = i == 0 ? stack->bottom : stack->frames[i - 1].top;
-
-        if ((uintptr_t)address >= bottom && (uintptr_t)address < stack->frames[i].top)
-            return i;
-    }
-    return stack->count;
-}
 
 /* A call whose handle is on no frame, as on the heap, goes where the next older one is. */
 static unsigned place_open_calls(struct ct_path *path)
@@ -123,7 +35,7 @@ static unsigned place_open_calls(struct ct_path *path)
         if (calltap_call_seems_left(call))
             continue;
 
-        unsigned frame = frame_holding(stack, first, calltap_call_stack_address(call));
+        unsigned frame = ct_stack_frame_holding(stack, first, calltap_call_stack_address(call));
 
         path->calls[count++] = (struct ct_open_call){calltap_call_site(call), frame};
         first = frame < stack->count ? frame : first;
@@ -135,6 +47,19 @@ static unsigned place_open_calls(struct ct_path *path)
     return count;
 }
 
+/* An interpreter knows only the calling thread's. */
+static unsigned find_logical_frames(struct ct_path *path, struct ct_records *records)
+{
+    ct_interpreter_set interpreters = ct_step_of(path, 0)->outer_interpreters;
+
+    path->logical.count = 0;
+    path->logical.cut_at = UINT32_MAX;
+    path->logical.hiding = 0;
+    if (interpreters != 0 && !path->stack.is_foreign)
+        ct_interpreters_walk(interpreters, &path->stack, records, &path->logical);
+    return path->logical.count;
+}
+
 static bool move_to(struct builder *builder, struct ct_node_record *node)
 {
     builder->node = node;
@@ -143,67 +68,133 @@ static bool move_to(struct builder *builder, struct ct_node_record *node)
     return node != NULL;
 }
 
-/* The index after the last frame stands for those that a cut stack lacks. */
-static bool add_frame(struct builder *builder, unsigned index)
+static bool add_node(struct builder *builder, enum ct_node_kind kind, uint32_t subject,
+                     uint64_t address, uint32_t function_offset)
 {
-    const struct ct_path *path = builder->path;
-    struct ct_node_record key = {.parent = builder->id, .kind = CT_NODE_CUT};
+    const struct ct_node_record key = {.header.site = subject,
+                                       .parent = builder->id,
+                                       .kind = kind,
+                                       .address = address,
+                                       .function_offset = function_offset};
 
-    if (index == path->stack.count ? !path->stack.is_cut : step_of(path, index)->is_hidden)
-        return true;
-    if (index < path->stack.count) {
-        key.kind = CT_NODE_FRAME;
-        key.header.site = step_of(path, index)->module;
-        key.address = step_of(path, index)->address;
-        key.function_offset = path->stack.frames[index].pc - path->stack.frames[index].function;
-    }
     return move_to(builder, ct_tree_node(builder->tree, builder->records, &key));
 }
 
-struct ct_node_record *ct_path_add(struct ct_path *path, struct ct_tree *tree,
-                                   struct ct_records *records)
+static bool has_logical_at(const struct builder *builder, unsigned frame)
 {
-    struct builder builder = {path, tree, records, CT_TREE_ROOT, NULL};
-    unsigned calls = place_open_calls(path);
-
-    for (unsigned frame = path->stack.count + 1; frame-- > 0;) {
-        if (!add_frame(&builder, frame))
-            return NULL;
-        for (; calls > 0 && path->calls[calls - 1].frame == frame; calls--) {
-            if (!move_to(&builder,
-                         ct_tree_site(tree, records, builder.id, path->calls[calls - 1].site)))
-                return NULL;
-        }
-    }
-    return builder.node;
+    return builder->logical > 0 &&
+           builder->path->logical.frames[builder->logical - 1].native == frame;
 }
 
-bool ct_path_add_frames(struct ct_path *path, struct ct_tree *tree, struct ct_records *records,
-                        uint32_t *node)
+/* The index after the last frame stands for those that a cut stack lacks. */
+static bool add_native(struct builder *builder, unsigned index)
 {
-    struct builder builder = {path, tree, records, CT_TREE_ROOT, NULL};
+    struct ct_path *path = builder->path;
+
+    if (index > path->logical.cut_at)
+        return true;
+    if (index == path->logical.cut_at || (index == path->stack.count && path->stack.is_cut))
+        return add_node(builder, CT_NODE_CUT, 0, 0, 0);
+    if (index == path->stack.count)
+        return true;
+
+    const struct ct_step *step = ct_step_of(path, index);
+    const struct ct_frame *frame = &path->stack.frames[index];
+
+    if (step->is_hidden || step->interpreters & path->logical.hiding ||
+        has_logical_at(builder, index))
+        return true;
+    if (step->is_named)
+        return add_node(builder, CT_NODE_LOGICAL, 0, step->address, 0);
+    return add_node(builder, CT_NODE_FRAME, step->module, step->address,
+                    frame->pc - frame->function);
+}
+
+static bool add_frame(struct builder *builder, unsigned frame)
+{
+    const struct ct_path *path = builder->path;
+    bool has_room = add_native(builder, frame);
+
+    while (has_room && has_logical_at(builder, frame)) {
+        struct ct_named_place place = path->logical.frames[--builder->logical].place;
+
+        has_room = add_node(builder, CT_NODE_LOGICAL, place.line, place.name, 0);
+    }
+    while (has_room && builder->calls > 0 && path->calls[builder->calls - 1].frame == frame)
+        has_room = move_to(builder, ct_tree_site(builder->tree, builder->records, builder->id,
+                                                 path->calls[--builder->calls].site));
+    return has_room;
+}
+
+/* How many outer frames have a node that depends on nothing but them. */
+static unsigned count_plain_frames(const struct builder *builder)
+{
+    unsigned count = builder->path->stack.count;
+    unsigned outermost_call =
+        builder->calls > 0 ? builder->path->calls[builder->calls - 1].frame : 0;
+
+    if (builder->logical > 0 || (builder->calls > 0 && outermost_call == count))
+        return 0;
+    return builder->calls > 0 ? count - 1 - outermost_call : count;
+}
+
+static __attribute__((noinline)) bool add_fresh_frames(struct builder builder,
+                                                       struct ct_node_record **node)
+{
+    struct ct_path *path = builder.path;
+    unsigned plain = count_plain_frames(&builder);
+
+    path->placed = path->placed < plain ? path->placed : plain;
+
     unsigned frame = path->stack.count - path->placed;
 
     if (path->placed > 0)
-        builder.id = step_of(path, frame)->node;
+        move_to(&builder, ct_step_of(path, frame)->node);
     else if (!add_frame(&builder, frame))
         return false;
-    for (; frame-- > 0; path->placed++) {
+    while (frame-- > 0) {
         if (!add_frame(&builder, frame))
             return false;
-        step_of(path, frame)->node = builder.id;
+        ct_step_of(path, frame)->node = builder.node;
+        path->placed += path->placed < plain;
     }
-    *node = builder.id;
+    *node = builder.node;
     return true;
 }
 
-bool ct_path_add_inside(const struct ct_path *path, struct ct_tree *tree,
-                        struct ct_records *records, const void *outer, uint32_t *node)
+bool ct_path_add(struct ct_path *path, struct ct_tree *tree, struct ct_records *records,
+                 struct ct_node_record **node)
 {
-    struct builder builder = {path, tree, records, *node, NULL};
-    unsigned frame = frame_holding(&path->stack, 0, outer);
+    return add_fresh_frames((struct builder){path, tree, records, CT_TREE_ROOT, NULL,
+                                             path->stack.is_foreign ? 0 : place_open_calls(path),
+                                             find_logical_frames(path, records)},
+                            node);
+}
 
-    for (frame += frame == path->stack.count; frame-- > 0;) {
+bool ct_path_add_frames(struct ct_path *path, struct ct_tree *tree, struct ct_records *records,
+                        struct ct_node_record **node)
+{
+    const struct ct_step *innermost = ct_step_of(path, 0);
+
+    if (path->placed < path->stack.count || innermost->outer_interpreters != 0)
+        return add_fresh_frames((struct builder){path, tree, records, CT_TREE_ROOT, NULL, 0,
+                                                 find_logical_frames(path, records)},
+                                node);
+    *node = innermost->node;
+    return true;
+}
+
+bool ct_path_add_inside(struct ct_path *path, struct ct_tree *tree, struct ct_records *records,
+                        const void *outer, uint32_t *node)
+{
+    struct builder builder = {
+        path, tree, records, *node, NULL, 0, find_logical_frames(path, records)};
+    unsigned frame = ct_stack_frame_holding(&path->stack, 0, outer);
+
+    frame += frame == path->stack.count;
+    while (builder.logical > 0 && path->logical.frames[builder.logical - 1].native >= frame)
+        builder.logical--;
+    while (frame-- > 0) {
         if (!add_frame(&builder, frame))
             return false;
     }

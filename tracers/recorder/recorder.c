@@ -10,8 +10,10 @@
 #include "base/filter.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/file.h"
+#include "tracers/recorder/interpreters.h"
 #include "tracers/recorder/io.h"
 #include "tracers/recorder/open_traces.h"
+#include "tracers/recorder/perf_map.h"
 #include "tracers/recorder/process.h"
 #include "tracers/recorder/thread_buffer.h"
 
@@ -98,6 +100,8 @@ static void describe(const struct ct_recorder *recorder, struct ct_trace_header 
     header->selected_sites = recorder->selected_sites;
     header->matched_terms = recorder->matched_terms;
     header->sampling = recording->sampling;
+    memcpy(header->event_periods, recording->event_periods, sizeof header->event_periods);
+    header->flags |= recording->has_native_frames ? CT_TRACE_NATIVE_FRAMES : 0;
     put_text(header->filter, sizeof header->filter, recording->filter);
     put_text(header->stacks, sizeof header->stacks, recording->stacks);
     put_text(header->wrappers, sizeof header->wrappers, recording->wrappers);
@@ -262,6 +266,8 @@ void ct_recorder_forget(struct ct_recorder *recorder, void *buffer)
     if (buffer != NULL)
         ct_buffer_forget(buffer);
     ct_open_traces_after_fork();
+    ct_interpreters_after_fork();
+    ct_perf_map_after_fork();
     recorder->is_in_forked_child = true;
     ct_files_forget(recorder->files);
     ct_recorder_close(recorder);

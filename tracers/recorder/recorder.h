@@ -23,6 +23,8 @@ struct ct_recording {
     const char *stacks; /* in the mode tree: a filter */
     const char *wrappers;
     struct ct_sampling sampling;
+    uint64_t event_periods[CT_SAMPLE_EVENTS];
+    bool has_native_frames;
     struct ct_query query;
 };
 

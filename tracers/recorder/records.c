@@ -59,8 +59,7 @@ static void write_cut_mark(char *mark, const char *text)
         *mark++ = "0123456789abcdef"[hash % 16];
 }
 
-/* Copy at most @limit bytes to @base + @offset, unless @base is NULL. Return the next offset. */
-static size_t put_text(char *base, size_t offset, const char *text, size_t limit)
+size_t ct_records_put_text(char *base, size_t offset, const char *text, size_t limit)
 {
     size_t length = strnlen(text, limit + 1);
     bool is_cut = length > limit;
@@ -85,10 +84,10 @@ static size_t put_site_details(char *base, const calltap_site *site)
     unsigned count = arg_count + (calltap_site_result(site) != NULL);
     size_t offset = sizeof(struct ct_site_record) + count * sizeof(struct ct_site_arg);
 
-    offset = put_text(base, offset, calltap_site_domain(site), CT_MAX_TEXT);
-    offset = put_text(base, offset, calltap_site_name(site), CT_MAX_TEXT);
-    offset = put_text(base, offset, calltap_site_file(site), CT_MAX_TEXT);
-    offset = put_text(base, offset, calltap_site_function(site), CT_MAX_TEXT);
+    offset = ct_records_put_text(base, offset, calltap_site_domain(site), CT_MAX_TEXT);
+    offset = ct_records_put_text(base, offset, calltap_site_name(site), CT_MAX_TEXT);
+    offset = ct_records_put_text(base, offset, calltap_site_file(site), CT_MAX_TEXT);
+    offset = ct_records_put_text(base, offset, calltap_site_function(site), CT_MAX_TEXT);
     for (unsigned i = 0; i < count; i++) {
         const struct calltap_arg *arg =
             i < arg_count ? calltap_site_arg(site, i) : calltap_site_result(site);
@@ -96,14 +95,14 @@ static size_t put_site_details(char *base, const calltap_site *site)
         if (base != NULL)
             ((struct ct_site_arg *)(base + sizeof(struct ct_site_record)))[i] =
                 (struct ct_site_arg){arg->type, arg->size};
-        offset = put_text(base, offset, arg->name, MAX_ARG_TEXT);
-        offset = put_text(base, offset, arg->type_name, MAX_ARG_TEXT);
+        offset = ct_records_put_text(base, offset, arg->name, MAX_ARG_TEXT);
+        offset = ct_records_put_text(base, offset, arg->type_name, MAX_ARG_TEXT);
     }
     for (unsigned i = 0; i < count; i++) {
         const struct calltap_arg *arg =
             i < arg_count ? calltap_site_arg(site, i) : calltap_site_result(site);
 
-        offset = put_text(base, offset, arg->hints.enumerators ?: "", 2 * CT_MAX_TEXT);
+        offset = ct_records_put_text(base, offset, arg->hints.enumerators ?: "", 2 * CT_MAX_TEXT);
     }
     return offset;
 }

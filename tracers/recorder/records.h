@@ -17,6 +17,9 @@ void *ct_records_reserve(struct ct_records *records, enum ct_record_kind kind, u
                          size_t size);
 void ct_records_commit(struct ct_records *records, const struct ct_record *record);
 
+/* Copy at most @limit bytes to @base + @offset, unless @base is NULL. Return the next offset. */
+size_t ct_records_put_text(char *base, size_t offset, const char *text, size_t limit);
+
 /* Make sure that the trace describes @site. Return false if there is no room. */
 bool ct_records_describe_site(struct ct_records *records, const calltap_site *site);
 

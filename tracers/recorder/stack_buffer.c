@@ -56,11 +56,11 @@ void ct_stack_buffer_give_back(struct ct_stack_buffer *buffer)
 
 struct ct_origin ct_stack_buffer_add_path(struct ct_stack_buffer *buffer)
 {
-    struct ct_origin origin = {buffer->records.buffer_id, 0};
+    struct ct_node_record *node = NULL;
 
     ct_path_locate(&buffer->path, &buffer->records);
-    ct_path_add_frames(&buffer->path, &buffer->tree, &buffer->records, &origin.node);
-    return origin;
+    ct_path_add_frames(&buffer->path, &buffer->tree, &buffer->records, &node);
+    return (struct ct_origin){buffer->records.buffer_id, node != NULL ? node->id : 0};
 }
 
 struct ct_origin ct_stack_buffer_walk(struct ct_stack_buffer *buffer)

@@ -89,7 +89,7 @@ static void end_thread(void *thread_state, void *user)
     if (buffer == NULL)
         return;
     if (tracer->kind->end_thread != NULL && !tracer->recorder->is_finished)
-        tracer->kind->end_thread(buffer);
+        tracer->kind->end_thread(tracer, buffer);
     ct_stack_buffer_give_back(buffer);
 }
 
@@ -136,7 +136,7 @@ void ct_stack_tracer_complete(struct ct_stack_tracer *tracer)
     }
 
     if (!has_sites(tracer))
-        tell(tracer, "has found no site; add -w ", tracer->kind->wrapper);
+        tell(tracer, "has found no site; it needs ", tracer->kind->needs);
 
     struct ct_stack_buffer *buffer = ct_stack_buffer_take(&tracer->buffers);
 

@@ -12,10 +12,10 @@ struct ct_stack_tracer;
 
 struct ct_stack_tracer_kind {
     const char *name;
-    const char *wrapper; /* that has its sites */
-    size_t size;         /* of a struct that starts with struct ct_stack_tracer */
-    size_t buffer_size;  /* of one that starts with struct ct_stack_buffer */
-    size_t thread_size;  /* of one that starts with the thread's buffer, or NULL */
+    const char *needs;  /* what gives it its sites */
+    size_t size;        /* of a struct that starts with struct ct_stack_tracer */
+    size_t buffer_size; /* of one that starts with struct ct_stack_buffer */
+    size_t thread_size; /* of one that starts with the thread's buffer, or NULL */
     calltap_selector *select;
 
     /* Whether it selects @site. */
@@ -26,7 +26,7 @@ struct ct_stack_tracer_kind {
     void (*complete)(struct ct_stack_tracer *tracer, struct ct_stack_buffer *buffer);
 
     /* The thread of @buffer has ended. It may be NULL. */
-    void (*end_thread)(struct ct_stack_buffer *buffer);
+    void (*end_thread)(struct ct_stack_tracer *tracer, struct ct_stack_buffer *buffer);
 
     /* Free all that it knows of the trace, which may be closed already or never have begun. */
     void (*forget)(struct ct_stack_tracer *tracer);

@@ -78,6 +78,14 @@ void ct_store_mark_site(struct ct_store *store, uint32_t site_id);
 /* The id of the module with this hash, or CT_NO_MODULE. One caller is told to write its record. */
 uint32_t ct_store_module_id(struct ct_store *store, uint64_t identity, bool *is_new);
 
+/* The same for the name of a logical frame. False if there are too many. */
+bool ct_store_claim_name(struct ct_store *store, uint64_t name, bool *is_new);
+
+static inline bool ct_store_has_native_frames(const struct ct_store *store)
+{
+    return ct_store_header(store)->flags & CT_TRACE_NATIVE_FRAMES;
+}
+
 uint32_t ct_store_new_buffer(struct ct_store *store);
 
 bool ct_store_has_address(const struct ct_store *store, const void *address);

@@ -9,6 +9,7 @@
  */
 #include "tracers/recorder/tree.h"
 
+#include "format/samples.h"
 #include "tracers/recorder/ring.h"
 #include "tracers/recorder/system.h"
 
@@ -44,7 +45,7 @@ static bool grow(struct ct_tree *tree)
 
     if (table == NULL)
         return false;
-    *tree = (struct ct_tree){table, size, old.node_count};
+    *tree = (struct ct_tree){table, size, old.node_count, old.has_events};
     for (uint32_t i = 0; i < old.table_size; i++) {
         if (old.table[i] != NULL)
             *place_of(tree, old.table[i]) = old.table[i];
@@ -63,7 +64,9 @@ static CT_COLD entry add(struct ct_tree *tree, struct ct_records *records,
         return NULL;
     }
 
-    entry node = ct_records_reserve(records, CT_RECORD_NODE, key->header.site, sizeof *node);
+    entry node =
+        ct_records_reserve(records, CT_RECORD_NODE, key->header.site,
+                           tree->has_events ? sizeof(struct ct_event_node_record) : sizeof *node);
 
     if (node == NULL)
         return NULL;

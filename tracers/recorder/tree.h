@@ -15,6 +15,7 @@ struct ct_tree {
     struct ct_node_record **table; /* open addressing, at most half full */
     uint32_t table_size;
     uint32_t node_count;
+    bool has_events; /* its nodes are struct ct_event_node_record; set this while it is empty */
 };
 
 /*

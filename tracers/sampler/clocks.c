@@ -2,19 +2,15 @@
  * What sends a thread its signals.
  *
  * A CPU timer fires only at the kernel's tick, so for a higher rate a thread that proves busy also
- * gets a perf event. That counts user time alone: a signal raised inside a system call would make
- * it fail with EINTR. The timer, which fires on the way out of the kernel, then samples the rest.
+ * gets a perf event. That counts user time alone (see counters.c). The timer, which fires on the
+ * way out of the kernel, then samples the rest. A sampler of events alone has timers that never
+ * run.
  */
 #include "tracers/sampler/state.h"
 
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/system.h"
 
-#include <fcntl.h>
-#include <linux/perf_event.h>
-#include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 /*
@@ -47,12 +43,6 @@ static uint64_t own_system_ns(void)
     return all_ns - ct_clock_read_ns(clock_of(0, USER_TICKS));
 }
 
-/* A seccomp filter may answer perf_event_open() by killing the process. */
-static bool may_open_events(void)
-{
-    return prctl(PR_GET_SECCOMP) == 0;
-}
-
 uint64_t ct_kernel_tick_ns(void)
 {
     struct timespec tick = {0};
@@ -63,7 +53,20 @@ uint64_t ct_kernel_tick_ns(void)
 
 static bool needs_events(const struct ct_sampler *sampler)
 {
-    return sampler->clock == CT_SAMPLE_CPU && CT_NS_PER_SECOND / sampler->rate < sampler->tick_ns;
+    return sampler->clock == CT_SAMPLE_CPU && sampler->rate != 0 &&
+           CT_NS_PER_SECOND / sampler->rate < sampler->tick_ns;
+}
+
+static void start_counters(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid)
+{
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
+        if (sampler->event_periods[event] != 0 &&
+            !ct_counter_start(&target->counters[event], event, sampler->event_periods[event], tid,
+                              ct_handler_signal(), true) &&
+            errno != ESRCH)
+            calltap_notice("the events of some threads are missing: they got no counter, for a "
+                           "seccomp filter or the limit on locked memory");
+    }
 }
 
 bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid)
@@ -75,68 +78,41 @@ bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, 
         ._sigev_un._tid = tid,
     };
 
-    /* The first comes at any point of a period, so that short threads are not left out. */
-    const struct itimerspec times = {timespec_of(sampler->period_ns),
-                                     timespec_of(1 + ct_clock_ticks() % sampler->period_ns)};
-
     target->cpu_ns = 0;
     target->user_ns = ct_clock_read_ns(clock_of(tid, USER_TICKS));
     target->owed_ns = 0;
     target->has_timer =
         timer_create(sampler->clock == CT_SAMPLE_CPU ? clock_of(tid, ALL_TICKS) : CLOCK_MONOTONIC,
                      &event, &target->timer) == 0;
-    return target->has_timer && timer_settime(target->timer, 0, &times, NULL) == 0;
-}
+    if (target->has_timer)
+        start_counters(sampler, target, tid);
+    if (!target->has_timer || sampler->rate == 0)
+        return target->has_timer;
 
-/* The mapping keeps the event alive without a descriptor, and neither fork nor exec keeps it. */
-static void *map_event(int fd)
-{
-    const struct f_owner_ex owner = {F_OWNER_TID, gettid()};
+    /* The first comes at any point of a period, so that short threads are not left out. */
+    const struct itimerspec times = {timespec_of(sampler->period_ns),
+                                     timespec_of(1 + ct_clock_ticks() % sampler->period_ns)};
 
-    if (syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) != 0 ||
-        syscall(SYS_fcntl, fd, F_SETSIG, ct_handler_signal()) != 0 ||
-        syscall(SYS_fcntl, fd, F_SETFL, O_ASYNC) != 0)
-        return NULL;
-
-    void *page = mmap(NULL, getpagesize(), PROT_READ, MAP_SHARED, fd, 0);
-
-    return page == MAP_FAILED ? NULL : page;
+    return timer_settime(target->timer, 0, &times, NULL) == 0;
 }
 
 bool ct_event_start(const struct ct_sampler *sampler, struct ct_target *target)
 {
-    const struct perf_event_attr attributes = {
-        .type = PERF_TYPE_SOFTWARE,
-        .size = PERF_ATTR_SIZE_VER0,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = sampler->period_ns,
-        .exclude_kernel = true,
-        .exclude_hv = true,
-    };
-
     if (target->has_tried_event || !needs_events(sampler))
         return false;
     target->has_tried_event = true;
-
-    int fd = may_open_events()
-                 ? (int)syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC)
-                 : -1;
-
-    if (fd < 0)
+    if (!ct_counter_start(&target->event, CT_EVENT_CPU_CLOCK, sampler->period_ns, gettid(),
+                          ct_handler_signal(), sampler->has_events))
         return false;
-    target->event = map_event(fd);
-    ct_close_unseen(fd);
     target->system_ns = own_system_ns();
     target->cpu_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
-    return target->event != NULL;
+    return true;
 }
 
 void ct_event_stop(struct ct_target *target)
 {
-    if (target->event != NULL)
-        munmap(target->event, getpagesize());
+    ct_counter_stop(&target->event);
     target->has_tried_event = false;
-    target->event = NULL;
 }
 
 void ct_clocks_stop(struct ct_target *target)
@@ -145,6 +121,8 @@ void ct_clocks_stop(struct ct_target *target)
         timer_delete(target->timer);
     target->has_timer = false;
     ct_event_stop(target);
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++)
+        ct_counter_stop(&target->counters[event]);
 }
 
 bool ct_signal_is_tick(const siginfo_t *signal)
@@ -163,7 +141,7 @@ bool ct_clocks_were_held_off(const struct ct_sampler *sampler, struct ct_target 
     uint64_t earlier_ns = target->user_ns;
     struct timespec now;
 
-    if (clock_gettime(clock_of(tid, USER_TICKS), &now) != 0)
+    if (sampler->rate == 0 || clock_gettime(clock_of(tid, USER_TICKS), &now) != 0)
         return false;
     target->user_ns = now.tv_sec * CT_NS_PER_SECOND + now.tv_nsec;
     if (target->user_ns < earlier_ns + 2 * sampler->period_ns + LONGEST_UNSAMPLED_NS)
@@ -191,7 +169,7 @@ static uint64_t weigh_tick(struct ct_target *target, uint64_t timer_ns)
     uint64_t now_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     uint64_t earlier_ns = target->cpu_ns;
 
-    if (target->event != NULL && !was_tick_in_kernel(target) && now_ns > earlier_ns)
+    if (target->event.page != NULL && !was_tick_in_kernel(target) && now_ns > earlier_ns)
         return 0;
     target->cpu_ns = now_ns;
     if (earlier_ns == 0)
@@ -203,7 +181,9 @@ uint64_t ct_clocks_weigh(const struct ct_sampler *sampler, struct ct_target *tar
                          const siginfo_t *signal)
 {
     if (signal->si_code != SI_TIMER) {
-        target->cpu_ns += target->event != NULL ? sampler->period_ns : 0;
+        if (sampler->has_events && ct_counter_take(&target->event) == 0)
+            return 0;
+        target->cpu_ns += target->event.page != NULL ? sampler->period_ns : 0;
         return sampler->period_ns;
     }
 

@@ -20,25 +20,22 @@ struct interruption {
     const ucontext_t *context;
 };
 
-/* Once the trace is half full, a thread goes on in the tree of one that has ended. */
+/* What one sample stands for. */
+struct weight {
+    uint64_t ns;
+    uint64_t events[CT_SAMPLE_EVENTS];
+};
+
 static bool open_buffer(struct ct_sampler *sampler, struct ct_target *target)
 {
-    struct ct_store *store = sampler->recorder->store;
+    struct ct_sample_buffer *buffer = &target->buffer;
 
-    if (target->thread == NULL || target->records.store != store ||
-        ct_store_is_within(store, CT_SHARE_NEW_BUFFERS)) {
-        ct_tree_forget(&target->tree);
-        target->records = (struct ct_records){store, ct_store_new_buffer(store), NULL};
-        target->thread = ct_records_reserve(&target->records, CT_RECORD_SAMPLED_THREAD, 0,
-                                            sizeof *target->thread);
-        if (target->thread == NULL)
-            return false;
-        target->thread->start_ticks = ct_clock_ticks();
-        target->thread->origin = target->origin;
-        ct_records_commit(&target->records, &target->thread->header);
-    }
-    target->thread->tid = gettid();
-    target->thread->thread_count++;
+    if (!ct_sample_buffer_open(buffer, sampler->recorder->store, gettid(),
+                               &target->workspace->path))
+        return false;
+    if (buffer->thread->thread_count == 1)
+        buffer->thread->origin = target->origin;
+    buffer->tree.has_events = sampler->has_events;
     target->samples = 0;
     target->has_buffer = true;
     return true;
@@ -47,13 +44,13 @@ static bool open_buffer(struct ct_sampler *sampler, struct ct_target *target)
 static bool show_life(struct ct_sampler *sampler, struct ct_target *target)
 {
     ct_store_probe(sampler->recorder->store);
-    if ((!target->has_buffer || target->records.store != sampler->recorder->store) &&
+    if ((!target->has_buffer || target->buffer.records.store != sampler->recorder->store) &&
         !open_buffer(sampler, target))
         return false;
     if (target->samples < SAMPLES_BETWEEN_NAMES || target->samples % SAMPLES_BETWEEN_NAMES == 0)
-        prctl(PR_GET_NAME, target->thread->name);
+        prctl(PR_GET_NAME, target->buffer.thread->name);
     target->samples++;
-    target->thread->last_ticks = ct_clock_ticks();
+    target->buffer.thread->last_ticks = ct_clock_ticks();
     return true;
 }
 
@@ -63,7 +60,7 @@ static uint64_t waiting_part(const struct ct_sampler *sampler, struct ct_target 
 {
     uint64_t earlier_cpu_ns = target->cpu_ns;
 
-    if (sampler->clock != CT_SAMPLE_WALL)
+    if (sampler->clock != CT_SAMPLE_WALL || ns == 0)
         return 0;
     target->cpu_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     if (ct_was_in_blocking_call(context))
@@ -76,41 +73,62 @@ static uint64_t waiting_part(const struct ct_sampler *sampler, struct ct_target 
 
 static void count_apart(uint64_t *samples, uint64_t *total_ns, uint64_t ns)
 {
-    __atomic_fetch_add(samples, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(samples, ns > 0, __ATOMIC_RELAXED);
     __atomic_fetch_add(total_ns, ns, __ATOMIC_RELAXED);
 }
 
-static void record(struct ct_sampler *sampler, struct ct_target *target, const ucontext_t *context,
-                   uint64_t ns)
+static void charge(const struct ct_sampler *sampler, struct ct_sample_buffer *buffer,
+                   struct ct_node_record *node, const struct weight *weight, uint64_t waiting_ns)
 {
-    struct ct_sampling *sampling = ct_sampling_of(sampler);
-    uint64_t waiting_ns = waiting_part(sampler, target, context, ns);
-    struct ct_node_record *node = NULL;
+    const struct ct_recorder *recorder = sampler->recorder;
+    uint64_t now = buffer->thread->last_ticks;
+    uint64_t running_ns = weight->ns - waiting_ns;
 
-    if (show_life(sampler, target)) {
-        ct_unwind_context(context, &target->workspace->path.stack);
-        if (ct_path_locate(&target->workspace->path, &target->records)) {
-            count_apart(&sampling->overhead_samples, &sampling->overhead_ns, ns);
-            return;
-        }
-        node = ct_path_add(&target->workspace->path, &target->tree, &target->records);
-    }
-    if (node == NULL) {
-        count_apart(&sampling->lost_samples, &sampling->lost_ns, ns);
-        return;
-    }
-    node->time += ns;
+    node->time += weight->ns;
     node->waiting_ns += waiting_ns;
-    node->count++;
+    node->count += weight->ns > 0;
+    ct_sample_buffer_keep_time(buffer, recorder, node, CT_SOURCE_WAITING, waiting_ns,
+                               now - (uint64_t)((double)running_ns / recorder->ns_per_tick));
+    ct_sample_buffer_keep_time(buffer, recorder, node, CT_SOURCE_RUNNING, running_ns, now);
+    for (int event = 0; sampler->has_events && event < CT_SAMPLE_EVENTS; event++) {
+        ((struct ct_event_node_record *)node)->events[event] += weight->events[event];
+        ct_sample_buffer_keep_time(buffer, recorder, node, CT_SOURCE_EVENT + event,
+                                   weight->events[event], now);
+    }
 }
 
-static void sample(struct ct_sampler *sampler, struct ct_target *target, const ucontext_t *context)
+static void record(struct ct_sampler *sampler, struct ct_target *target, const ucontext_t *context,
+                   const struct weight *weight)
+{
+    struct ct_sampling *sampling = ct_sampling_of(sampler);
+    struct ct_sample_buffer *buffer = &target->buffer;
+    struct ct_path *path = &target->workspace->path;
+    uint64_t waiting_ns = waiting_part(sampler, target, context, weight->ns);
+    struct ct_node_record *node = NULL;
+
+    if (!show_life(sampler, target)) {
+        count_apart(&sampling->lost_samples, &sampling->lost_ns, weight->ns);
+        return;
+    }
+    ct_unwind_context(context, &path->stack);
+    if (ct_path_locate(path, &buffer->records))
+        count_apart(&sampling->overhead_samples, &sampling->overhead_ns, weight->ns);
+    else if (ct_path_add(path, &buffer->tree, &buffer->records, &node) && node != NULL)
+        charge(sampler, buffer, node, weight, waiting_ns);
+    else
+        count_apart(&sampling->lost_samples, &sampling->lost_ns, weight->ns);
+    for (int event = 0; node == NULL && event < CT_SAMPLE_EVENTS; event++)
+        buffer->thread->apart_events[event] += weight->events[event];
+}
+
+static void sample_time(struct ct_sampler *sampler, struct ct_target *target,
+                        const ucontext_t *context)
 {
     uint64_t start = ct_clock_ticks();
 
     if (target->owed_ns <= 0 || start < target->rest_until)
         return;
-    record(sampler, target, context, target->owed_ns);
+    record(sampler, target, context, &(struct weight){.ns = target->owed_ns});
 
     /* The shorter of two, since one may have been slow for being descheduled or growing the file.
      */
@@ -124,6 +142,20 @@ static void sample(struct ct_sampler *sampler, struct ct_target *target, const u
     target->owed_ns = ct_event_start(sampler, target) ? -(int64_t)sampler->tick_ns / 2 : 0;
 }
 
+/* Return whether there were any. */
+static bool take_events(const struct ct_sampler *sampler, struct ct_target *target,
+                        struct weight *weight)
+{
+    bool has_any = false;
+
+    for (int event = 0; sampler->has_events && event < CT_SAMPLE_EVENTS; event++) {
+        weight->events[event] =
+            ct_counter_take(&target->counters[event]) * sampler->event_periods[event];
+        has_any |= weight->events[event] > 0;
+    }
+    return has_any;
+}
+
 static bool has_workspace(struct ct_target *target)
 {
     if (target->workspace == NULL)
@@ -131,19 +163,25 @@ static bool has_workspace(struct ct_target *target)
     return target->workspace != NULL;
 }
 
+/* The events that the handler itself causes are dropped, so even a period of 1 makes progress. */
 static void weigh_and_sample(void *data)
 {
     const struct interruption *interruption = data;
+    struct ct_sampler *sampler = interruption->sampler;
     struct ct_target *target = interruption->target;
+    struct weight events = {0};
 
     ct_mask_enter_own_section();
+    if (take_events(sampler, target, &events))
+        record(sampler, target, interruption->context, &events);
 
-    uint64_t ns = ct_clocks_weigh(interruption->sampler, target, interruption->signal);
+    uint64_t ns = ct_clocks_weigh(sampler, target, interruption->signal);
 
     if (ns > 0) {
         target->owed_ns += (int64_t)ns;
-        sample(interruption->sampler, target, interruption->context);
+        sample_time(sampler, target, interruption->context);
     }
+    take_events(sampler, target, &events);
     ct_mask_leave_own_section();
 }
 
@@ -166,11 +204,12 @@ struct ct_origin ct_sample_origin(struct ct_sampler *sampler, struct ct_target *
 {
     if (!has_workspace(target) || !show_life(sampler, target))
         return (struct ct_origin){0};
+
+    struct ct_sample_buffer *buffer = &target->buffer;
+    struct ct_node_record *node = NULL;
+
     ct_unwind_here(&target->workspace->path.stack);
-    ct_path_locate(&target->workspace->path, &target->records);
-
-    const struct ct_node_record *node =
-        ct_path_add(&target->workspace->path, &target->tree, &target->records);
-
-    return (struct ct_origin){target->records.buffer_id, node == NULL ? 0 : node->id};
+    ct_path_locate(&target->workspace->path, &buffer->records);
+    ct_path_add(&target->workspace->path, &buffer->tree, &buffer->records, &node);
+    return (struct ct_origin){buffer->records.buffer_id, node == NULL ? 0 : node->id};
 }

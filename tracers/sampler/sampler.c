@@ -8,19 +8,27 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* A little off the round figure, so that samples do not keep step with the tick or the program. */
 #define NEARLY_A_SECOND_NS 991000000
 
+/* With those inside system calls, and calltap's own. */
+static uint64_t count_page_faults(const struct ct_sampler *sampler)
+{
+    struct rusage usage = {0};
+
+    if (sampler->event_periods[CT_EVENT_PAGE_FAULTS] != 0)
+        getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
 static void begin(struct ct_sampler *sampler)
 {
-    struct ct_sampling *sampling = ct_sampling_of(sampler);
-
-    sampling->rate = sampler->rate;
-    sampling->clock = sampler->clock;
     ct_sampler_publish(sampler);
     sampler->enabled_cpu_ns = ct_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID);
+    sampler->enabled_page_faults = count_page_faults(sampler);
 }
 
 static int enable(void *user)
@@ -71,9 +79,12 @@ static void disable(void *user)
         ct_targets_stop(sampler);
         ct_handler_remove();
     }
-    if (sampler->recorder->store != NULL && sampler->enabled_cpu_ns != 0)
+    if (sampler->recorder->store != NULL && sampler->enabled_cpu_ns != 0) {
         ct_sampling_of(sampler)->cpu_ns +=
             ct_clock_read_ns(CLOCK_PROCESS_CPUTIME_ID) - sampler->enabled_cpu_ns;
+        ct_store_header(sampler->recorder->store)->page_faults +=
+            count_page_faults(sampler) - sampler->enabled_page_faults;
+    }
     sampler->enabled_cpu_ns = 0;
     ct_sampler_unlock();
 }
@@ -100,8 +111,7 @@ static void continue_in_child(void *thread_state, void *user)
     ct_sampler_unlock();
 }
 
-int ct_sampler_create(struct ct_recorder *recorder, unsigned rate, enum ct_sample_clock clock,
-                      struct ct_sampler **out)
+int ct_sampler_create(struct ct_recorder *recorder, struct ct_sampler **out)
 {
     const struct calltap_hooks hooks = {sizeof hooks, enable, disable, continue_in_child};
     struct ct_sampler *sampler = *out = ct_pages_map(sizeof *sampler);
@@ -109,9 +119,13 @@ int ct_sampler_create(struct ct_recorder *recorder, unsigned rate, enum ct_sampl
     if (sampler == NULL)
         return calltap_fail(-ENOMEM, "out of memory for a sampler");
     sampler->recorder = recorder;
-    sampler->rate = rate;
-    sampler->clock = clock;
-    sampler->period_ns = NEARLY_A_SECOND_NS / rate;
+    sampler->rate = recorder->recording.sampling.rate;
+    sampler->clock =
+        recorder->recording.sampling.clock == CT_SAMPLE_WALL ? CT_SAMPLE_WALL : CT_SAMPLE_CPU;
+    sampler->period_ns = sampler->rate != 0 ? NEARLY_A_SECOND_NS / sampler->rate : 0;
+    sampler->event_periods = recorder->recording.event_periods;
+    for (int event = 0; event < CT_SAMPLE_EVENTS; event++)
+        sampler->has_events |= sampler->event_periods[event] != 0;
     sampler->tick_ns = ct_kernel_tick_ns();
     return ct_watcher_acquire()
                ?: calltap_tracer_create("sampler", sampler, &sampler->tracer)

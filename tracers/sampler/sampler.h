@@ -7,12 +7,11 @@
 struct ct_sampler;
 
 /*
- * Make a sampler, which is still disabled. @recorder must outlive its disable, and its tracer must
- * be the older, so that a forked child has its new trace first. Return 0, or an error with a
- * message; *@out may be set either way.
+ * Make a sampler for what the recording asks, which is still disabled. @recorder must outlive its
+ * disable, and its tracer must be the older, so that a forked child has its new trace first. Return
+ * 0, or an error with a message; *@out may be set either way.
  */
-int ct_sampler_create(struct ct_recorder *recorder, unsigned rate, enum ct_sample_clock clock,
-                      struct ct_sampler **out);
+int ct_sampler_create(struct ct_recorder *recorder, struct ct_sampler **out);
 
 /* NULL does nothing, and succeeds. One sampler can be enabled at a time. */
 int ct_sampler_enable(struct ct_sampler *sampler);

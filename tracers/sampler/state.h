@@ -2,8 +2,9 @@
 #ifndef CT_SAMPLER_STATE_H
 #define CT_SAMPLER_STATE_H
 
-#include "tracers/recorder/path.h"
+#include "tracers/sampler/counters.h"
 #include "tracers/sampler/preload.h"
+#include "tracers/sampler/sample_buffer.h"
 #include "tracers/sampler/sampler.h"
 
 #include <stdatomic.h>
@@ -29,32 +30,34 @@ struct ct_target {
     unsigned refusals; /* how often it has been found to block the signal */
     bool may_rejoin;   /* it blocked the signal that the sampler moved to */
     struct ct_origin origin;
+    struct ct_counter counters[CT_SAMPLE_EVENTS];
 
     /* Its own handler's, while the sampler is enabled. */
     bool has_tried_event;
-    void *event;         /* the mapping that keeps its perf event alive */
-    uint64_t system_ns;  /* with an event: its time in the kernel, at the last tick */
-    uint64_t cpu_ns;     /* its CPU clock, as far as samples have accounted for it; or 0 */
-    uint64_t user_ns;    /* its time in user code, at the last tick */
-    int64_t owed_ns;     /* to be added to its next sample */
-    uint64_t rest_until; /* in ticks: it takes no sample before */
+    struct ct_counter event; /* of its CPU time */
+    uint64_t system_ns;      /* with an event: its time in the kernel, at the last tick */
+    uint64_t cpu_ns;         /* its CPU clock, as far as samples have accounted for it; or 0 */
+    uint64_t user_ns;        /* its time in user code, at the last tick */
+    int64_t owed_ns;         /* to be added to its next sample */
+    uint64_t rest_until;     /* in ticks: it takes no sample before */
     uint64_t last_work;
     bool has_buffer; /* or else what follows is that of an earlier thread */
     unsigned samples;
-    struct ct_sampled_thread_record *thread;
-    struct ct_records records;
-    struct ct_tree tree;
+    struct ct_sample_buffer buffer;
     struct ct_workspace *workspace;
 };
 
 struct ct_sampler {
     struct ct_recorder *recorder;
     calltap_tracer *tracer;
-    unsigned rate;
+    unsigned rate; /* or 0 */
+    const uint64_t *event_periods;
+    bool has_events;
     enum ct_sample_clock clock;
     uint64_t period_ns;
     uint64_t tick_ns; /* the kernel's */
     uint64_t enabled_cpu_ns;
+    uint64_t enabled_page_faults;
     bool has_left;
 
     /* Apart from the targets, since a handler searches them for its own. 0 is a free place. */

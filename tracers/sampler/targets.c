@@ -139,7 +139,7 @@ void ct_targets_forget(struct ct_sampler *sampler)
     for (unsigned place = 0; place < sampler->place_count; place++) {
         struct ct_target *target = &sampler->targets[place];
 
-        ct_tree_forget(&target->tree);
+        ct_tree_forget(&target->buffer.tree);
         ct_pages_unmap(target->workspace, sizeof *target->workspace);
         memset(target, 0, sizeof *target);
         sampler->tids[place] = 0;

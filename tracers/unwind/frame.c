@@ -92,8 +92,9 @@ ct_walk_test_and_read(struct ct_walk *walk, uintptr_t address, uintptr_t *word)
     if (address < CT_SMALLEST_PAGE || address % sizeof *word != 0)
         return false;
 
-    /* It would report the test of a page, and the use of a word that the program never set. */
-    if (ct_is_under_valgrind())
+    /* valgrind would report the test of a page, and the use of a word that the program never set.
+     */
+    if (walk->is_foreign || ct_is_under_valgrind())
         return ct_safe_read(word, (const void *)address, sizeof *word) == sizeof *word;
     if (page < walk->readable_start || page >= walk->readable_end) {
         if (!ct_is_readable(page))

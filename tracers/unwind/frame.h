@@ -15,6 +15,7 @@ struct ct_walk {
     uintptr_t own_start; /* of the thread's own stack, as far as earlier walks have tested it */
     uintptr_t own_size;
     struct ct_walked_module module;
+    bool is_foreign;
     bool is_after_call; /* the pc is a return address, and not where the thread was interrupted */
 };
 

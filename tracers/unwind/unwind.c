@@ -3,9 +3,9 @@
  *
  * For each address, function.c finds its entry in .eh_frame, rules.c runs that entry's instructions
  * to learn where the caller's registers are, and frame.c reads them from the stack. plt.c covers
- * the stubs that have no entry. A return address is looked up one byte back, in its call, since the
- * call may be the last instruction of its function; an address that a signal interrupted is looked
- * up as it is.
+ * the stubs that have no entry, and a JIT compiler's code is passed by its frame pointer. A return
+ * address is looked up one byte back, in its call, since the call may be the last instruction of
+ * its function; an address that a signal interrupted is looked up as it is.
  *
  * This runs in a signal handler, on top of any code, the loader and malloc() included. So it
  * finds modules with _dl_find_object(), which takes no lock, and cache.c keeps rules without one.
@@ -22,11 +22,22 @@
 
 #include <dlfcn.h>
 
+enum {
+    LARGEST_GUESSED_FRAME = 1 << 20,
+};
+
 enum progress {
     HAS_CALLER,
     IS_OUTERMOST,
     IS_STUCK,
 };
+
+static atomic_bool trusts_frame_pointers;
+
+void ct_unwind_trust_frame_pointers(void)
+{
+    ct_store_relaxed(trusts_frame_pointers, true);
+}
 
 static bool find_top(struct ct_walk *walk, const struct ct_function *function,
                      const struct ct_rules *rules, uintptr_t *top)
@@ -129,6 +140,24 @@ CT_ALWAYS_INLINE enum progress step_plainly(struct ct_walk *walk,
     return arrive(walk, ct_plain_address(trail->return_address), has_moved);
 }
 
+/* It points at the caller's, with the return address above that. */
+static enum progress step_by_frame_pointer(struct ct_walk *walk, struct ct_frame *frame)
+{
+    uintptr_t *values = walk->registers.values;
+    uintptr_t pointer = values[CT_FRAME_POINTER];
+    uintptr_t caller;
+
+    if (!ct_load_relaxed(trusts_frame_pointers) ||
+        pointer - values[CT_STACK_POINTER] > LARGEST_GUESSED_FRAME ||
+        !ct_walk_read(walk, pointer + sizeof pointer, &caller) || caller == 0 ||
+        !ct_walk_read(walk, pointer, &values[CT_FRAME_POINTER]))
+        return IS_STUCK;
+    frame->top = values[CT_STACK_POINTER] = pointer + 2 * sizeof pointer;
+    walk->registers.pc = ct_plain_address(caller);
+    walk->is_after_call = true;
+    return HAS_CALLER;
+}
+
 static __attribute__((noinline)) enum progress step_anew(struct ct_walk *walk,
                                                          struct ct_frame *frame)
 {
@@ -141,7 +170,7 @@ static __attribute__((noinline)) enum progress step_anew(struct ct_walk *walk,
         return step(walk, &function, walk->module.stamp, frame);
     }
     if (walk->is_after_call || !ct_plt_step(walk))
-        return IS_STUCK;
+        return step_by_frame_pointer(walk, frame);
     frame->top = walk->registers.values[CT_STACK_POINTER];
     walk->is_after_call = true;
     return HAS_CALLER;
@@ -172,6 +201,7 @@ static __attribute__((flatten)) void walk_stack(struct ct_walk *walk, struct ct_
     enum progress progress = HAS_CALLER;
     unsigned count = 0;
 
+    stack->is_foreign = walk->is_foreign;
     stack->bottom = walk->registers.values[CT_STACK_POINTER];
     for (; progress == HAS_CALLER && count < CT_MAX_FRAMES; count++) {
         candidate = candidate > count ? candidate : count;
@@ -198,7 +228,7 @@ void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack)
 
 void ct_unwind_from(uintptr_t pc, uintptr_t stack_pointer, struct ct_stack *stack)
 {
-    struct ct_walk walk = {.registers.pc = pc};
+    struct ct_walk walk = {.registers.pc = pc, .is_foreign = true};
 
     walk.registers.values[CT_STACK_POINTER] = stack_pointer;
     walk_stack(&walk, stack);
@@ -209,6 +239,7 @@ CT_ALWAYS_INLINE void start_here(struct ct_walk *walk)
 {
     ct_registers_here(&walk->registers);
     walk->is_after_call = false;
+    walk->is_foreign = false;
     walk->module.object.dlfo_map_start = NULL;
     walk->module.object.dlfo_map_end = NULL;
     ct_walk_recall_stack(walk);
@@ -241,4 +272,15 @@ __attribute__((noinline, flatten)) void ct_unwind_visit(ct_frame_visitor *visit,
         progress = pass_frame(&walk, &frame, &trail);
     } while (visit(&frame, data) && progress == HAS_CALLER);
     ct_walk_remember_stack(&walk);
+}
+
+unsigned ct_stack_frame_holding(const struct ct_stack *stack, unsigned first, const void *address)
+{
+    for (unsigned i = first; i < stack->count; i++) {
+        uintptr_t bottom = i == 0 ? stack->bottom : stack->frames[i - 1].top;
+
+        if ((uintptr_t)address >= bottom && (uintptr_t)address < stack->frames[i].top)
+            return i;
+    }
+    return stack->count;
 }

@@ -37,6 +37,7 @@ struct ct_stack {
     uintptr_t bottom;
     struct ct_frame *frames; /* the innermost first */
     unsigned count;          /* at least 1 */
+    bool is_foreign;         /* it is another thread's */
     bool is_cut;             /* its outermost frames are missing */
 
     /* The user sets this to how many outer frames it has dealt with; a walk lowers it to those that
@@ -55,11 +56,19 @@ struct ct_stack {
 /* From where a signal interrupted the thread. */
 void ct_unwind_context(const ucontext_t *context, struct ct_stack *stack);
 
-/* Another thread's, which stands still there and will not go on. Its other registers are unknown.
+/*
+ * Another thread's, which sleeps there. It is read through the kernel, since it may go away. The
+ * other registers are unknown, which cuts a stack that needs a frame pointer.
  */
 void ct_unwind_from(uintptr_t pc, uintptr_t stack_pointer, struct ct_stack *stack);
 
 void ct_unwind_here(struct ct_stack *stack);
+
+/* From now on, code without frame information is taken to keep a chain of frame pointers. */
+void ct_unwind_trust_frame_pointers(void);
+
+/* The frame from @first outwards that holds @address, or the count of frames. */
+unsigned ct_stack_frame_holding(const struct ct_stack *stack, unsigned first, const void *address);
 
 /* Return false to end the walk. */
 typedef bool ct_frame_visitor(const struct ct_frame *frame, void *data);
