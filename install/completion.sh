@@ -20,7 +20,9 @@ _calltap_values() {
     *:--metric) echo peak live allocated allocations blame wait ;;
     *:--group) echo errno failed result caller thread ;;
     *:--measure) echo samples calls heap locks ;;
-    *:--sample-clock) echo cpu wall ;;
+    *:--sample-clock) echo cpu waits wall ;;
+    *:--sample-event) echo page-faults cycles instructions cache-misses branch-misses ;;
+    *:--frames) echo mixed native ;;
     *:-w | *:--wrap) _calltap_listed Wrappers ;;
     *:-p | *:--plugin | ctl:load | ctl:send) _calltap_listed Plug-ins ;;
     ctl:ctl | top:top | list:list) "$_calltap_program" ctl 2>/dev/null | awk 'NR > 1 { print $1 }' ;;

@@ -49,6 +49,10 @@ class Workers:
         return self.make("steady", "calltap")
 
     @cached_property
+    def handler(self) -> Path:
+        return self.make("handler", "calltap")
+
+    @cached_property
     def wrapper(self) -> Path:
         run("calltap", "wrap", "--header", SOURCES / "plain.h", "--library", self.libraries[0],
             "--name", "wrapped", "-o", self.folder / "wrapper")
