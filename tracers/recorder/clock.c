@@ -93,7 +93,7 @@ double calltap_ticks_to_ns(uint64_t ticks)
 
 uint64_t ct_clock_read_ns(clockid_t clock)
 {
-    struct timespec now;
+    struct timespec now = {0};
 
     clock_gettime(clock, &now);
     return (uint64_t)now.tv_sec * CT_NS_PER_SECOND + (uint64_t)now.tv_nsec;

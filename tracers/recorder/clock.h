@@ -12,6 +12,7 @@
 
 extern bool ct_clock_is_counter __attribute__((visibility("hidden")));
 
+/* 0 for the clock of a thread that has ended. */
 uint64_t ct_clock_read_ns(clockid_t clock);
 
 /* As pthread_getcpuclockid() gives it, but by the thread's id. 0 is the calling thread. */

@@ -35,6 +35,7 @@ struct wait_buffer {
     _Atomic pid_t sleeper; /* the thread that it has been made for, until somebody takes it over */
     struct ct_node_record *open;
     uint64_t settled_ticks; /* up to when the thread's time is accounted for */
+    uint64_t settled_ns;
     uint64_t settled_cpu_ns;
     uint64_t unplaced_ns;
     uint64_t uncounted_ns; /* less than a sample's worth */
@@ -69,19 +70,22 @@ static void charge(const struct ct_stack_tracer *tracer, struct wait_buffer *buf
 static void settle(const struct ct_stack_tracer *tracer, struct wait_buffer *buffer, pid_t tid)
 {
     struct ct_sampled_thread_record *thread = buffer->samples.thread;
-    double ns_per_tick = tracer->recorder->ns_per_tick;
     uint64_t cpu_ns = ct_clock_read_ns(ct_thread_cpu_clock(tid));
+    uint64_t wall_ns = ct_clock_read_ns(CLOCK_MONOTONIC);
     uint64_t now = ct_clock_ticks();
     uint64_t since = thread->waiting_since;
-    double idle_ns = (double)(int64_t)(now - buffer->settled_ticks) * ns_per_tick -
-                     (double)(cpu_ns - buffer->settled_cpu_ns);
-    double call_ns = since != 0 ? (double)(int64_t)(now - since) * ns_per_tick : 0;
+    double passed_ns = (double)(wall_ns - buffer->settled_ns);
+    double idle_ns = passed_ns - (double)(cpu_ns - buffer->settled_cpu_ns);
+    double call_ns = since >= buffer->settled_ticks && since < now
+                         ? passed_ns * (double)(now - since) / (double)(now - buffer->settled_ticks)
+                         : 0;
     double waited_ns = idle_ns < call_ns ? idle_ns : call_ns;
 
     thread->waiting_since = 0;
     if (cpu_ns < buffer->settled_cpu_ns)
         return;
     thread->last_ticks = buffer->settled_ticks = now;
+    buffer->settled_ns = wall_ns;
     buffer->settled_cpu_ns = cpu_ns;
     buffer->unplaced_ns += idle_ns > call_ns ? (uint64_t)(idle_ns - call_ns) : 0;
     if (buffer->unplaced_ns >= SHORTEST_ELSEWHERE_NS) {
@@ -119,6 +123,7 @@ static struct wait_buffer *take_buffer(struct ct_stack_tracer *tracer, pid_t tid
     }
     buffer->samples.thread->has_waits = true;
     buffer->settled_cpu_ns = ct_clock_read_ns(ct_thread_cpu_clock(tid));
+    buffer->settled_ns = ct_clock_read_ns(CLOCK_MONOTONIC);
     buffer->settled_ticks = ct_clock_ticks();
     return buffer;
 }
