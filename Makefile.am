@@ -25,6 +25,7 @@ api_HEADERS = \
 	api/calltap/base.h \
 	api/calltap/call.h \
 	api/calltap/calltap.h \
+	api/calltap/calltap.hpp \
 	api/calltap/control.h \
 	api/calltap/interpreter.h \
 	api/calltap/metric.h \
@@ -45,9 +46,12 @@ detail_HEADERS = \
 	api/calltap/detail/channel.h \
 	api/calltap/detail/code.h \
 	api/calltap/detail/each.h \
+	api/calltap/detail/generated.h \
+	api/calltap/detail/handshake.h \
 	api/calltap/detail/layer.h \
 	api/calltap/detail/lookup.h \
 	api/calltap/detail/module.h \
+	api/calltap/detail/optional.h \
 	api/calltap/detail/preload.h \
 	api/calltap/detail/reals.h \
 	api/calltap/detail/types.h \

@@ -8,6 +8,7 @@
 #include "core/registry/error.h"
 #include "core/registry/fork.h"
 #include "core/registry/lock.h"
+#include "core/registry/optional.h"
 
 #include <calltap/control.h>
 
@@ -18,6 +19,9 @@
 #include <sys/prctl.h>
 
 int __cxa_atexit(void (*function)(void *), void *argument, void *dso_handle);
+
+/* Another copy of the library serves the process, and has read the environment. */
+static bool is_spare;
 
 static void load_one(struct ct_span item, const char *filter)
 {
@@ -84,7 +88,8 @@ __attribute__((constructor)) static void start_up(void)
     struct ct_guard guard;
 
     ct_guard_begin_unlocked(&guard);
-    if (!ct_task_is_attaching()) {
+    is_spare = !ct_optional_start();
+    if (!is_spare && !ct_task_is_attaching()) {
         load_from_environment();
         open_to_commands(secure_getenv("CALLTAP_CONTROL") ?: "");
     }
@@ -96,7 +101,8 @@ static void shut_down(void *unused)
 {
     (void)unused;
     ct_endpoint_remove();
-    ct_explain_silence();
+    if (!is_spare)
+        ct_explain_silence();
     ct_plugins_stop_at_exit(NULL);
 }
 

@@ -48,7 +48,8 @@ struct calltap_abi_site {
     const struct calltap_abi_function *api; /* API functions only */
     uint64_t value_types; /* annotations only: the first value's type is in the lowest bits */
     const struct calltap_abi_note *notes; /* NULL, or one for each of api->args */
-    void (*address)(void); /* of an API function, or NULL; absent if the size says so */
+    void (*address)(void);       /* of an API function, or NULL; absent if the size says so */
+    const char *pretty_function; /* of C++, to name the site after; or NULL, or absent */
 };
 
 /* One for each executable or shared object. */

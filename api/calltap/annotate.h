@@ -2,7 +2,8 @@
  * Macros that put sites into your own code. Each costs one load and one branch while nobody
  * listens, and works from any context, signal handlers included. Names are string literals.
  *
- * With CALLTAP_DISABLE defined they compile to nothing, and the library need not be linked.
+ * With CALLTAP_OPTIONAL defined the library is not linked, and they work whenever the process has
+ * it. With CALLTAP_DISABLE defined they compile to nothing, and the library need not be linked.
  */
 #ifndef CALLTAP_ANNOTATE_H
 #define CALLTAP_ANNOTATE_H
@@ -21,7 +22,7 @@
  */
 #define CALLTAP_SCOPE(name) CALLTAP_SCOPE_(__COUNTER__, "" name)
 
-/** A scope that is named after the enclosing function. */
+/** A scope that is named after the enclosing function. <calltap/calltap.hpp> adds its class. */
 #define CALLTAP_FUNCTION() CALLTAP_SCOPE_(__COUNTER__, NULL)
 
 /** A scope around function(...), arguments included, with the value of that call. */

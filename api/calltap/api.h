@@ -9,6 +9,9 @@
  * A function has 0 to 20 parameters, none of them called "result". Function pointers and arrays
  * are written as type names: (int (*)(void *), visit), (int[2], fds).
  *
+ * With CALLTAP_OPTIONAL defined the library is not linked, and the functions are sites whenever the
+ * process has it. Only the setters, which are for tracers, still need it.
+ *
  * With CALLTAP_DISABLE defined the functions only forward, the setters give -ENOSYS, and the
  * library need not be linked.
  */

@@ -17,6 +17,12 @@
 #define CALLTAP_VERSION_MAJOR 0
 #define CALLTAP_VERSION_MINOR 1
 
+/* Where calltap does not run, optional sites are no sites. */
+#if defined(CALLTAP_OPTIONAL) && !defined(CALLTAP_DISABLE) && \
+    !(defined(__linux__) && defined(__LP64__) && (defined(__x86_64__) || defined(__aarch64__)))
+#define CALLTAP_DISABLE
+#endif
+
 #ifdef __cplusplus
 #define CALLTAP_BEGIN_DECLS_ extern "C" {
 #define CALLTAP_END_DECLS_ }

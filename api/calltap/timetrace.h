@@ -1,13 +1,21 @@
 /*
  * The time trace: each thread's newest CALLTAP_LOG events, in memory. Several can exist, each with
  * its own filter. These functions work while other threads log, and not from a signal handler.
+ *
+ * With CALLTAP_DISABLE defined they succeed, the trace is empty, and the library need not be
+ * linked.
  */
 #ifndef CALLTAP_TIMETRACE_H
 #define CALLTAP_TIMETRACE_H
 
 #include <calltap/base.h>
 
+#include <errno.h>
 #include <stdio.h>
+
+#if defined(CALLTAP_OPTIONAL) && !defined(CALLTAP_DISABLE)
+#include <calltap/detail/optional.h>
+#endif
 
 CALLTAP_BEGIN_DECLS_
 
@@ -17,6 +25,8 @@ enum {
     /* Also the events from before the time at which every ring that has wrapped still has data. */
     CALLTAP_TIMETRACE_ALL = 1,
 };
+
+#ifndef CALLTAP_DISABLE
 
 /**
  * Start to keep events. @options are those of the plug-in "timetrace", such as
@@ -46,7 +56,7 @@ CALLTAP_EXPORT_ int calltap_timetrace_reset(calltap_timetrace *timetrace);
 /** Free @timetrace, without waiting. Return: 0, -EINVAL, or -ENOMEM with it still running. */
 CALLTAP_EXPORT_ int calltap_timetrace_stop(calltap_timetrace *timetrace);
 
-#ifndef CALLTAP_DISABLE
+#ifndef CALLTAP_OPTIONAL
 /**
  * The time in the unit of the built-in tracers' clock, for CALLTAP_LOG_AT.
  *
@@ -61,8 +71,37 @@ CALLTAP_EXPORT_ uint64_t calltap_ticks(void);
  */
 CALLTAP_EXPORT_ double calltap_ticks_to_ns(uint64_t ticks);
 #else
+#define calltap_ticks() calltap_optional_ticks_()
+#define calltap_ticks_to_ns(ticks) calltap_optional_ticks_to_ns_(ticks)
+#endif
+
+#else
+
+#define calltap_timetrace_start(options, out) \
+    __extension__({                           \
+        (void)(options);                      \
+        *(out) = NULL;                        \
+        0;                                    \
+    })
+#define calltap_timetrace_print(timetrace, stream, flags) \
+    __extension__({                                       \
+        (void)(timetrace), (void)(stream), (void)(flags); \
+        0;                                                \
+    })
+#define calltap_timetrace_text(timetrace, flags, out)                    \
+    __extension__({                                                      \
+        (void)(timetrace), (void)(flags);                                \
+        (*(out) = (char *)__builtin_calloc(1, 1)) != NULL ? 0 : -ENOMEM; \
+    })
+#define calltap_timetrace_reset(timetrace) \
+    __extension__({                        \
+        (void)(timetrace);                 \
+        0;                                 \
+    })
+#define calltap_timetrace_stop(timetrace) calltap_timetrace_reset(timetrace)
 #define calltap_ticks() UINT64_C(0)
 #define calltap_ticks_to_ns(ticks) ((double)(ticks))
+
 #endif
 
 CALLTAP_END_DECLS_

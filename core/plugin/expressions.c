@@ -10,6 +10,7 @@
 #include "core/plugin/explain.h"
 #include "core/plugin/plugin.h"
 #include "core/registry/module.h"
+#include "core/registry/optional.h"
 
 #include <calltap/detail/preload.h>
 
@@ -102,7 +103,7 @@ void calltap_private_libraries_started(bool program_has_sites, void (*before_ref
     if (!ct_is_launched())
         return;
     on_refusal = before_refusal;
-    if (program_has_sites)
+    if (program_has_sites || ct_optional_is_in_program())
         ct_module_await_program(refuse_if_wrong);
     else
         refuse_if_wrong();

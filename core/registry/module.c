@@ -5,12 +5,21 @@
 #include "core/registry/lock.h"
 #include "core/registry/memory.h"
 #include "core/registry/provider.h"
+#include "core/registry/qualified_name.h"
 #include "core/registry/reclaim.h"
 #include "core/registry/update.h"
 
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
+
+/* A description is as long as the headers of its module made it. */
+#define HAS_MEMBER(description, member) \
+    ((description)->size > offsetof(struct calltap_abi_site, member))
+
+enum {
+    LONGEST_QUALIFIED_NAME = 512,
+};
 
 static _Atomic uint64_t lost_sites;
 
@@ -41,7 +50,7 @@ int ct_module_add_site(struct calltap_abi_module *module,
     cds_list_add(&gate->in_site, &site->gates);
     ct_reclaim_publish(gate->word, site->array);
     atomic_store_explicit(&site->is_loaded, true, memory_order_release);
-    if (description->size >= sizeof *description && description->address != NULL)
+    if (HAS_MEMBER(description, address) && description->address != NULL)
         ct_store_relaxed(site->address, (const void *)description->address);
     *out = site;
     return 0;
@@ -94,7 +103,7 @@ void ct_module_await_program(void (*hook)(void))
     on_program = hook;
 }
 
-static void tell_if_program(void *module)
+void ct_module_tell_if_program(void *module)
 {
     void (*hook)(void) = on_program;
     struct dl_find_object object;
@@ -106,12 +115,37 @@ static void tell_if_program(void *module)
     hook();
 }
 
+static int add_described_site(struct calltap_abi_module *module,
+                              const struct calltap_abi_site *description)
+{
+    char name[LONGEST_QUALIFIED_NAME];
+    calltap_site *site;
+
+    if (!HAS_MEMBER(description, pretty_function) || description->pretty_function == NULL ||
+        !ct_qualified_name(description->pretty_function, name, sizeof name))
+        return ct_module_add_site(module, description, &site);
+
+    struct calltap_abi_site renamed = *description;
+
+    renamed.function = name;
+    return ct_module_add_site(module, &renamed, &site);
+}
+
+void ct_module_add_sites(struct calltap_abi_module *module,
+                         const struct calltap_abi_site *const *first,
+                         const struct calltap_abi_site *const *end)
+{
+    for (; first < end; first++) {
+        if (add_described_site(module, *first) < 0)
+            lose_site();
+    }
+}
+
 static void add_sites(struct calltap_abi_module *module,
                       const struct calltap_abi_site *const *first,
                       const struct calltap_abi_site *const *end)
 {
     struct ct_guard guard;
-    calltap_site *site;
 
     if (first == end)
         return;
@@ -120,10 +154,7 @@ static void add_sites(struct calltap_abi_module *module,
             lose_site();
         return;
     }
-    for (; first < end; first++) {
-        if (ct_module_add_site(module, *first, &site) < 0)
-            lose_site();
-    }
+    ct_module_add_sites(module, first, end);
     ct_guard_end_without_jobs(&guard);
 }
 
@@ -132,7 +163,7 @@ void calltap_abi_register(struct calltap_abi_module *module,
                           const struct calltap_abi_site *const *end)
 {
     add_sites(module, first, end);
-    tell_if_program(module);
+    ct_module_tell_if_program(module);
 }
 
 /* The loader lists what dlopen() brings after the C library, and unloads nothing before that. */

@@ -8,11 +8,19 @@
 int ct_module_add_site(struct calltap_abi_module *module,
                        const struct calltap_abi_site *description, calltap_site **out);
 
+/* The same for several. Those that fail are counted as lost. */
+void ct_module_add_sites(struct calltap_abi_module *module,
+                         const struct calltap_abi_site *const *first,
+                         const struct calltap_abi_site *const *end);
+
 /* Needs the registry lock. */
 void ct_module_remove_sites(struct calltap_abi_module *module);
 
 /* Before main(): run @hook once the program itself has registered its sites. */
 void ct_module_await_program(void (*hook)(void));
+
+/* @module has registered its sites. */
+void ct_module_tell_if_program(void *module);
 
 uint64_t ct_module_lost_sites(void);
 

@@ -16,6 +16,7 @@
 #include "core/plugin/plugin.h"
 #include "core/registry/error.h"
 #include "core/registry/memory.h"
+#include "core/registry/optional.h"
 #include "core/registry/reclaim.h"
 #include "core/registry/sized.h"
 #include "core/registry/subscription.h"
@@ -180,7 +181,10 @@ int calltap_tracer_enable(calltap_tracer *tracer)
     struct ct_guard guard;
     int status = begin(tracer, &guard);
 
-    return status < 0 ? status : ct_guard_end(&guard, enable(tracer));
+    if (status < 0)
+        return status;
+    ct_optional_explain_copies();
+    return ct_guard_end(&guard, enable(tracer));
 }
 
 static int disable(calltap_tracer *tracer)

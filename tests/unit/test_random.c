@@ -185,6 +185,7 @@ static void toggle_module(int module)
                                                      NULL,
                                                      0,
                                                      NULL,
+                                                     NULL,
                                                      NULL};
         const struct calltap_abi_site *list = &description;
 

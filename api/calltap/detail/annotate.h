@@ -7,7 +7,7 @@
 
 #define CALLTAP_MAX_VALUES_ 16
 
-static inline __attribute__((format(printf, 1, 2), unused)) void
+static __inline__ __attribute__((format(printf, 1, 2), unused)) void
 calltap_check_format_(const char *format, ...)
 {
     (void)format;
@@ -23,6 +23,7 @@ calltap_check_format_(const char *format, ...)
 #ifdef CALLTAP_DISABLE
 
 #define CALLTAP_SCOPE_(n, name) (void)0
+#define CALLTAP_METHOD_SCOPE_(n) (void)0
 #define CALLTAP_CALL_(name, call) (call)
 #define CALLTAP_MENTION_(context, value) (void)sizeof(CALLTAP_VALUE_(value));
 #define CALLTAP_EVENT_(n, kind, name, ...)                                  \
@@ -41,21 +42,21 @@ CALLTAP_INLINE_ struct calltap_handle *calltap_open_scope_(calltap_abi_gate *gat
 {
     if (!CALLTAP_IS_OPEN_(*gate))
         return NULL;
-    calltap_abi_enter(gate, handle, NULL);
+    CALLTAP_ABI_(enter)(gate, handle, NULL);
     return handle;
 }
 
 CALLTAP_INLINE_ void calltap_close_scope_(struct calltap_handle *const *open)
 {
     if (__builtin_expect(*open != NULL, 0))
-        calltap_abi_leave(*open);
+        CALLTAP_ABI_(leave)(*open);
 }
 
 /* A site with no name takes its function's. */
-#define CALLTAP_DESCRIPTION_(kind, gate, name, function, types)                                \
+#define CALLTAP_DESCRIPTION_(kind, gate, name, function, types, pretty)                        \
     {                                                                                          \
         sizeof(struct calltap_abi_site), kind, __LINE__, gate, CALLTAP_DOMAIN, name, __FILE__, \
-            function, NULL, types, NULL, NULL                                                  \
+            function, NULL, types, NULL, NULL, pretty                                          \
     }
 
 #ifdef __cplusplus
@@ -68,6 +69,25 @@ CALLTAP_INLINE_ void calltap_close_scope_(struct calltap_handle *const *open)
 extern "C++" {
 namespace calltap_detail
 {
+#ifdef CALLTAP_OPTIONAL
+
+/* Files that link the library have the same names, and may be in the same module. */
+inline namespace optional_1
+{
+struct CALLTAP_HIDDEN_ registrar {
+    calltap_abi_site site;
+    calltap_abi_listed_site entry;
+
+    registrar(calltap_abi_site description, calltap_abi_gate *gate)
+        : site(description), entry{calltap_optional_1_.listed, &site}
+    {
+        site.gate = gate;
+        calltap_optional_1_.listed = &entry;
+    }
+};
+
+#else
+
 struct CALLTAP_HIDDEN_ registrar {
     registrar(calltap_abi_site description, calltap_abi_gate *gate)
     {
@@ -77,6 +97,8 @@ struct CALLTAP_HIDDEN_ registrar {
         calltap_abi_register(&calltap_module_, &list, &list + 1);
     }
 };
+
+#endif
 
 template <class Place> struct CALLTAP_HIDDEN_ site {
     static calltap_abi_gate gate;
@@ -119,20 +141,31 @@ struct CALLTAP_HIDDEN_ call_scope {
         return static_cast<Value &&>(value);
     }
 };
+
+#ifdef CALLTAP_OPTIONAL
+} // namespace optional_1
+#endif
 } // namespace calltap_detail
 }
 
-#define CALLTAP_SITE_(n, kind, name, types)                                                    \
-    constexpr const char *calltap_function_##n __attribute__((unused)) = __builtin_FUNCTION(); \
-    constexpr uint64_t calltap_types_##n __attribute__((unused)) = types;                      \
-    struct calltap_place_##n {                                                                 \
-        __attribute__((always_inline)) static calltap_abi_site describe()                      \
-        {                                                                                      \
-            return CALLTAP_DESCRIPTION_(kind, NULL, name, calltap_function_##n,                \
-                                        calltap_types_##n);                                    \
-        }                                                                                      \
+#define CALLTAP_SITE_(n, kind, name, types) CALLTAP_PRETTY_SITE_(n, kind, name, types, NULL)
+#define CALLTAP_PRETTY_SITE_(n, kind, name, types, pretty)                                         \
+    constexpr const char *calltap_function_##n __attribute__((unused)) = __builtin_FUNCTION();     \
+    constexpr uint64_t calltap_types_##n __attribute__((unused)) = types;                          \
+    struct calltap_place_##n {                                                                     \
+        __attribute__((always_inline)) static calltap_abi_site describe()                          \
+        {                                                                                          \
+            return CALLTAP_DESCRIPTION_(kind, NULL, name, calltap_function_##n, calltap_types_##n, \
+                                        pretty);                                                   \
+        }                                                                                          \
     }
 #define CALLTAP_GATE_(n) ::calltap_detail::site<calltap_place_##n>::registered_gate()
+
+#define CALLTAP_METHOD_SCOPE_(n) CALLTAP_NUMBERED_METHOD_SCOPE_(n)
+#define CALLTAP_NUMBERED_METHOD_SCOPE_(n)                                                   \
+    constexpr const char *calltap_pretty_##n __attribute__((unused)) = __PRETTY_FUNCTION__; \
+    CALLTAP_PRETTY_SITE_(n, CALLTAP_KIND_SCOPE, NULL, 0, calltap_pretty_##n);               \
+    CALLTAP_OPEN_SCOPE_(n)
 
 #define CALLTAP_CALL_(name, call) CALLTAP_NUMBERED_CALL_(__COUNTER__, name, call)
 #define CALLTAP_NUMBERED_CALL_(n, name, call)           \
@@ -144,10 +177,10 @@ struct CALLTAP_HIDDEN_ call_scope {
 
 #else
 
-#define CALLTAP_SITE_(n, kind, name, types)                                   \
-    static calltap_abi_gate calltap_gate_##n;                                 \
-    static const struct calltap_abi_site calltap_site_##n =                   \
-        CALLTAP_DESCRIPTION_(kind, &calltap_gate_##n, name, __func__, types); \
+#define CALLTAP_SITE_(n, kind, name, types)                                         \
+    static calltap_abi_gate calltap_gate_##n;                                       \
+    static const struct calltap_abi_site calltap_site_##n =                         \
+        CALLTAP_DESCRIPTION_(kind, &calltap_gate_##n, name, __func__, types, NULL); \
     static const struct calltap_abi_site *calltap_entry_##n CALLTAP_IN_SECTION_ = &calltap_site_##n
 #define CALLTAP_GATE_(n) calltap_gate_##n
 
@@ -161,8 +194,10 @@ struct CALLTAP_HIDDEN_ call_scope {
 
 /* The pointer stays in a register, so a scope that nobody listens to never touches its handle. */
 #define CALLTAP_SCOPE_(n, name) CALLTAP_NUMBERED_SCOPE_(n, name)
-#define CALLTAP_NUMBERED_SCOPE_(n, name)                         \
-    CALLTAP_SITE_(n, CALLTAP_KIND_SCOPE, name, 0);               \
+#define CALLTAP_NUMBERED_SCOPE_(n, name)           \
+    CALLTAP_SITE_(n, CALLTAP_KIND_SCOPE, name, 0); \
+    CALLTAP_OPEN_SCOPE_(n)
+#define CALLTAP_OPEN_SCOPE_(n)                                   \
     struct calltap_handle calltap_handle_##n;                    \
     struct calltap_handle *const calltap_open_##n                \
         __attribute__((cleanup(calltap_close_scope_), unused)) = \
@@ -186,7 +221,7 @@ struct CALLTAP_HIDDEN_ call_scope {
         if (CALLTAP_IS_OPEN_(CALLTAP_GATE_(n))) {                                       \
             union calltap_abi_value calltap_values_##n[] = {                            \
                 CALLTAP_EACH_(CALLTAP_WIDEN_, CALLTAP_NOTHING_, ~, ##__VA_ARGS__){0}};  \
-            calltap_abi_emit(&CALLTAP_GATE_(n), calltap_values_##n);                    \
+            CALLTAP_ABI_(emit)(&CALLTAP_GATE_(n), calltap_values_##n);                  \
         }                                                                               \
     } while (0)
 

@@ -74,16 +74,16 @@
 #define CALLTAP_MEMBER_FN_(type, name, ...) CALLTAP_MEMBER_(name, name##_params)
 #define CALLTAP_MEMBER_VOID_FN_(name, ...) CALLTAP_MEMBER_(name, name##_params)
 
-#define CALLTAP_HALF_SETTER_(setter, table_setter, tag, half)                 \
-    static inline __attribute__((unused)) int setter(calltap_tracer *tracer,  \
-                                                     const struct tag *table) \
-    {                                                                         \
-        return table_setter(tracer, half, table);                             \
+#define CALLTAP_HALF_SETTER_(setter, table_setter, tag, half)                     \
+    static __inline__ __attribute__((unused)) int setter(calltap_tracer *tracer,  \
+                                                         const struct tag *table) \
+    {                                                                             \
+        return table_setter(tracer, half, table);                                 \
     }
 
-#define CALLTAP_SETTER_HEAD_(setter, tag)                                        \
-    static inline int setter(calltap_tracer *tracer, enum calltap_abi_half half, \
-                             const struct tag *table)
+#define CALLTAP_SETTER_HEAD_(setter, tag)                                            \
+    static __inline__ int setter(calltap_tracer *tracer, enum calltap_abi_half half, \
+                                 const struct tag *table)
 
 #ifdef CALLTAP_DISABLE
 
@@ -139,7 +139,7 @@
 CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
 {
     if (*open != NULL)
-        calltap_abi_unwind(*open);
+        CALLTAP_ABI_(unwind)(*open);
 }
 
 /* Initialised and copied, never assigned: a struct may have const members. The result starts as 0.
@@ -164,15 +164,15 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
     struct tag calltap_params = {CALLTAP_JOIN_(CALLTAP_AS_INITIALISER_, ##__VA_ARGS__) \
                                      CALLTAP_ZERO_RESULT_}
 
-#define CALLTAP_DISPATCH_(gate, KEEP, call)                                                    \
-    struct calltap_handle calltap_own_handle;                                                  \
-    if (__builtin_expect(calltap_abi_enter(&gate, &calltap_own_handle, &calltap_params), 1)) { \
-        struct calltap_handle *calltap_open                                                    \
-            __attribute__((cleanup(calltap_unwind_if_open_), unused)) = &calltap_own_handle;   \
-        KEEP(call);                                                                            \
-        calltap_open = NULL;                                                                   \
-    }                                                                                          \
-    calltap_abi_leave(&calltap_own_handle)
+#define CALLTAP_DISPATCH_(gate, KEEP, call)                                                      \
+    struct calltap_handle calltap_own_handle;                                                    \
+    if (__builtin_expect(CALLTAP_ABI_(enter)(&gate, &calltap_own_handle, &calltap_params), 1)) { \
+        struct calltap_handle *calltap_open                                                      \
+            __attribute__((cleanup(calltap_unwind_if_open_), unused)) = &calltap_own_handle;     \
+        KEEP(call);                                                                              \
+        calltap_open = NULL;                                                                     \
+    }                                                                                            \
+    CALLTAP_ABI_(leave)(&calltap_own_handle)
 
 /* A function of its own, so that the idle path needs no stack frame. */
 #define CALLTAP_TRACED_(type, impl, traced, gate, tag, returned, KEEP, ...)                    \
@@ -224,7 +224,8 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
                                                  &function,                                \
                                                  0,                                        \
                                                  notes,                                    \
-                                                 address};                                 \
+                                                 address,                                  \
+                                                 NULL};                                    \
     static const struct calltap_abi_site *entry CALLTAP_IN_SECTION_ = &site;
 #define CALLTAP_SITE_FN_(type, name, ...)                                                       \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name,    \

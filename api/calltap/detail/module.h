@@ -4,7 +4,6 @@
 
 #include <calltap/detail/types.h>
 
-#define CALLTAP_HIDDEN_ __attribute__((visibility("hidden")))
 #define CALLTAP_IS_OPEN_(gate) \
     __builtin_expect(__atomic_load_n(&(gate), __ATOMIC_RELAXED) != NULL, 0)
 
@@ -13,10 +12,21 @@
 
 /* "retain" keeps the section from a linker's --gc-sections. */
 #if __has_attribute(retain)
-#define CALLTAP_IN_SECTION_ __attribute__((section("calltap_sites"), used, retain, aligned(8)))
+#define CALLTAP_IN_SECTION_ \
+    __attribute__((section(CALLTAP_SECTION_NAME_), used, retain, aligned(8)))
 #else
-#define CALLTAP_IN_SECTION_ __attribute__((section("calltap_sites"), used, aligned(8)))
+#define CALLTAP_IN_SECTION_ __attribute__((section(CALLTAP_SECTION_NAME_), used, aligned(8)))
 #endif
+
+#ifdef CALLTAP_OPTIONAL
+
+#include <calltap/detail/optional.h>
+
+#else
+
+#define CALLTAP_ABI_(function) calltap_abi_##function
+#define CALLTAP_SECTION_NAME_ "calltap_sites"
+#define CALLTAP_LOAD_PRIORITY_ CALLTAP_PRIORITY_
 
 CALLTAP_BEGIN_DECLS_
 extern const struct calltap_abi_site *const __start_calltap_sites[] CALLTAP_HIDDEN_
@@ -41,15 +51,17 @@ CALLTAP_INLINE_ void calltap_unload_module_(void)
         calltap_abi_unregister(&calltap_module_);
 }
 
+#endif
+
 /* Each file that may have sites gets this pair; the first to run serves the whole module. */
-#define CALLTAP_MODULE_HOOKS_(prefix)                                                 \
-    __attribute__((constructor(CALLTAP_PRIORITY_))) static void prefix##_load_(void)  \
-    {                                                                                 \
-        calltap_load_module_();                                                       \
-    }                                                                                 \
-    __attribute__((destructor(CALLTAP_PRIORITY_))) static void prefix##_unload_(void) \
-    {                                                                                 \
-        calltap_unload_module_();                                                     \
+#define CALLTAP_MODULE_HOOKS_(prefix)                                                     \
+    __attribute__((constructor(CALLTAP_LOAD_PRIORITY_))) static void prefix##_load_(void) \
+    {                                                                                     \
+        calltap_load_module_();                                                           \
+    }                                                                                     \
+    __attribute__((destructor(CALLTAP_PRIORITY_))) static void prefix##_unload_(void)     \
+    {                                                                                     \
+        calltap_unload_module_();                                                         \
     }
 
 #endif

@@ -4,7 +4,8 @@
 
 #include <calltap/abi.h>
 
-#define CALLTAP_INLINE_ static inline __attribute__((always_inline, unused))
+#define CALLTAP_INLINE_ static __inline__ __attribute__((always_inline, unused))
+#define CALLTAP_HIDDEN_ __attribute__((visibility("hidden")))
 
 /*
  * Both languages define:

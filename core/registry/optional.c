@@ -1,0 +1,216 @@
+/*
+ * The library's half of the handshake in <calltap/detail/handshake.h>.
+ *
+ * A module and the library may start at the same time on two threads, and then both may call
+ * join(). The module's state goes from waiting to joined by one compare-and-swap under the registry
+ * lock, so its sites register once, with one copy of the library, and never after its destructor.
+ *
+ * Of two copies of the library, the loader binds all users to the first in the global scope. The
+ * other then stays out of the way. Two that were each loaded with RTLD_LOCAL cannot be joined: each
+ * has its own registry, and says so once it has a tracer.
+ */
+#include "core/registry/optional.h"
+
+#include "core/registry/lock.h"
+#include "core/registry/module.h"
+
+#include <calltap/detail/handshake.h>
+#include <calltap/detail/lookup.h>
+#include <calltap/timetrace.h>
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+enum {
+    NOTICE_SIZE = 256,
+    ROOM_OF_A_MODULE = 64, /* as detail/optional.h makes it */
+};
+
+_Static_assert(sizeof(struct calltap_abi_optional) <= ROOM_OF_A_MODULE, "it needs a new version");
+_Static_assert(sizeof(struct calltap_segment_) == sizeof(Elf64_Phdr), "segments are of ELF64");
+
+/* For a core that is linked without the built-in tracers. */
+#pragma weak calltap_notice
+#pragma weak calltap_ticks
+#pragma weak calltap_ticks_to_ns
+
+CALLTAP_NOTED_VARIABLE_("ct_started_library", "8", "library", "1");
+extern const struct calltap_abi_library *ct_started_library __attribute__((visibility("hidden")));
+
+static const struct calltap_abi_library library;
+
+static _Atomic(const void *) other_copy; /* an address in it */
+static atomic_bool has_had_tracer;
+static atomic_bool has_explained;
+
+static const char *path_of(const void *address)
+{
+    const struct link_map *map = calltap_map_of_(address);
+
+    return map != NULL && *map->l_name != '\0' ? map->l_name : "the program";
+}
+
+static void say(const char *text)
+{
+    if (calltap_notice != NULL)
+        calltap_notice(text);
+    else
+        calltap_warn("%s", text);
+}
+
+static void explain_other_copy(void)
+{
+    char text[NOTICE_SIZE];
+
+    if (other_copy == NULL || !has_had_tracer || atomic_exchange(&has_explained, true))
+        return;
+    snprintf(text, sizeof text,
+             "this process has a second copy of calltap, whose sites are not seen here; preload "
+             "one copy to share them. The other is %.130s",
+             path_of(other_copy));
+    say(text);
+}
+
+void ct_optional_explain_copies(void)
+{
+    has_had_tracer = true;
+    explain_other_copy();
+}
+
+static void meet(const struct calltap_abi_library *other)
+{
+    other_copy = other;
+    explain_other_copy();
+}
+
+static void refuse_newer(const void *module, uint32_t version)
+{
+    char text[NOTICE_SIZE];
+
+    snprintf(text, sizeof text,
+             "the sites of %.130s are not traced: they need a newer calltap (handshake %u; this "
+             "one has %d)",
+             path_of(module), version, CALLTAP_HANDSHAKE_VERSION_);
+    say(text);
+}
+
+static void add_sites(struct calltap_abi_optional *optional)
+{
+    __atomic_store_n(&optional->library, &library, __ATOMIC_RELEASE);
+    ct_module_add_sites(&optional->module, optional->first, optional->end);
+    for (const struct calltap_abi_listed_site *listed = optional->listed; listed != NULL;
+         listed = listed->next)
+        ct_module_add_sites(&optional->module, &listed->site, &listed->site + 1);
+}
+
+static void join(void *module, uint32_t version)
+{
+    struct calltap_abi_optional *optional = module;
+    const void *waiting = optional;
+    struct ct_guard guard;
+
+    if (version > CALLTAP_HANDSHAKE_VERSION_) {
+        refuse_newer(module, version);
+        return;
+    }
+    if (ct_guard_begin_unasked(&guard) < 0)
+        return;
+
+    /* (L) pairs with (I) in calltap_load_module_(). */
+    bool is_ours = __atomic_compare_exchange_n(&optional->state, &waiting, &library, false,
+                                               __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+
+    if (is_ours)
+        add_sites(optional);
+    ct_guard_end_without_jobs(&guard);
+    if (is_ours)
+        ct_module_tell_if_program(module);
+}
+
+/* The lock is taken first, to wait for a join() that is under way. */
+static void part(struct calltap_abi_module *module)
+{
+    struct ct_guard guard;
+
+    if (ct_guard_begin_unasked(&guard) < 0)
+        return;
+    ct_module_remove_sites(module);
+    ct_guard_end_without_jobs(&guard);
+}
+
+static const struct calltap_abi_library library = {
+    .size = sizeof library,
+    .meet = meet,
+    .join = join,
+    .part = part,
+    .enter = calltap_abi_enter,
+    .leave = calltap_abi_leave,
+    .unwind = calltap_abi_unwind,
+    .emit = calltap_abi_emit,
+    .ticks = calltap_ticks,
+    .ticks_to_ns = calltap_ticks_to_ns,
+};
+
+static int search_notes(const char *owner, int (*visit)(void *, uint32_t, void *))
+{
+    struct calltap_note_search_ search = {owner, __builtin_strlen(owner) + 1, visit, NULL};
+
+    return calltap_each_loaded_(calltap_search_notes_, &search);
+}
+
+static int visit_module(void *module, uint32_t version, void *unused)
+{
+    (void)unused;
+    join(module, version);
+    return 0;
+}
+
+static int visit_copy(void *variable, uint32_t type, void *unused)
+{
+    const struct calltap_abi_library *other =
+        __atomic_load_n((const struct calltap_abi_library **)variable, __ATOMIC_ACQUIRE);
+
+    (void)type;
+    (void)unused;
+    if (other != NULL && other != &library) {
+        other->meet(&library);
+        meet(other);
+    }
+    return 0;
+}
+
+/* No program takes the address of this function, which would make the answer its own stub. */
+static const void *find_copy_in_front(void)
+{
+    struct calltap_dlerror_ saved = calltap_save_dlerror_();
+    const void *symbol = dlsym(RTLD_DEFAULT, "calltap_abi_set_table");
+
+    calltap_restore_dlerror_(saved);
+    return symbol != NULL && calltap_map_of_(symbol) != calltap_map_of_(&library) ? symbol : NULL;
+}
+
+bool ct_optional_start(void)
+{
+    other_copy = find_copy_in_front();
+    if (other_copy != NULL)
+        return false;
+
+    /* (K) pairs with (J) in calltap_take_library_(). */
+    __atomic_store_n(&ct_started_library, &library, __ATOMIC_SEQ_CST);
+    search_notes(CALLTAP_LIBRARY_OWNER_, visit_copy);
+    search_notes(CALLTAP_MODULE_OWNER_, visit_module);
+    return true;
+}
+
+static int is_in_program(void *module, uint32_t version, void *unused)
+{
+    const struct link_map *map = calltap_map_of_(module);
+
+    (void)unused;
+    return version <= CALLTAP_HANDSHAKE_VERSION_ && map != NULL && *map->l_name == '\0';
+}
+
+bool ct_optional_is_in_program(void)
+{
+    return search_notes(CALLTAP_MODULE_OWNER_, is_in_program);
+}
