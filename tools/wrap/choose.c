@@ -23,6 +23,11 @@ static bool matches(const char *filter, const struct function *function)
     return calltap_filter_match(filter, "", function->name) > 0;
 }
 
+static bool is_exported(const struct job *job, const struct function *function)
+{
+    return !function->is_static && g_hash_table_contains(job->library.symbols, function->name);
+}
+
 void choose_candidates(struct job *job)
 {
     g_autoptr(GHashTable) own_files = g_hash_table_new(g_str_hash, g_str_equal);
@@ -30,7 +35,8 @@ void choose_candidates(struct job *job)
     for (unsigned i = 0; i < job->functions->len; i++) {
         const struct function *function = job->functions->pdata[i];
 
-        if (g_hash_table_contains(job->library.symbols, function->name))
+        if (is_exported(job, function) ||
+            (function->is_static && is_beside_headers(job, function->file)))
             g_hash_table_add(own_files, function->file);
     }
     for (unsigned i = 0; i < job->functions->len; i++) {
@@ -42,8 +48,11 @@ void choose_candidates(struct job *job)
         }
         if (job->exclude != NULL && matches(job->exclude, function))
             function->left_alone = "the recipe excludes it";
-        if (!g_hash_table_contains(job->library.symbols, function->name))
+        if (!is_exported(job, function))
             function->left_alone = "the library does not export it";
+        if (function->is_static ||
+            (function->is_inline && (job->is_optional || !is_exported(job, function))))
+            function->left_alone = "it is inline, so its callers have their own copies";
 
         /* Such as those of the system's headers, which the library's include. */
         function->is_unlisted =
@@ -181,6 +190,43 @@ static void group_aliases(struct job *job)
     }
 }
 
+static bool has_alias(const struct job *job, const char *name)
+{
+    uint64_t address = address_of(job, name);
+    GHashTableIter each;
+    void *other;
+
+    g_hash_table_iter_init(&each, job->library.symbols);
+    while (address != 0 && g_hash_table_iter_next(&each, &other, NULL)) {
+        if (address_of(job, other) == address && strcmp(other, name) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* Why giving the function's body another symbol would fail, or change what the library does. */
+static const char *find_renaming_obstacle(const struct job *job, const struct function *function)
+{
+    const GArray *versions = g_hash_table_lookup(job->library.symbols, function->name);
+    const struct symbol *symbol = &g_array_index(versions, struct symbol, 0);
+
+    if (strcmp(function->name, function->c_name) != 0)
+        return "its declaration gives it another symbol";
+    if (versions->len > 1 || !symbol->is_default)
+        return "it has older symbol versions";
+    if (symbol->is_weak)
+        return "it is weak, so that a program can replace it";
+    if (has_alias(job, function->name))
+        return "it has an alias";
+    if (function->prototype == NULL)
+        return "it takes a transparent union or an array of variable arrays";
+    if (g_hash_table_contains(job->library.pointed_at, function->name) &&
+        !function->is_never_compared)
+        return "the library takes its address, which would no longer equal its users'; if it never "
+               "compares the two, a recipe can say 'compared = false'";
+    return NULL;
+}
+
 bool choose_functions(struct job *job, GError **error)
 {
     bool has_any = false;
@@ -188,6 +234,10 @@ bool choose_functions(struct job *job, GError **error)
     for (unsigned i = 0; i < job->functions->len; i++) {
         struct function *function = job->functions->pdata[i];
 
+        if (function->left_alone == NULL && function->is_variadic && job->is_compiled_in)
+            function->left_alone = "it is variadic";
+        if (function->left_alone == NULL && job->is_optional)
+            function->left_alone = find_renaming_obstacle(job, function);
         if (function->left_alone == NULL && function->is_variadic &&
             function->parameters->len == function->fixed_count && !find_twin(job, function))
             function->left_alone =
@@ -197,8 +247,14 @@ bool choose_functions(struct job *job, GError **error)
         if (function->left_alone == NULL)
             has_any |= add_symbols(job, function, function->name, -1);
     }
-    group_aliases(job);
-    if (!has_any)
+    if (!job->is_optional)
+        group_aliases(job);
+    if (!has_any && job->library_name == NULL)
+        g_set_error(error, WRAP_ERROR, 0,
+                    "%s declares no function that can be wrapped; one of the system's headers "
+                    "needs --library",
+                    job->library.soname);
+    else if (!has_any)
         g_set_error(error, WRAP_ERROR, 0,
                     "the headers and %s have no function in common that can be wrapped%s",
                     job->library.soname,

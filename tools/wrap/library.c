@@ -70,6 +70,13 @@ static const char *version_name(Elf *elf, struct section definitions, unsigned i
     return NULL;
 }
 
+static void add_symbol(GHashTable *table, struct symbol symbol)
+{
+    if (!g_hash_table_contains(table, symbol.name))
+        g_hash_table_insert(table, (char *)symbol.name, g_array_new(FALSE, FALSE, sizeof symbol));
+    g_array_append_val(g_hash_table_lookup(table, symbol.name), symbol);
+}
+
 static void read_symbols(Elf *elf, struct section symbols, GHashTable *table)
 {
     struct section versions = find_section(elf, SHT_GNU_versym);
@@ -86,13 +93,56 @@ static void read_symbols(Elf *elf, struct section symbols, GHashTable *table)
             continue;
         gelf_getversym(versions.data, i, &version);
 
-        struct symbol symbol = {name, version_name(elf, definitions, version & ~VERSION_HIDDEN),
-                                !(version & VERSION_HIDDEN), stored.st_value, -1};
+        struct symbol symbol = {name,
+                                version_name(elf, definitions, version & ~VERSION_HIDDEN),
+                                !(version & VERSION_HIDDEN),
+                                stored.st_value,
+                                -1,
+                                GELF_ST_BIND(stored.st_info) == STB_WEAK};
 
-        if (!g_hash_table_contains(table, name))
-            g_hash_table_insert(table, (char *)name, g_array_new(FALSE, FALSE, sizeof symbol));
-        g_array_append_val(g_hash_table_lookup(table, name), symbol);
+        add_symbol(table, symbol);
     }
+}
+
+static GArray *read_relocations(Elf *elf)
+{
+    GArray *relocations = g_array_new(FALSE, FALSE, sizeof(GElf_Rela));
+    GElf_Shdr header;
+    GElf_Rela relocation;
+
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
+        if (gelf_getshdr(section, &header) == NULL || header.sh_type != SHT_RELA ||
+            !(header.sh_flags & SHF_ALLOC))
+            continue;
+        for (int i = 0; gelf_getrela(elf_getdata(section, NULL), i, &relocation) != NULL; i++)
+            g_array_append_val(relocations, relocation);
+    }
+    return relocations;
+}
+
+static bool is_jump_slot(unsigned type)
+{
+    return type == R_X86_64_JUMP_SLOT || type == R_AARCH64_JUMP_SLOT;
+}
+
+/*
+ * Any relocation but a jump slot wants a function's address. A library that was built with -fno-plt
+ * has no jump slots and makes its calls that way too, so there each callee counts.
+ */
+static GHashTable *read_pointed_at(Elf *elf, struct section symbols)
+{
+    g_autoptr(GArray) relocations = read_relocations(elf);
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    GElf_Sym symbol;
+
+    for (unsigned i = 0; i < relocations->len; i++) {
+        GElf_Xword info = g_array_index(relocations, GElf_Rela, i).r_info;
+
+        if (!is_jump_slot(GELF_R_TYPE(info)) &&
+            gelf_getsym(symbols.data, (int)GELF_R_SYM(info), &symbol) != NULL)
+            g_hash_table_add(names, elf_strptr(elf, symbols.strings, symbol.st_name) ?: "");
+    }
+    return names;
 }
 
 static char *read_soname(Elf *elf, const char *path)
@@ -132,10 +182,24 @@ bool library_read(struct job *job, GError **error)
                     "%s is not a shared library; if it is a linker script, give the soname", path);
         return false;
     }
-    job->library.symbols = g_hash_table_new(g_str_hash, g_str_equal);
     job->library.soname = read_soname(elf, path);
     job->library.oldest_version =
         version_name(elf, find_section(elf, SHT_GNU_verdef), VER_NDX_GLOBAL + 1);
     read_symbols(elf, symbols, job->library.symbols);
+    job->library.pointed_at = read_pointed_at(elf, symbols);
     return true;
+}
+
+/* With no library to read, it is taken to have what its own headers declare. */
+void library_assume(struct job *job)
+{
+    job->library.soname = job->headers->pdata[job->headers->len - 1];
+    job->library.pointed_at = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; i < job->functions->len; i++) {
+        const struct function *function = job->functions->pdata[i];
+
+        if (!function->is_static && is_beside_headers(job, function->file))
+            add_symbol(job->library.symbols,
+                       (struct symbol){.name = function->name, .is_default = true, .extra_at = -1});
+    }
 }

@@ -6,12 +6,16 @@
 #include <stdio.h>
 #include <string.h>
 
+#define NEEDED_OPTIONS "wrap needs --header, --library, --name and -o, and nothing else"
+
 static char **headers;
 static char **include_folders;
 static char **definitions;
 static char **packages;
 static char *output;
 static gboolean is_for_authors;
+static gboolean is_optional;
+static gboolean only_checks;
 static gboolean stops_at_source;
 static gboolean traces_nested;
 static struct job job;
@@ -35,6 +39,10 @@ static const GOptionEntry options[] = {
      "Always trace the library's calls to itself too", NULL},
     {"source-only", 0, 0, G_OPTION_ARG_NONE, &is_for_authors,
      "Write only the API declaration, to compile into the library", NULL},
+    {"optional", 0, 0, G_OPTION_ARG_NONE, &is_optional,
+     "With --source-only: a layer that needs no edits and no calltap", NULL},
+    {"check", 0, 0, G_OPTION_ARG_NONE, &only_checks,
+     "With --source-only: write nothing, and fail if DIR is out of date", NULL},
     {"no-build", 0, 0, G_OPTION_ARG_NONE, &stops_at_source,
      "Write the wrapper's source, for a build system to compile", NULL},
     G_OPTION_ENTRY_NULL,
@@ -78,7 +86,9 @@ static bool gather_flags(GError **error)
 {
     GStrv words = packages != NULL ? ask_pkg_config(packages, error) : g_new0(char *, 1);
 
-    job.flags = add_words(g_ptr_array_new(), "-D", (char *[]){"_GNU_SOURCE", NULL});
+    /* An optional layer is compiled with its project's flags, which may lack it. */
+    job.flags =
+        add_words(g_ptr_array_new(), "-D", (char *[]){is_optional ? NULL : "_GNU_SOURCE", NULL});
     add_words(add_words(job.flags, "-I", include_folders), "-D", definitions);
     job.library_folders = g_ptr_array_new();
     for (char **word = words; word != NULL && *word != NULL; word++) {
@@ -154,15 +164,27 @@ static bool compile(const char *folder, GError **error)
     return run(add_words(command, "", own_flags), error) != NULL;
 }
 
+/* @put writes a file, or checks it. */
+static bool put_layer(const char *folder, bool (*put)(const char *, const char *, GError **),
+                      GError **error)
+{
+    return put(path_in(folder, "_trace.h"), emit_layer_header(&job), error) &&
+           put(path_in(folder, "_trace.c"), emit_layer_definitions(&job), error) &&
+           (!is_optional || put(path_in(folder, "_rename.h"), emit_renames(&job), error));
+}
+
+static bool write_file(const char *path, const char *text, GError **error)
+{
+    return g_file_set_contents(path, text, -1, error);
+}
+
 static bool write_files(const char *folder, GError **error)
 {
-    if (!g_file_set_contents(path_in(folder, "_trace.h"), emit_header(&job, is_for_authors), -1,
-                             error))
-        return false;
     if (is_for_authors)
-        return g_file_set_contents(path_in(folder, "_trace.c"), emit_definitions(&job), -1, error);
-    return g_file_set_contents(path_in(folder, "_wrapper.c"), emit_wrapper(&job), -1, error) &&
-           g_file_set_contents(path_in(folder, ".map"), emit_version_script(&job), -1, error) &&
+        return put_layer(folder, write_file, error);
+    return write_file(path_in(folder, "_trace.h"), emit_header(&job), error) &&
+           write_file(path_in(folder, "_wrapper.c"), emit_wrapper(&job), error) &&
+           write_file(path_in(folder, ".map"), emit_version_script(&job), error) &&
            (stops_at_source || compile(folder, error));
 }
 
@@ -222,9 +244,7 @@ static void report(void)
 
     for (unsigned i = 0; i < job.functions->len; i++) {
         const struct function *function = job.functions->pdata[i];
-        const char *reason = function->left_alone
-                                 ?: is_for_authors && function->is_variadic ? "it is variadic"
-                                                                            : NULL;
+        const char *reason = function->left_alone;
 
         wrapped += reason == NULL;
         symbols += reason == NULL ? function->symbols->len : 0;
@@ -237,6 +257,9 @@ static void report(void)
     }
     printf("%s: %u functions of %s under %u symbols; %u left alone\n", job.domain, wrapped,
            job.library.soname, symbols, left);
+    if (is_optional)
+        printf("Compile the library's sources with -include %s, and add %s\n",
+               path_in(output, "_rename.h"), path_in(output, "_trace.c"));
     if (!is_for_authors && !stops_at_source)
         printf(
             "Try: calltap run -w %s -p print -- PROGRAM\n",
@@ -258,14 +281,43 @@ static GStrv separate_values(char **argv)
     return g_strv_builder_end(words);
 }
 
+static const char *find_usage_fault(void)
+{
+    if (!is_for_authors && (is_optional || only_checks))
+        return "--optional and --check need --source-only";
+    if (is_optional && traces_nested)
+        return "--nested cannot go with --optional, where the library's calls to itself do not "
+               "pass the layer";
+    if (job.headers->len > 0 && job.domain != NULL && output != NULL &&
+        (job.library_name != NULL || is_optional))
+        return NULL;
+    return is_optional ? "wrap --optional needs --header, --name and -o" : NEEDED_OPTIONS;
+}
+
+static bool read_functions(GError **error)
+{
+    job.library.symbols = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!gather_flags(error) || (job.library_name != NULL && !library_read(&job, error)) ||
+        !parse_headers(&job, error))
+        return false;
+    if (job.library_name == NULL)
+        library_assume(&job);
+    choose_candidates(&job);
+    if (!is_for_authors && !stops_at_source)
+        check_prototypes();
+    return recipe_apply(&job, error) && choose_functions(&job, error);
+}
+
 int main(int argc, char **argv)
 {
     static const struct usage usage = {
         .operands = "",
         .summary = "Build a preloadable tracing layer for a shared C library, from its headers.",
-        .examples = "Example:\n  calltap wrap --header curl/curl.h --library libcurl.so.4 --name "
+        .examples = "Examples:\n  calltap wrap --header curl/curl.h --library libcurl.so.4 --name "
                     "curl -o curl-wrapper\n"
-                    "  calltap run -w ./curl-wrapper -p print -- curl --version\n",
+                    "  calltap run -w ./curl-wrapper -p print -- curl --version\n"
+                    "  calltap wrap --source-only --optional --header geo.h --library ./libgeo.so "
+                    "--name geo -o trace\n",
     };
     GStrv operands = argc < 1 ? NULL : cli_parse(separate_values(argv), &usage, options, NULL);
     GError *error = NULL;
@@ -273,23 +325,24 @@ int main(int argc, char **argv)
     if (operands == NULL)
         return STATUS_USAGE;
     job.headers = add_words(g_ptr_array_new(), "", headers);
+    job.output = output;
     job.traces_nested = traces_nested;
+    job.is_compiled_in = is_for_authors;
+    job.is_optional = is_optional;
     if (!recipe_load(&job, &error))
         return cli_fail(error);
-    if (operands[0] != NULL || job.headers->len == 0 || job.library_name == NULL ||
-        job.domain == NULL || output == NULL)
-        return cli_say(STATUS_USAGE, "wrap needs --header, --library, --name and -o, and nothing "
-                                     "else; see 'calltap wrap --help'");
+    if (operands[0] != NULL || find_usage_fault() != NULL)
+        return cli_say(STATUS_USAGE, "%s; see 'calltap wrap --help'",
+                       find_usage_fault() ?: NEEDED_OPTIONS);
     if (!g_regex_match_simple("^[A-Za-z_]\\w*$", job.domain, G_REGEX_RAW, 0))
         return cli_say(STATUS_USAGE,
                        "the name '%s' must be a C identifier, since types are named after it",
                        job.domain);
-    if (!gather_flags(&error) || !library_read(&job, &error) || !parse_headers(&job, &error))
+    if (!read_functions(&error))
         return cli_fail(error);
-    choose_candidates(&job);
-    if (!is_for_authors && !stops_at_source)
-        check_prototypes();
-    if (!recipe_apply(&job, &error) || !choose_functions(&job, &error) || !produce(&error))
+    if (only_checks)
+        return put_layer(output, check_file, &error) ? STATUS_OK : cli_fail(error);
+    if (!produce(&error))
         return cli_fail(error);
     report();
     return STATUS_OK;

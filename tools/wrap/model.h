@@ -33,6 +33,7 @@ struct symbol {
     bool is_default;
     uint64_t address;
     int extra_at; /* of a fortified twin: where its extra parameter stands; else -1 */
+    bool is_weak;
 };
 
 struct function {
@@ -45,6 +46,9 @@ struct function {
     GArray *parameters;
     bool is_variadic;
     bool may_not_return;
+    bool is_inline;
+    bool is_static;
+    bool is_never_compared; /* as a pointer, the recipe says */
 
     /* How a variadic function is forwarded: its last parameters stand for the dots. */
     unsigned fixed_count;
@@ -60,6 +64,7 @@ struct library {
     char *soname;
     const char *oldest_version; /* or NULL */
     GHashTable *symbols;        /* by name: an array with each version */
+    GHashTable *pointed_at;     /* the names of the functions whose addresses it takes */
 };
 
 struct job {
@@ -70,7 +75,10 @@ struct job {
     GPtrArray *library_folders;
     char *only;
     char *exclude;
+    char *output;
     bool traces_nested;
+    bool is_compiled_in;
+    bool is_optional;
     GKeyFile *recipe;
     char *recipe_path;
 
@@ -78,6 +86,7 @@ struct job {
     GPtrArray *functions;
     GHashTable *functions_by_name;
     GHashTable *taken_names;   /* macros, typedefs and keywords */
+    GHashTable *other_names;   /* macros, tags and members, which may be a function's too */
     GPtrArray *constant_names; /* macros and enumerators, in the headers' order */
     GHashTable *constants;     /* the values, as text, of those that the recipe names */
 };
@@ -89,6 +98,7 @@ static inline struct parameter *parameter_at(const struct function *function, un
 
 /* library.c */
 bool library_read(struct job *job, GError **error);
+void library_assume(struct job *job);
 
 /* parse.c */
 char *include_lines(const struct job *job);
@@ -120,9 +130,22 @@ bool add_symbols(const struct job *job, struct function *function, const char *n
 bool choose_functions(struct job *job, GError **error);
 
 /* emit.c: each returns a file's text. */
-char *emit_header(const struct job *job, bool is_for_authors);
-char *emit_definitions(const struct job *job);
+char *emit_header(const struct job *job);
 char *emit_wrapper(const struct job *job);
 char *emit_version_script(const struct job *job);
+
+/* layer.c: the same for --source-only. */
+char *emit_layer_header(const struct job *job);
+char *emit_layer_definitions(const struct job *job);
+char *emit_renames(const struct job *job);
+
+/* portable.c */
+char *find_header(const struct job *job, const char *header); /* NULL if it is the system's */
+bool is_beside_headers(const struct job *job, const char *file);
+char *portable_include_lines(const struct job *job);
+char *portable_file_name(const struct job *job, const char *file);
+
+/* check.c */
+bool check_file(const char *path, const char *text, GError **error);
 
 #endif

@@ -195,16 +195,20 @@ static char *symbol_of(const struct job *job, CXCursor cursor)
 static void add_function(struct job *job, CXCursor cursor)
 {
     char *symbol = symbol_of(job, cursor);
+    struct function *known = g_hash_table_lookup(job->functions_by_name, symbol);
 
-    if (clang_getCursorLinkage(cursor) != CXLinkage_External ||
-        g_hash_table_contains(job->functions_by_name, symbol))
+    if (known != NULL) {
+        known->is_inline |= clang_Cursor_isFunctionInlined(cursor);
         return;
+    }
 
     struct function *function = g_new0(struct function, 1);
     CXType type = clang_getCursorType(cursor);
     g_autofree char *declaration = take(clang_getCursorPrettyPrinted(cursor, NULL));
 
     function->name = symbol;
+    function->is_inline = clang_Cursor_isFunctionInlined(cursor);
+    function->is_static = clang_getCursorLinkage(cursor) != CXLinkage_External;
     function->parameters = g_array_new(FALSE, TRUE, sizeof(struct parameter));
     function->symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
     function->result = describe(clang_getCursorResultType(cursor), function);
@@ -229,6 +233,16 @@ static void add_function(struct job *job, CXCursor cursor)
     function->left_alone = function->left_alone ?: find_abi_obstacle(cursor, declaration);
     g_ptr_array_add(job->functions, function);
     g_hash_table_insert(job->functions_by_name, symbol, function);
+}
+
+static enum CXChildVisitResult add_other_name(CXCursor cursor, CXCursor parent, CXClientData names)
+{
+    (void)parent;
+    if (cursor.kind == CXCursor_MacroDefinition || cursor.kind == CXCursor_FieldDecl ||
+        cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl ||
+        cursor.kind == CXCursor_EnumDecl)
+        g_hash_table_add(names, take(clang_getCursorSpelling(cursor)));
+    return CXChildVisit_Recurse;
 }
 
 static enum CXChildVisitResult visit(CXCursor cursor, CXCursor parent, CXClientData data)
@@ -281,6 +295,8 @@ bool parse_headers(struct job *job, GError **error)
     for (char **word = g_strsplit(reserved_words, " ", -1); *word != NULL; word++)
         g_hash_table_add(job->taken_names, *word);
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, job);
+    job->other_names = g_hash_table_new(g_str_hash, g_str_equal);
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), add_other_name, job->other_names);
     for (unsigned i = 0; i < job->functions->len; i++) {
         struct function *function = job->functions->pdata[i];
 

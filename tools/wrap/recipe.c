@@ -212,6 +212,15 @@ static const char *apply_noreturn(const struct rule *rule)
     return parse_switch(rule->value, &rule->function->may_not_return);
 }
 
+static const char *apply_compared(const struct rule *rule)
+{
+    bool is_compared;
+    const char *fault = parse_switch(rule->value, &is_compared);
+
+    rule->function->is_never_compared = !is_compared;
+    return fault;
+}
+
 static const char *apply_twin(const struct rule *rule)
 {
     if (!rule->function->is_variadic ||
@@ -304,6 +313,7 @@ static const struct {
     {"failure", apply_failure},
     {"errno", apply_errno},
     {"noreturn", apply_noreturn},
+    {"compared", apply_compared},
     {"twin", apply_twin},
     {"variadic", apply_variadic},
     {"when", apply_when},
