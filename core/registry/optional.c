@@ -97,10 +97,9 @@ static void refuse_newer(const void *module, uint32_t version)
 static void add_sites(struct calltap_abi_optional *optional)
 {
     __atomic_store_n(&optional->library, &library, __ATOMIC_RELEASE);
-    ct_module_add_sites(&optional->module, optional->first, optional->end);
-    for (const struct calltap_abi_listed_site *listed = optional->listed; listed != NULL;
-         listed = listed->next)
-        ct_module_add_sites(&optional->module, &listed->site, &listed->site + 1);
+    for (const struct calltap_abi_batch *batch = optional->batches; batch != NULL;
+         batch = batch->next)
+        ct_module_add_sites(&optional->module, batch->first, batch->end);
 }
 
 static void join(void *module, uint32_t version)

@@ -76,13 +76,14 @@ inline namespace optional_1
 {
 struct CALLTAP_HIDDEN_ registrar {
     calltap_abi_site site;
-    calltap_abi_listed_site entry;
+    const calltap_abi_site *list;
+    calltap_abi_batch batch;
 
     registrar(calltap_abi_site description, calltap_abi_gate *gate)
-        : site(description), entry{calltap_optional_1_.listed, &site}
+        : site(description), list(&site), batch()
     {
         site.gate = gate;
-        calltap_optional_1_.listed = &entry;
+        calltap_add_batch_(&batch, &list, &list + 1);
     }
 };
 

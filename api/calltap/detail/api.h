@@ -211,21 +211,23 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
         CALLTAP_FUNCTION_ENTRY_("void", #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
 
 /* The list's macros are not given the domain, so the sites are made where it has a name. */
-#define CALLTAP_API_SITE_(site, entry, name_text, gate, function, kind, notes, file, line, \
-                          address)                                                         \
-    static const struct calltap_abi_site site = {sizeof(struct calltap_abi_site),          \
-                                                 kind,                                     \
-                                                 line,                                     \
-                                                 &gate,                                    \
-                                                 calltap_domain,                           \
-                                                 name_text,                                \
-                                                 file,                                     \
-                                                 name_text,                                \
-                                                 &function,                                \
-                                                 0,                                        \
-                                                 notes,                                    \
-                                                 address,                                  \
-                                                 NULL};                                    \
+#define CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address) \
+    static const struct calltap_abi_site site = {sizeof(struct calltap_abi_site),                 \
+                                                 kind,                                            \
+                                                 line,                                            \
+                                                 &gate,                                           \
+                                                 calltap_domain,                                  \
+                                                 name_text,                                       \
+                                                 file,                                            \
+                                                 name_text,                                       \
+                                                 &function,                                       \
+                                                 0,                                               \
+                                                 notes,                                           \
+                                                 address,                                         \
+                                                 NULL};
+#define CALLTAP_API_SITE_(site, entry, name_text, gate, function, kind, notes, file, line,    \
+                          address)                                                            \
+    CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address) \
     static const struct calltap_abi_site *entry CALLTAP_IN_SECTION_ = &site;
 #define CALLTAP_SITE_FN_(type, name, ...)                                                       \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name,    \

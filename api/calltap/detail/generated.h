@@ -13,14 +13,17 @@
 
 #else
 
-#define CALLTAP_NOTED_SITE_(name, address)                                                   \
-    CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
-                      calltap_function_##name, calltap_kind_##name, calltap_notes_##name,    \
-                      calltap_file_##name, calltap_line_##name, (void (*)(void))(address))
+#define CALLTAP_NOTED_SITE_(name, address)                                                     \
+    CALLTAP_DESCRIBE_SITE_(calltap_site_##name, #name, calltap_gate_##name,                    \
+                           calltap_function_##name, calltap_kind_##name, calltap_notes_##name, \
+                           calltap_file_##name, calltap_line_##name, (void (*)(void))(address))
 
 /* CALLTAP_DEFINE_API, with those. */
-#define CALLTAP_NOTED_FN_(type, name, ...) CALLTAP_NOTED_SITE_(name, name)
-#define CALLTAP_NOTED_VOID_FN_(name, ...) CALLTAP_NOTED_SITE_(name, name)
+#define CALLTAP_NOTED_VOID_FN_(name, ...)                                            \
+    CALLTAP_NOTED_SITE_(name, name)                                                  \
+    static const struct calltap_abi_site *calltap_entry_##name CALLTAP_IN_SECTION_ = \
+        &calltap_site_##name;
+#define CALLTAP_NOTED_FN_(type, name, ...) CALLTAP_NOTED_VOID_FN_(name, ~)
 #define CALLTAP_DEFINE_NOTED_API_(domain, LIST)                                   \
     LIST(CALLTAP_DEFINE_FN_, CALLTAP_DEFINE_VOID_FN_)                             \
     CALLTAP_DEFINE_SITES_(#domain, calltap_api_##domain, LIST, CALLTAP_NOTED_FN_, \
@@ -61,10 +64,24 @@
 
 #define CALLTAP_LAYER_SITE_FN_(type, name, ...) CALLTAP_NOTED_SITE_(name, name##_calltap_body)
 #define CALLTAP_LAYER_SITE_VOID_FN_(name, ...) CALLTAP_NOTED_SITE_(name, name##_calltap_body)
-#define CALLTAP_DEFINE_LAYER_(domain, LIST)                                            \
-    LIST(CALLTAP_LAYER_FN_, CALLTAP_LAYER_VOID_FN_)                                    \
-    CALLTAP_DEFINE_SITES_(#domain, calltap_api_##domain, LIST, CALLTAP_LAYER_SITE_FN_, \
-                          CALLTAP_LAYER_SITE_VOID_FN_)
+#define CALLTAP_POINTER_FN_(type, name, ...) &calltap_site_##name,
+#define CALLTAP_POINTER_VOID_FN_(name, ...) &calltap_site_##name,
+
+/* An array and not a section, whose bounds GNU ld would put among the dynamic symbols. */
+#define CALLTAP_DEFINE_LAYER_(domain, LIST)                                              \
+    LIST(CALLTAP_LAYER_FN_, CALLTAP_LAYER_VOID_FN_)                                      \
+    LIST(CALLTAP_DESCRIBE_FN_, CALLTAP_DESCRIBE_VOID_FN_)                                \
+    __attribute__((constructor(CALLTAP_PRIORITY_))) static void calltap_add_layer_(void) \
+    {                                                                                    \
+        static const char calltap_domain[] = #domain;                                    \
+        LIST(CALLTAP_LAYER_SITE_FN_, CALLTAP_LAYER_SITE_VOID_FN_)                        \
+        static const struct calltap_abi_site *const sites[] = {                          \
+            LIST(CALLTAP_POINTER_FN_, CALLTAP_POINTER_VOID_FN_)};                        \
+        static struct calltap_abi_batch batch;                                           \
+                                                                                         \
+        calltap_add_batch_(&batch, sites, sites + sizeof sites / sizeof *sites);         \
+    }                                                                                    \
+    CALLTAP_MODULE_HOOKS_(calltap_layer)
 
 #endif
 

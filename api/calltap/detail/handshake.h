@@ -18,10 +18,11 @@
 
 CALLTAP_BEGIN_DECLS_
 
-/* A site of C++, which can be in no section. */
-struct calltap_abi_listed_site {
-    const struct calltap_abi_listed_site *next;
-    const struct calltap_abi_site *site;
+/* Some of a module's sites. */
+struct calltap_abi_batch {
+    const struct calltap_abi_batch *next;
+    const struct calltap_abi_site *const *first;
+    const struct calltap_abi_site *const *end;
 };
 
 struct calltap_abi_library;
@@ -31,9 +32,7 @@ struct calltap_abi_optional {
     /* NULL, then its own address while it waits, then its library, and NULL again as it unloads. */
     const void *state;
     const struct calltap_abi_library *library; /* set before a gate opens, and never cleared */
-    const struct calltap_abi_site *const *first;
-    const struct calltap_abi_site *const *end;
-    const struct calltap_abi_listed_site *listed;
+    const struct calltap_abi_batch *batches;   /* fixed before it waits */
     struct calltap_abi_module module;
 };
 

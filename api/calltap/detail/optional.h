@@ -18,8 +18,18 @@ CALLTAP_END_DECLS_
 
 #define CALLTAP_SECTION_NAME_ "calltap_sites_1"
 
-/* After the sites of C++ have listed themselves. */
+/* After the constructors that add batches. */
 #define CALLTAP_LOAD_PRIORITY_ 102
+
+CALLTAP_INLINE_ void calltap_add_batch_(struct calltap_abi_batch *batch,
+                                        const struct calltap_abi_site *const *first,
+                                        const struct calltap_abi_site *const *end)
+{
+    batch->next = calltap_optional_1_.batches;
+    batch->first = first;
+    batch->end = end;
+    calltap_optional_1_.batches = batch;
+}
 
 static __inline__ int calltap_take_library_(void *variable, uint32_t type, void *found)
 {
@@ -31,6 +41,7 @@ static __inline__ int calltap_take_library_(void *variable, uint32_t type, void 
 
 static __inline__ void calltap_load_module_(void)
 {
+    static struct calltap_abi_batch section;
     struct calltap_abi_optional *own = &calltap_optional_1_;
     void *library = NULL;
     struct calltap_note_search_ search = {CALLTAP_LIBRARY_OWNER_, sizeof CALLTAP_LIBRARY_OWNER_,
@@ -38,8 +49,7 @@ static __inline__ void calltap_load_module_(void)
 
     if (__atomic_load_n(&own->state, __ATOMIC_RELAXED) != NULL)
         return;
-    own->first = __start_calltap_sites_1;
-    own->end = __stop_calltap_sites_1;
+    calltap_add_batch_(&section, __start_calltap_sites_1, __stop_calltap_sites_1);
     search.data = &library;
 
     /*
