@@ -58,6 +58,11 @@ update_package_lists() {
     as_root apt-get update -qq || echo "Could not update apt's lists. Going on with the old ones." >&2
 }
 
+debian_mirror() {
+    # shellcheck disable=SC2016 # apt expands it
+    apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | sed -n 1p
+}
+
 apt_install() {
     as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get install -y -qq --no-install-recommends --no-remove "$@"
