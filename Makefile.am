@@ -98,6 +98,8 @@ samples_kv_libkv_la_SOURCES = samples/kv/kv.c samples/kv/kv.h samples/kv/kv_trac
 samples_kv_libkv_la_LIBADD = libcalltap.la
 samples_kv_libkv_la_LDFLAGS = $(UNINSTALLED_SHARED)
 
+EXTRA_DIST += samples/geo
+
 noinst_PROGRAMS += samples/toggle
 samples_toggle_LDADD = samples/kv/libkv.la libcalltap.la
 

@@ -38,11 +38,14 @@
  * loaded with another signature.
  */
 #define CALLTAP_DECLARE_API(domain, LIST)               \
+    CALLTAP_QUIET_                                      \
     LIST(CALLTAP_DECLARE_FN_, CALLTAP_DECLARE_VOID_FN_) \
-    CALLTAP_DECLARE_API_TYPES(domain, LIST)
+    CALLTAP_DECLARE_API_TYPES(domain, LIST)             \
+    CALLTAP_END_QUIET_
 
 /** The same without the prototypes, for functions that another header declares in its own way. */
 #define CALLTAP_DECLARE_API_TYPES(domain, LIST)                                           \
+    CALLTAP_QUIET_                                                                        \
     LIST(CALLTAP_PARAMS_FN_, CALLTAP_PARAMS_VOID_FN_)                                     \
     struct domain##_callbacks {                                                           \
         LIST(CALLTAP_MEMBER_FN_, CALLTAP_MEMBER_VOID_FN_)                                 \
@@ -51,12 +54,15 @@
     CALLTAP_HALF_SETTER_(domain##_set_prologues, domain##_set_table_, domain##_callbacks, \
                          CALLTAP_ABI_PROLOGUES)                                           \
     CALLTAP_HALF_SETTER_(domain##_set_epilogues, domain##_set_table_, domain##_callbacks, \
-                         CALLTAP_ABI_EPILOGUES)
+                         CALLTAP_ABI_EPILOGUES)                                           \
+    CALLTAP_END_QUIET_
 
 /** For one source file. Defines the sites, and kv_put(), which calls your kv_put_impl(). */
 #define CALLTAP_DEFINE_API(domain, LIST)                                         \
+    CALLTAP_QUIET_                                                               \
     LIST(CALLTAP_DEFINE_FN_, CALLTAP_DEFINE_VOID_FN_)                            \
     CALLTAP_DEFINE_SITES_(#domain, calltap_api_##domain, LIST, CALLTAP_SITE_FN_, \
-                          CALLTAP_SITE_VOID_FN_)
+                          CALLTAP_SITE_VOID_FN_)                                 \
+    CALLTAP_END_QUIET_
 
 #endif

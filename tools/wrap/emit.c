@@ -95,9 +95,7 @@ static void emit_note(GString *text, const struct parameter *parameter, const ch
     const struct calltap_hints *hints = &parameter->hints;
 
     g_string_append_printf(
-        text,
-        "\n    {%d, {%s, (enum calltap_shape)%d, %u, (enum calltap_type)%d, %u, (enum "
-        "calltap_failure)%d, %d, %" G_GINT64_FORMAT ", {.details = %s}}},",
+        text, "    CALLTAP_NOTE_(%d, %s, %d, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT ", %s),\n",
         parameter->shown_as,
         hints->enumerators != NULL ? g_strdup_printf("\"%s\"", hints->enumerators) : "NULL",
         hints->shape, hints->length_index, hints->output_type, hints->output_size, hints->failure,
@@ -169,7 +167,7 @@ void emit_description(GString *text, const struct function *function)
         emit_note(notes, parameter, emit_details(text, parameter));
     }
     g_string_append_printf(text,
-                           "static const struct calltap_abi_note calltap_notes_%s[] = {%s};\n",
+                           "static const struct calltap_abi_note calltap_notes_%s[] = {\n%s};\n",
                            name, notes->str);
 }
 

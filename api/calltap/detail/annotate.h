@@ -28,7 +28,9 @@ calltap_check_format_(const char *format, ...)
 #define CALLTAP_MENTION_(context, value) (void)sizeof(CALLTAP_VALUE_(value));
 #define CALLTAP_EVENT_(n, kind, name, ...)                                  \
     do {                                                                    \
+        CALLTAP_QUIET_STATEMENT_                                            \
         CALLTAP_EACH_(CALLTAP_MENTION_, CALLTAP_NOTHING_, ~, ##__VA_ARGS__) \
+        CALLTAP_END_QUIET_STATEMENT_                                        \
     } while (0)
 
 #else
@@ -216,14 +218,16 @@ struct CALLTAP_HIDDEN_ call_scope {
 #define CALLTAP_EVENT_(n, kind, name, ...) CALLTAP_NUMBERED_EVENT_(n, kind, name, ##__VA_ARGS__)
 #define CALLTAP_NUMBERED_EVENT_(n, kind, name, ...)                                     \
     do {                                                                                \
+        CALLTAP_QUIET_STATEMENT_                                                        \
         CALLTAP_STATIC_ASSERT_(CALLTAP_COUNT_(~, ##__VA_ARGS__) <= CALLTAP_MAX_VALUES_, \
                                "CALLTAP_LOG takes at most 16 values");                  \
         CALLTAP_SITE_(n, kind, name, CALLTAP_TYPES_(~, ##__VA_ARGS__));                 \
         if (CALLTAP_IS_OPEN_(CALLTAP_GATE_(n))) {                                       \
-            union calltap_abi_value calltap_values_##n[] = {                            \
+            __extension__ union calltap_abi_value calltap_values_##n[] = {              \
                 CALLTAP_EACH_(CALLTAP_WIDEN_, CALLTAP_NOTHING_, ~, ##__VA_ARGS__){0}};  \
             CALLTAP_ABI_(emit)(&CALLTAP_GATE_(n), calltap_values_##n);                  \
         }                                                                               \
+        CALLTAP_END_QUIET_STATEMENT_                                                    \
     } while (0)
 
 #endif

@@ -160,9 +160,9 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
     __builtin_memcpy((void *)&calltap_params.result, &calltap_result, sizeof calltap_result)
 #define CALLTAP_KEEP_NOTHING_(call) call
 
-#define CALLTAP_FILL_PARAMS_(tag, ...)                                                 \
-    struct tag calltap_params = {CALLTAP_JOIN_(CALLTAP_AS_INITIALISER_, ##__VA_ARGS__) \
-                                     CALLTAP_ZERO_RESULT_}
+#define CALLTAP_FILL_PARAMS_(tag, ...)          \
+    __extension__ struct tag calltap_params = { \
+        CALLTAP_JOIN_(CALLTAP_AS_INITIALISER_, ##__VA_ARGS__) CALLTAP_ZERO_RESULT_}
 
 #define CALLTAP_DISPATCH_(gate, KEEP, call)                                                      \
     struct calltap_handle calltap_own_handle;                                                    \
@@ -204,11 +204,25 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
         CALLTAP_FUNCTION_ENTRY_(#type, #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
 #define CALLTAP_DEFINE_VOID_FN_(name, ...)                                               \
     CALLTAP_DEFINE_(void, name, name##_impl, calltap_traced_##name, calltap_gate_##name, \
-                    name##_params, , CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)
+                    name##_params, (void)0, CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)
 #define CALLTAP_DESCRIBE_VOID_FN_(name, ...)                                             \
     CALLTAP_ARGS_(calltap_args_##name, name##_params, CALLTAP_NO_RESULT_, ##__VA_ARGS__) \
     static const struct calltap_abi_function calltap_function_##name =                   \
         CALLTAP_FUNCTION_ENTRY_("void", #name, name##_params, calltap_args_##name, ##__VA_ARGS__);
+
+/* A struct calltap_abi_note, for generated code in C or C++. */
+#define CALLTAP_NOTE_(type, enumerators, shape, length_index, output_type, output_size, failure,  \
+                      sets_errno, failure_value, text)                                            \
+    {                                                                                             \
+        type,                                                                                     \
+        {                                                                                         \
+            enumerators, (enum calltap_shape)shape, length_index, (enum calltap_type)output_type, \
+                output_size, (enum calltap_failure)failure, sets_errno, failure_value,            \
+            {                                                                                     \
+                .details = text                                                                   \
+            }                                                                                     \
+        }                                                                                         \
+    }
 
 /* The list's macros are not given the domain, so the sites are made where it has a name. */
 #define CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address) \

@@ -62,14 +62,19 @@
                    calltap_gate_##name, calltap_kind_##name, name##_params, ,              \
                    CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)
 
-#define CALLTAP_LAYER_SITE_FN_(type, name, ...) CALLTAP_NOTED_SITE_(name, name##_calltap_body)
-#define CALLTAP_LAYER_SITE_VOID_FN_(name, ...) CALLTAP_NOTED_SITE_(name, name##_calltap_body)
+/* The entry's address by a local name, which the loader need not look up. */
+#define CALLTAP_LOCAL_VOID_FN_(name, ...) \
+    static __typeof__(name##_calltap_entry) name##_calltap_local __attribute__((alias(#name)));
+#define CALLTAP_LOCAL_FN_(type, name, ...) CALLTAP_LOCAL_VOID_FN_(name, ~)
+#define CALLTAP_LAYER_SITE_FN_(type, name, ...) CALLTAP_NOTED_SITE_(name, name##_calltap_local)
+#define CALLTAP_LAYER_SITE_VOID_FN_(name, ...) CALLTAP_NOTED_SITE_(name, name##_calltap_local)
 #define CALLTAP_POINTER_FN_(type, name, ...) &calltap_site_##name,
 #define CALLTAP_POINTER_VOID_FN_(name, ...) &calltap_site_##name,
 
 /* An array and not a section, whose bounds GNU ld would put among the dynamic symbols. */
 #define CALLTAP_DEFINE_LAYER_(domain, LIST)                                              \
     LIST(CALLTAP_LAYER_FN_, CALLTAP_LAYER_VOID_FN_)                                      \
+    LIST(CALLTAP_LOCAL_FN_, CALLTAP_LOCAL_VOID_FN_)                                      \
     LIST(CALLTAP_DESCRIBE_FN_, CALLTAP_DESCRIBE_VOID_FN_)                                \
     __attribute__((constructor(CALLTAP_PRIORITY_))) static void calltap_add_layer_(void) \
     {                                                                                    \
