@@ -72,12 +72,20 @@ def plan_idle(calls: Calls, plain: Case) -> Plan:
         plain,
         function := calls.loop("Idle API function", "api_call"),
         wrapper := Case("Idle generated wrapper", calls.idle_wrapper),
+        optional := Case("Optional scope, with calltap absent",
+                         lambda _: run_loop(calls.workers.without_layer, "scope", str(CHEAP))[0]),
+        unlayered := Case("Call into a library without an optional layer",
+                          lambda _: run_loop(calls.workers.without_layer, "plain_call", str(CHEAP))[0]),
+        layered := Case("Call through an optional layer, with calltap absent",
+                        lambda _: run_loop(calls.workers.with_layer, "plain_call", str(CHEAP))[0]),
     ]
     return cases, [
         Target("Added by an idle scope", [scope, empty], excess, 0.5, "ns"),
         Target("The same, while other sites are traced", [beside, empty], excess, 0.5, "ns"),
         Target("Idle scope, to two disabled LTTng tracepoints", [scope, lttng], ratio, 1),
         Target("Added by an idle API function", [function, plain], excess, 0.5, "ns"),
+        Target("Added by an optional scope", [optional, empty], excess, 0.5, "ns"),
+        Target("Added by an optional layer", [layered, unlayered], excess, 0.5, "ns"),
         Target("Idle wrapper, to a plain call", [wrapper, plain], ratio, 2),
     ]
 

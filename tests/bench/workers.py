@@ -32,6 +32,22 @@ class Workers:
     def own(self) -> Path:
         return self.make("worker", "calltap", *self.libraries, f"-Wl,-rpath,{self.folder}")
 
+    def optional(self, name: str, *flags: Word) -> Path:
+        library = build(self.folder / f"lib{name}.so", "plain.c", "calltap", "-shared", "-fPIC",
+                        "-Wl,--as-needed", *flags)
+        return build(self.folder / name, "optional.c", "calltap", library, "-Wl,--as-needed")
+
+    @cached_property
+    def without_layer(self) -> Path:
+        return self.optional("without_layer")
+
+    @cached_property
+    def with_layer(self) -> Path:
+        layer = self.folder / "layer"
+        run("calltap", "wrap", "--source-only", "--optional", "--header", SOURCES / "plain.h",
+            "--name", "plain", "-o", layer)
+        return self.optional("with_layer", "-include", layer / "plain_rename.h", layer / "plain_trace.c")
+
     @cached_property
     def ucx(self) -> Path:
         return self.make("ucx_worker", "ucx")

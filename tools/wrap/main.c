@@ -256,7 +256,7 @@ static void report(void)
         }
     }
     printf("%s: %u functions of %s under %u symbols; %u left alone\n", job.domain, wrapped,
-           job.library.soname, symbols, left);
+           g_path_get_basename(job.library.soname), symbols, left);
     if (is_optional)
         printf("Compile the library's sources with -include %s, and add %s\n",
                path_in(output, "_rename.h"), path_in(output, "_trace.c"));
@@ -312,7 +312,7 @@ int main(int argc, char **argv)
 {
     static const struct usage usage = {
         .operands = "",
-        .summary = "Build a preloadable tracing layer for a shared C library, from its headers.",
+        .summary = "Build a tracing layer for a C library from its headers, to preload or to compile in.",
         .examples = "Examples:\n  calltap wrap --header curl/curl.h --library libcurl.so.4 --name "
                     "curl -o curl-wrapper\n"
                     "  calltap run -w ./curl-wrapper -p print -- curl --version\n"
