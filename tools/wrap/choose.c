@@ -12,7 +12,7 @@ static const struct {
     const char *reason;
 } never_wrapped[] = {
     {"dlopen,dlmopen,dlsym,dlvsym,dlerror,mcount,_mcount,__fentry__", "it depends on who calls it"},
-    {"vfork,__vfork,clone,__clone,*setjmp,getcontext,swapcontext,setcontext,*longjmp*",
+    {"vfork,__vfork,clone,__clone,*setjmp,getcontext,swapcontext,setcontext,*longjmp,*longjmp_chk",
      "it does not return exactly once"},
     {"__errno_location,__tls_get_addr,_dl_*,dl_iterate_phdr,getauxval,_Exit",
      "the wrapper itself needs it"},

@@ -312,7 +312,8 @@ int main(int argc, char **argv)
 {
     static const struct usage usage = {
         .operands = "",
-        .summary = "Build a tracing layer for a C library from its headers, to preload or to compile in.",
+        .summary =
+            "Build a tracing layer for a C library from its headers, to preload or to compile in.",
         .examples = "Examples:\n  calltap wrap --header curl/curl.h --library libcurl.so.4 --name "
                     "curl -o curl-wrapper\n"
                     "  calltap run -w ./curl-wrapper -p print -- curl --version\n"
