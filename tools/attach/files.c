@@ -1,6 +1,8 @@
 /* Reaching the files of another process's modules, whatever its root. */
 #include "tools/attach/files.h"
 
+#include <calltap/detail/handshake.h>
+
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -119,6 +121,34 @@ bool image_is_layer(const struct image *image, const struct loaded_module *modul
 {
     return g_str_has_prefix(basename(module->name), "libcalltap") ||
            image_symbol(image, module, "calltap_wrapper_entry", NULL) != 0;
+}
+
+static bool has_optional_sites(const struct image *image, const struct loaded_module *module)
+{
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+
+    if (!image_read(image, module->start, &header, sizeof header) ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+        return false;
+    for (unsigned i = 0; i < header.e_phnum; i++) {
+        if (image_read(image, module->start + header.e_phoff + i * sizeof segment, &segment,
+                       sizeof segment) &&
+            segment.p_type == PT_NOTE &&
+            image_search(image, module->bias + segment.p_vaddr, segment.p_memsz,
+                         CALLTAP_MODULE_OWNER_, sizeof CALLTAP_MODULE_OWNER_) != 0)
+            return true;
+    }
+    return false;
+}
+
+bool image_has_optional_sites(const struct image *image)
+{
+    for (unsigned i = 0; i < image->modules->len; i++) {
+        if (has_optional_sites(image, image->modules->pdata[i]))
+            return true;
+    }
+    return false;
 }
 
 bool image_sees_file(const struct image *image, const char *path)

@@ -21,6 +21,9 @@ int module_open(const struct image *image, const struct loaded_module *module);
 /* Whether it is one of calltap's libraries, or a wrapper. */
 bool image_is_layer(const struct image *image, const struct loaded_module *module);
 
+/* Whether a module has sites that wait for calltap. */
+bool image_has_optional_sites(const struct image *image);
+
 /* Whether @path means the same file for the process. */
 bool image_sees_file(const struct image *image, const char *path);
 

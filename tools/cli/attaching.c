@@ -7,6 +7,7 @@
 #include "tools/cli/attaching.h"
 
 #include "base/spec.h"
+#include "tools/attach/files.h"
 #include "tools/attach/libraries.h"
 #include "tools/attach/refusal.h"
 #include "tools/attach/tracing.h"
@@ -172,7 +173,8 @@ static struct image *examine(const struct target *process, struct visit *visit, 
     g_autofree char *calltap = find_library();
     struct image *image = refusal_check(process, calltap, error);
 
-    if (image == NULL || visit->without_calltap == NULL || image_calltap(image) != NULL)
+    if (image == NULL || visit->without_calltap == NULL || image_calltap(image) != NULL ||
+        (visit->wants_sites && image_has_optional_sites(image)))
         return image;
     image_free(image);
     visit->has_no_calltap = true;

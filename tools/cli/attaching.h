@@ -7,6 +7,7 @@
 struct visit {
     const char *without_calltap; /* if not NULL, what to say of a process that has none, instead of
                                     attaching */
+    bool wants_sites;            /* so one with optional sites is attached to all the same */
     bool needs_session;          /* a resident channel will not do */
     bool samples;
     void (*while_waiting)(void *data); /* see struct image */

@@ -126,6 +126,7 @@ static int print_sites(void)
 static int print_sites_of_process(const char *pid)
 {
     struct visit visit = {
+        .wants_sites = true,
         .without_calltap =
             "and so no sites yet; 'calltap list --functions PID' shows what --probe can trace"};
     pid_t found = attaching_await_start(pid, &visit.status);

@@ -298,7 +298,8 @@ static struct window *new_window(pid_t pid, const struct visit *visit, const cha
 static struct visit plan_visit(bool samples)
 {
     struct visit visit = {.needs_session = takes_children || choices.plugins != NULL,
-                          .samples = samples};
+                          .samples = samples,
+                          .wants_sites = true};
 
     for (char **spec = choices.plugins; spec != NULL && *spec != NULL; spec++)
         visit.samples |= spec_samples(*spec);

@@ -148,6 +148,24 @@ static char *calls_of_twins(const struct function *function)
     return g_string_free(text, FALSE);
 }
 
+/* Functions with the same hints share one array, which is much of a layer's size. */
+static void emit_notes(GString *text, const char *name, const char *notes)
+{
+    static GHashTable *owners;
+
+    owners = owners ?: g_hash_table_new(g_str_hash, g_str_equal);
+
+    const char *owner = g_hash_table_lookup(owners, notes);
+
+    if (owner != NULL) {
+        g_string_append_printf(text, "#define calltap_notes_%s calltap_notes_%s\n", name, owner);
+        return;
+    }
+    g_hash_table_insert(owners, g_strdup(notes), (char *)name);
+    g_string_append_printf(
+        text, "static const struct calltap_abi_note calltap_notes_%s[] = {\n%s};\n", name, notes);
+}
+
 void emit_description(GString *text, const struct function *function)
 {
     const char *name = function->name;
@@ -158,7 +176,7 @@ void emit_description(GString *text, const struct function *function)
                            function->may_not_return ? "CALLTAP_KIND_NORETURN"
                                                     : "CALLTAP_KIND_FUNCTION",
                            name, function->line);
-    g_string_append_printf(text, "static const char calltap_file_%s[] = \"%s\";\n", name,
+    g_string_append_printf(text, "#define calltap_file_%s \"%s\"\n", name,
                            g_strescape(function->file, NULL));
     for (unsigned i = 0; i <= count; i++) {
         const struct parameter *parameter =
@@ -166,9 +184,7 @@ void emit_description(GString *text, const struct function *function)
 
         emit_note(notes, parameter, emit_details(text, parameter));
     }
-    g_string_append_printf(text,
-                           "static const struct calltap_abi_note calltap_notes_%s[] = {\n%s};\n",
-                           name, notes->str);
+    emit_notes(text, name, notes->str);
 }
 
 static void emit_impl(GString *text, const struct function *function)
