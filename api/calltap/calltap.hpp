@@ -218,6 +218,9 @@ class tracer
     template <class Prologue, class Epilogue = std::nullptr_t>
     int subscribe(const char *filter, Prologue prologue, Epilogue epilogue = nullptr)
     {
+        if (handle == nullptr)
+            return calltap_fail(-EINVAL, "the tracer could not be made, or was moved");
+
         int status = calltap_filter_match(filter, "", "");
 
         /* This also proves the tracer disabled, so that no selector is reading the list. */

@@ -62,7 +62,7 @@ static void show_names()
     geo::Box<unsigned long, 2> box;
 
     box.get(box.handler());
-    box(box < box || box);
+    box(box.operator<(box) || box);
     [](int) { CALLTAP_FUNCTION(); }(1);
 }
 
