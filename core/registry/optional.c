@@ -27,6 +27,10 @@ enum {
 };
 
 _Static_assert(sizeof(struct calltap_abi_optional) <= ROOM_OF_A_MODULE, "it needs a new version");
+_Static_assert(offsetof(struct calltap_abi_optional, module) == 3 * sizeof(void *) &&
+                   offsetof(struct calltap_abi_library, join) == 2 * sizeof(void *) &&
+                   offsetof(struct calltap_abi_library, ticks_to_ns) == 9 * sizeof(void *),
+               "modules that are built already have these offsets");
 _Static_assert(sizeof(struct calltap_segment_) == sizeof(Elf64_Phdr), "segments are of ELF64");
 
 /* For a core that is linked without the built-in tracers. */

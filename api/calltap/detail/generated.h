@@ -32,7 +32,8 @@
 /*
  * A layer over untouched sources. Their function has the symbol NAME_calltap_body, and our
  * NAME_calltap_entry has the symbol NAME. The linker gives a symbol the least visibility that any
- * file asks for, so declaring the body hidden here keeps it out of the exported list.
+ * file asks for, so declaring the body hidden here keeps it out of the exported list. An entry
+ * is aligned because its idle path costs twice as much if it crosses a cache line.
  */
 #define CALLTAP_LAYER_(type, entry, body, traced, gate, kind, tag, returned, KEEP, ...)        \
     CALLTAP_HIDDEN_ CALLTAP_PROTOTYPE_(type, body, ##__VA_ARGS__);                             \
@@ -47,7 +48,7 @@
         CALLTAP_DISPATCH_(gate, KEEP, body(CALLTAP_LIST_(CALLTAP_AS_STORED_, ##__VA_ARGS__))); \
         return returned;                                                                       \
     }                                                                                          \
-    CALLTAP_PROTOTYPE_(type, entry, ##__VA_ARGS__)                                             \
+    __attribute__((aligned(32))) CALLTAP_PROTOTYPE_(type, entry, ##__VA_ARGS__)                \
     {                                                                                          \
         if (CALLTAP_IS_OPEN_(gate))                                                            \
             return traced(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));                     \
