@@ -89,7 +89,8 @@ char *portable_include_lines(const struct job *job)
             g_string_append_printf(text, "#include <%s>\n", path + strlen(SYSTEM_FOLDER));
         else
             g_string_append_printf(
-                text, "#if __has_include(\"%s\")\n#include \"%s\"\n#else\n#include <%s>\n#endif\n",
+                text,
+                "#if __has_include(\"%s\")\n#include \"%s\"\n#else\n#include \"%s\"\n#endif\n",
                 relative_path(job, path), relative_path(job, path),
                 is_file ? g_path_get_basename(header) : header);
     }
