@@ -6,6 +6,7 @@ _calltap_values() {
     case $1:$2 in
     report:--format) echo table json csv ;;
     export:--format) echo chrome pprof folded html ucx ;;
+    diff:--format) echo table json html ;;
     log:--format) echo text json csv ;;
     *:--format) echo table json ;;
     record:-m | ctl:-m | *:--mode) echo accum tree log stream accum,log accum,stream tree,log tree,stream ;;

@@ -1,22 +1,30 @@
 /* calltap diff */
 #include "tools/render/diff.h"
 #include "tools/analysis/notes.h"
+#include "tools/cli/output_file.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
+#include "tools/page/page.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define MOST_GROWTH 1e6
 
 static char *format_name;
+static char *output;
 static char *top;
 static char *metric_name;
 static char *fail_over;
 static char *fail_on;
 static char *min_share;
+static GPtrArray *warnings;
 
 static const GOptionEntry options[] = {
-    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default) or json", "FORMAT"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
+     "table (the default), json, or html for a page with a differential flame graph", "FORMAT"},
+    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+     "For html, which a name that ends in .html implies: the file to write", "FILE"},
     {"top", 'n', 0, G_OPTION_ARG_FILENAME, &top,
      "Only the N largest changes (30 in a table, or 10 stacks or locks)", "N"},
     {"metric", 0, 0, G_OPTION_ARG_FILENAME, &metric_name,
@@ -33,11 +41,17 @@ static const GOptionEntry options[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+enum format {
+    FORMAT_TABLE,
+    FORMAT_JSON,
+    FORMAT_HTML,
+};
+
 struct job {
     struct summary_options summary;
     struct comparison_limits limits;
     struct screen screen;
-    bool is_json;
+    enum format format;
     uint64_t top;
     struct runs runs[SIDES];
 };
@@ -83,18 +97,39 @@ static bool parse_metric(struct summary_options *chosen)
            cli_choose("--metric", metric_name, (const char *const *)choices) >= 0;
 }
 
+static int parse_format(struct job *job)
+{
+    bool names_page =
+        g_regex_match_simple("\\.html?(\\.gz)?$", output ?: "", G_REGEX_RAW | G_REGEX_CASELESS, 0);
+    int format = cli_choose("--format",
+                            format_name
+                                ?: names_page ? "html"
+                                              : "table",
+                            (const char *[]){"table", "json", "html", NULL});
+
+    if (format < 0)
+        return STATUS_USAGE;
+    job->format = format;
+    if (format != FORMAT_HTML)
+        return output == NULL ? STATUS_OK : cli_say(STATUS_USAGE, "-o goes with --format html");
+    if (top != NULL)
+        return cli_say(STATUS_USAGE, "--top goes with --format table or json");
+    if (output == NULL && isatty(STDOUT_FILENO))
+        return cli_say(STATUS_USAGE, "a page is not for the terminal; add -o FILE");
+    job->summary.wants_paths[MEASURE_CALLS] = metric_name == NULL;
+    job->summary.wants_metric_paths = true;
+    job->summary.takes_totals_as_paths = metric_name == NULL;
+    return STATUS_OK;
+}
+
 static int parse_options(struct job *job)
 {
-    int format =
-        cli_choose("--format", format_name ?: "table", (const char *[]){"table", "json", NULL});
-
-    job->is_json = format == 1;
     job->limits = (struct comparison_limits){.growth = INFINITY, .share = 1};
     job->summary.division = DIVIDE_BY_RUN;
     for (enum measure measure = MEASURE_SAMPLES; measure < MEASURE_COUNT; measure++)
         job->summary.wants_paths[measure] = true;
-    if (format < 0 || !parse_quantities(&job->limits) || !parse_metric(&job->summary) ||
-        !cli_parse_count("--top", top, G_MAXINT, &job->top) ||
+    if (parse_format(job) != STATUS_OK || !parse_quantities(&job->limits) ||
+        !parse_metric(&job->summary) || !cli_parse_count("--top", top, G_MAXINT, &job->top) ||
         !cli_parse_percent("--fail-over", fail_over, MOST_GROWTH, &job->limits.growth) ||
         !cli_parse_percent("--min-share", min_share, 100, &job->limits.share))
         return STATUS_USAGE;
@@ -103,6 +138,20 @@ static int parse_options(struct job *job)
                        min_share != NULL ? "--min-share" : "--fail-on");
     return reading_select(&job->summary.selection)
                ?: reading_choose_symbols(&job->summary.symbols) ?: terminal_prepare(&job->screen);
+}
+
+/* As cli_say(), for what the reader of a page must know too. */
+static G_GNUC_PRINTF(2, 3) int warn(int status, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+
+    char *text = g_strdup_vprintf(format, arguments);
+
+    va_end(arguments);
+    g_ptr_array_add(warnings, text);
+    return cli_say(status, "%s", text);
 }
 
 /* What makes a side look faster than it was, or NULL. */
@@ -145,13 +194,12 @@ static struct summary *read_side(char *path, struct job *job, enum side side, in
     if (summary == NULL)
         *status = *status ?: STATUS_FAILED;
     else if (flaw_of(summary) != NULL)
-        *status = cli_say(fail_over != NULL ? STATUS_FAILED : *status,
-                          "%s %s, so its times are too low", path, flaw_of(summary));
+        *status = warn(fail_over != NULL ? STATUS_FAILED : *status,
+                       "%s %s, so its times are too low", path, flaw_of(summary));
     else if (summary->flights->len > 0)
-        cli_say(
-            STATUS_OK,
-            "%s has calls that never ended, whose time is left out; 'calltap report' lists them",
-            path);
+        warn(STATUS_OK,
+             "%s has calls that never ended, whose time is left out; 'calltap report' lists them",
+             path);
     if (summary != NULL)
         reading_say_notes();
     return summary;
@@ -259,13 +307,13 @@ static int check_stacks(struct summary *const summaries[SIDES], const struct job
     }
     for (enum measure measure = MEASURE_HEAP; measure < MEASURE_COUNT; measure++) {
         if (summaries[BEFORE]->has_paths[measure] != summaries[AFTER]->has_paths[measure])
-            cli_say(STATUS_OK, "only one side was recorded with --%s, so that is not compared",
-                    measure_names[measure]);
+            warn(STATUS_OK, "only one side was recorded with --%s, so that is not compared",
+                 measure_names[measure]);
     }
     if (summaries[BEFORE]->has_paths[MEASURE_HEAP] && summaries[AFTER]->has_paths[MEASURE_HEAP] &&
         summaries[BEFORE]->has_whole_heap != summaries[AFTER]->has_whole_heap)
-        cli_say(STATUS_OK, "one side has the heap from the program's start, and the other only "
-                           "the blocks of a window");
+        warn(STATUS_OK, "one side has the heap from the program's start, and the other only "
+                        "the blocks of a window");
     return STATUS_OK;
 }
 
@@ -274,11 +322,11 @@ static int check_commands(const struct runs runs[SIDES])
 {
     if (runs[BEFORE].commands == runs[AFTER].commands)
         return STATUS_OK;
-    return cli_say(fail_over != NULL && runs[BEFORE].commands > runs[AFTER].commands ? STATUS_FAILED
-                                                                                     : STATUS_OK,
-                   "a run is the sum of %u different commands before, and of %u after; repeated "
-                   "runs must have the same command line",
-                   runs[BEFORE].commands, runs[AFTER].commands);
+    return warn(fail_over != NULL && runs[BEFORE].commands > runs[AFTER].commands ? STATUS_FAILED
+                                                                                  : STATUS_OK,
+                "a run is the sum of %u different commands before, and of %u after; repeated "
+                "runs must have the same command line",
+                runs[BEFORE].commands, runs[AFTER].commands);
 }
 
 /* How a command ended in @summary that never did so in @other, for the caller to free; or NULL. */
@@ -312,10 +360,46 @@ static int check_endings(struct summary *const summaries[SIDES])
 
     if (before == NULL && after == NULL)
         return STATUS_OK;
-    return cli_say(fail_over != NULL && after != NULL ? STATUS_FAILED : STATUS_OK,
-                   "a run %s ended as no run %s did (%s), so it may have done other work",
-                   after != NULL ? "after" : "before", after != NULL ? "before" : "after",
-                   after ?: before);
+    return warn(fail_over != NULL && after != NULL ? STATUS_FAILED : STATUS_OK,
+                "a run %s ended as no run %s did (%s), so it may have done other work",
+                after != NULL ? "after" : "before", after != NULL ? "before" : "after",
+                after ?: before);
+}
+
+static int print_comparison(const struct comparison *comparison, struct job *job)
+{
+    if (job->format == FORMAT_TABLE)
+        terminal_open(&job->screen);
+    (job->format == FORMAT_JSON ? diff_json : diff_table)(comparison, job->top, &job->screen);
+    return terminal_close(&job->screen, STATUS_OK);
+}
+
+static bool is_an_input(const struct comparison *comparison, const char *path)
+{
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+
+    for (enum side side = BEFORE; side < SIDES; side++) {
+        const GPtrArray *processes = comparison->summaries[side]->processes;
+
+        for (unsigned i = 0; i < processes->len; i++)
+            g_ptr_array_add(files, ((struct process *)processes->pdata[i])->path);
+    }
+    return output_file_is_among(files, path);
+}
+
+static int write_page(const struct comparison *comparison)
+{
+    const char *path = output ?: "-";
+
+    if (is_an_input(comparison, path))
+        return cli_say(STATUS_USAGE, "%s is one of the inputs; name another output", path);
+
+    FILE *stream = output_file_open(path, g_str_has_suffix(path, ".gz"));
+
+    if (stream == NULL)
+        return STATUS_FAILED;
+    page_write(page_of_comparison(comparison, warnings), stream);
+    return output_file_close(stream, path, STATUS_OK);
 }
 
 static int compare(struct summary *const summaries[SIDES], struct job *job)
@@ -326,7 +410,7 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
 
     reading_say_idle_terms();
     if (difference != NULL)
-        cli_say(STATUS_OK, "%s", difference);
+        warn(STATUS_OK, "%s", difference);
     if (!have_anything_in_common(summaries))
         return cli_say(STATUS_FAILED,
                        "there is nothing to compare; both need traced calls that the "
@@ -334,15 +418,15 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
     if (check_commands(job->runs) != STATUS_OK || check_stacks(summaries, job) != STATUS_OK)
         return STATUS_FAILED;
     comparison_init(&comparison, summaries[BEFORE], summaries[AFTER], &job->limits);
-    if (!job->is_json)
-        terminal_open(&job->screen);
-    (job->is_json ? diff_json : diff_table)(&comparison, job->top, &job->screen);
 
-    int status =
-        terminal_close(&job->screen, STATUS_OK) ?: name_failures(&comparison, job->limits.growth);
+    /* A warning comes below a table, where it is seen, but must be known before a page is made. */
+    bool is_page = job->format == FORMAT_HTML;
+    int ending_status = is_page ? check_endings(summaries) : STATUS_OK;
+    int status = is_page ? write_page(&comparison) : print_comparison(&comparison, job);
 
+    status = status ?: name_failures(&comparison, job->limits.growth);
     comparison_clear(&comparison);
-    return check_endings(summaries) ?: status;
+    return (is_page ? ending_status : check_endings(summaries)) ?: status;
 }
 
 int command_diff(char **argv)
@@ -351,7 +435,8 @@ int command_diff(char **argv)
         .operands = "BEFORE AFTER",
         .summary = "Show what changed between two recordings. Each is a PATH as for report.\n"
                    "Repeated runs, as from 'record --repeat 5', give each change an interval.",
-        .examples = "Example:\n  calltap diff --fail-over 10 main-traces/ branch-traces/\n",
+        .examples = "Examples:\n  calltap diff --fail-over 10 main-traces/ branch-traces/\n"
+                    "  calltap diff -o changes.html main-traces/ branch-traces/\n",
     };
     g_auto(GStrv) paths =
         cli_parse(argv, &usage, options, reading_options, symbol_options, terminal_options, NULL);
@@ -359,6 +444,7 @@ int command_diff(char **argv)
     struct job job = {0};
     int status = paths == NULL ? STATUS_USAGE : parse_options(&job);
 
+    warnings = g_ptr_array_new_with_free_func(g_free);
     if (status == STATUS_OK && g_strv_length(paths) != SIDES)
         status = cli_say(STATUS_USAGE, "diff takes two paths, BEFORE and AFTER");
     for (enum side side = BEFORE; status == STATUS_OK && side < SIDES; side++)
@@ -369,5 +455,6 @@ int command_diff(char **argv)
         g_clear_pointer(&summaries[side], summary_free);
         runs_clear(&job.runs[side]);
     }
+    g_ptr_array_unref(warnings);
     return status;
 }

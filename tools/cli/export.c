@@ -2,8 +2,6 @@
 #include "tools/cli/exports.h"
 #include "tools/cli/output_file.h"
 
-#include <sys/stat.h>
-
 /* The options that only some formats take. */
 enum {
     TAKES_RANGE = 1,
@@ -30,7 +28,7 @@ static const struct format formats[] = {
      .takes = TAKES_RANGE | TAKES_PATH_CHOICE, .is_compressed = true},
     {"folded", "folded", "The same for flame graph tools", export_folded,
      .takes = TAKES_RANGE | TAKES_PATH_CHOICE | TAKES_METRIC},
-    {"html", "html?", "A page with tables, histograms, a flame graph and each thread's activity",
+    {"html", "html?", "A page with the main findings, flame graphs, tables and a timeline",
      export_html, .has_notes = true},
     {"ucx", NULL, "A profile for ucx_read_profile", export_ucx, .takes = TAKES_UCX_VERSION},
 };
@@ -59,19 +57,6 @@ static const GOptionEntry options[] = {
      "For ucx: 2 (the default; UCX 1.7 to 1.15) or 3 (UCX 1.16 and later)", "N"},
     G_OPTION_ENTRY_NULL,
 };
-
-static bool is_among(const GPtrArray *files, const char *path)
-{
-    struct stat target;
-    struct stat file;
-
-    for (unsigned i = 0; stat(path, &target) == 0 && i < files->len; i++) {
-        if (stat(files->pdata[i], &file) == 0 && file.st_dev == target.st_dev &&
-            file.st_ino == target.st_ino)
-            return true;
-    }
-    return false;
-}
 
 static int refuse_options(const char *words, unsigned kind)
 {
@@ -175,7 +160,7 @@ int command_export(char **argv)
 
     if (files == NULL)
         return STATUS_FAILED;
-    if (is_among(files, output))
+    if (output_file_is_among(files, output))
         return cli_say(STATUS_USAGE, "%s is one of the inputs; name another output", output);
     job.files = files;
     job.stream =

@@ -132,16 +132,15 @@ int export_folded(struct export_job *job)
     return export_stacks(job, folded_write);
 }
 
-struct progress {
-    struct page *page;
-    unsigned next;
-};
-
-static int add_threads(struct trace *trace, void *data)
+static int survey_trace(struct trace *trace, void *page)
 {
-    struct progress *progress = data;
+    page_survey_trace(page, trace);
+    return STATUS_OK;
+}
 
-    page_add_threads(progress->page, trace, progress->next++);
+static int add_trace(struct trace *trace, void *page)
+{
+    page_add_trace(page, trace);
     return STATUS_OK;
 }
 
@@ -159,10 +158,11 @@ int export_html(struct export_job *job)
         !summary->has_paths[MEASURE_LOCKS]) {
         status = refuse_empty(job, summary);
     } else {
-        struct progress progress = {page_new(summary), 0};
+        struct page *page = page_of_summary(summary);
 
-        read_each(job->files, add_threads, &progress, &status);
-        page_write(progress.page, job->stream);
+        read_each(job->files, survey_trace, page, &status);
+        read_each(job->files, add_trace, page, &status);
+        page_write(page, job->stream);
     }
     summary_free(summary);
     return status;

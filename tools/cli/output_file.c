@@ -79,3 +79,16 @@ int output_file_close(FILE *stream, const char *path, int status)
         unlink(temporary);
     return status;
 }
+
+bool output_file_is_among(const GPtrArray *files, const char *path)
+{
+    struct stat target;
+    struct stat file;
+
+    for (unsigned i = 0; stat(path, &target) == 0 && i < files->len; i++) {
+        if (stat(files->pdata[i], &file) == 0 && file.st_dev == target.st_dev &&
+            file.st_ino == target.st_ino)
+            return true;
+    }
+    return false;
+}

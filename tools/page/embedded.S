@@ -12,6 +12,12 @@
     .section .rodata
     text page_html, page.html
     text page_style, page.css
-    text page_script, common.js, summary.js, table.js, flame.js, activity.js
+
+    /* Each module comes after those that it imports. */
+    text page_script, script/format.js, script/filter.js, script/tree.js, script/spans.js, \
+        script/state.js, script/data.js, script/dom.js, script/colors.js, \
+        script/grid.js, script/details.js, script/flame.js, script/lanes.js, \
+        script/timeline.js, script/overview.js, script/sites.js, script/functions.js, \
+        script/lists.js, script/changes.js, script/findings.js, script/main.js
 
     .section .note.GNU-stack, "", %progbits

@@ -1,235 +1,144 @@
-/* The data of the web page, and the files that it is put into. */
-#include "tools/page/page.h"
-
-#include "tools/analysis/activity.h"
-#include "tools/render/heading.h"
-#include "tools/render/report.h"
+/*
+ * The page's data, and the files that it is put into.
+ *
+ * The data is one JSON object, compressed. Its short parts are objects of Jansson; each long list
+ * is a table, which those refer to by its index. The scripts are modules, so that they can be
+ * checked and tested one by one. Here they become one, by losing their imports and exports.
+ */
+#include "tools/page/parts.h"
+#include "tools/page/tracks.h"
+#include "tools/render/paths.h"
+#include "tools/render/text.h"
 
 /* From embedded.S. */
 extern const char page_html[], page_style[], page_script[];
 
-/* Of all the time. Narrower frames would not show even after zooming in a hundred times. */
-#define NARROWEST_FRAME 1e-5
-
-enum {
-    MOST_THREADS = 512,
-    MOST_STACKS = 1000, /* and locks, in the tables */
-    BUSY_STEPS = 100,
-};
-
-struct page {
-    const struct summary *summary;
-    json_t *data;
-    json_t *threads;
-    json_t *names;
-    GHashTable *name_indexes;
-    uint64_t threads_left_out;
-};
-
-static json_int_t index_of_name(struct page *page, const char *name)
+static unsigned hash_function(const void *function)
 {
-    void *index;
-
-    if (!g_hash_table_lookup_extended(page->name_indexes, name, NULL, &index)) {
-        index = GSIZE_TO_POINTER(json_array_size(page->names));
-        g_hash_table_insert(page->name_indexes, g_strdup(name), index);
-        json_array_append_new(page->names, json_text(name));
-    }
-    return (json_int_t)GPOINTER_TO_SIZE(index);
+    return g_str_hash(((const struct function *)function)->name);
 }
 
-static json_t *describe_histogram(const struct totals *totals)
+static gboolean is_same_function(const void *left_data, const void *right_data)
 {
-    g_autoptr(GArray) bars = histogram_bars(totals);
-    json_t *array = bars == NULL ? json_null() : json_array();
+    const struct function *left = left_data;
+    const struct function *right = right_data;
 
-    for (unsigned i = 0; bars != NULL && i < bars->len; i++) {
-        const struct bar *bar = &g_array_index(bars, struct bar, i);
-
-        json_array_append_new(array, json_pack("[o, o, o]", json_ns(bar->from), json_ns(bar->below),
-                                               json_count(bar->count)));
-    }
-    return array;
+    return left->name == right->name && left->module == right->module &&
+           left->declared_in == right->declared_in && left->kind == right->kind;
 }
 
-static json_t *describe_frames(struct page *page, const struct profile *profile)
+struct page *page_new(const char *subject)
 {
-    json_t *frames = json_array();
+    struct page *page = g_new0(struct page, 1);
 
-    if (profile == NULL || profile->paths->len == 1)
-        return frames;
-
-    g_autoptr(GArray) rows =
-        view_of(profile, VIEW_TREE, profile_root(profile)->total.ns * NARROWEST_FRAME).rows;
-
-    for (unsigned i = 0; i < rows->len; i++) {
-        const struct view_row *row = &g_array_index(rows, struct view_row, i);
-        const struct function *function = row->place->function;
-        g_autofree char *name = function_name(function);
-
-        json_array_append_new(
-            frames,
-            json_pack(
-                "[i, I, I, b, o, o, o]", row->depth, index_of_name(page, name),
-                index_of_name(page, function->module), function->kind == FUNCTION_SITE,
-                json_ns(row->total.ns), json_ns(row->own.ns),
-                json_count(profile->measure == MEASURE_CALLS ? row->own.count : row->total.count)));
-    }
-    return frames;
-}
-
-/* The flame graphs of the heap and of locks. Each starts with the metric that tells most. */
-static json_t *describe_stack_graphs(struct page *page, const struct section *section)
-{
-    json_t *graphs = json_array();
-
-    for (enum measure measure = MEASURE_HEAP; measure < MEASURE_COUNT; measure++) {
-        const GArray *rows = section_stack_rows(section, measure);
-        size_t first = json_array_size(graphs);
-
-        for (enum stack_metric metric = 0; rows != NULL && metric < NAMED_METRICS; metric++) {
-            if (stack_metrics[metric].measure != measure)
-                continue;
-
-            struct profile *profile = stack_rows_profile(rows, metric);
-            bool is_first = metric == summary_stack_metric(page->summary, measure);
-
-            json_array_insert_new(graphs, is_first ? first : json_array_size(graphs),
-                                  json_pack("{s:s, s:s, s:s, s:o}", "measure",
-                                            measure_names[measure], "name", profile->metric->name,
-                                            "unit", profile->metric->unit, "frames",
-                                            describe_frames(page, profile)));
-            profile_free(profile);
-        }
-    }
-    return graphs;
-}
-
-/* What the tables' rows do not tell, since there may be too many for all to be there. */
-static json_t *describe_stack_totals(const struct section *section)
-{
-    const struct locks *locks = section->locks;
-
-    return json_pack("{s:i, s:o, s:o}", "most_rows", MOST_STACKS, "locks",
-                     json_count(locks != NULL ? locks->selected->len : 0), "wait_ns",
-                     json_ns(locks != NULL ? locks->totals.of[METRIC_WAIT] : UNKNOWN_NS));
-}
-
-struct page *page_new(const struct summary *summary)
-{
-    const struct section *section = summary->sections->pdata[0];
-    g_autofree char *clocks = alignment_describe(summary->alignment);
-    struct page *page = g_new(struct page, 1);
-
-    *page = (struct page){summary,
-                          report_object(summary, MOST_STACKS),
-                          json_array(),
-                          json_array(),
-                          g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-                          0};
-    for (unsigned i = 0; i < section->rows->len; i++)
-        json_object_set_new(
-            json_array_get(json_object_get(page->data, "sites"), i), "histogram",
-            describe_histogram(&((const struct row *)section->rows->pdata[i])->totals));
-    for (unsigned i = 0; i < summary->metrics->len; i++)
-        json_object_set_new(
-            json_array_get(json_object_get(page->data, "metrics"), i), "frames",
-            describe_frames(page, section_metric_profile(section, summary->metrics->pdata[i])));
-    json_object_set_new(page->data, "stack_graphs", describe_stack_graphs(page, section));
-    json_object_set_new(page->data, "stack_totals", describe_stack_totals(section));
-    json_object_update_new(
-        page->data,
-        json_pack("{s:o, s:o, s:o, s:o, s:b, s:o, s:o}", "calls",
-                  describe_frames(page, section->profiles[MEASURE_CALLS]), "samples",
-                  describe_frames(page, section->profiles[MEASURE_SAMPLES]), "span_ns",
-                  json_ns(summary->alignment->end_ns), "clocks", json_known_text(clocks ?: ""),
-                  "lacks_paths", summary->has_partial_tree, "threads", page->threads, "names",
-                  page->names));
+    page->data = json_object();
+    page->subject = json_object();
+    json_object_set_new(page->data, subject, page->subject);
+    page->tables = g_ptr_array_new_with_free_func(table_free);
+    page->notes = g_ptr_array_new_with_free_func(g_free);
+    page->functions = page_add_table(page, page->data, "functions", "name module kind language file line");
+    page->function_indexes = g_hash_table_new_full(hash_function, is_same_function, g_free, NULL);
     return page;
 }
 
-/* For each step, how busy the thread was and the index of the site's name. */
-static json_t *describe_activity(struct page *page, struct trace *trace,
-                                 const struct thread *thread, const bool *is_selected,
-                                 double start_ns)
+struct table *page_add_table(struct page *page, json_t *object, const char *key,
+                             const char *columns)
 {
-    struct activity_bin bins[ACTIVITY_BINS] = {0};
-    double span_ns = fmax(page->summary->alignment->end_ns, 1);
-    json_t *array = json_array();
+    struct table *table = table_new(columns);
 
-    activity_of_thread(trace, thread, is_selected, start_ns, span_ns, bins);
-    for (const struct activity_bin *bin = bins; bin < bins + ACTIVITY_BINS; bin++) {
-        g_autofree char *name =
-            bin->site == NULL ? NULL : g_strconcat(bin->site->domain, ":", bin->site->name, NULL);
-        double busy = ceil(fmin(bin->busy_ns * ACTIVITY_BINS / span_ns, 1) * BUSY_STEPS);
-
-        json_array_append_new(
-            array, name == NULL ? json_integer(0)
-                                : json_pack("[i, I]", (int)busy, index_of_name(page, name)));
-    }
-    return array;
+    json_object_set_new(object, key, json_count(page->tables->len));
+    g_ptr_array_add(page->tables, table);
+    return table;
 }
 
-static bool is_full(const struct page *page)
+unsigned page_function(struct page *page, const struct place *place)
 {
-    return json_array_size(page->threads) == MOST_THREADS;
+    const struct function *function = place->function;
+    struct function key = *function;
+    void *index;
+
+    if (page->matches_by_name) {
+        key.declared_in = NULL;
+        key.module = function->kind == FUNCTION_SITE ? function->module : NULL;
+    }
+    if (g_hash_table_lookup_extended(page->function_indexes, &key, NULL, &index))
+        return GPOINTER_TO_UINT(index);
+    index = GUINT_TO_POINTER(table_rows(page->functions));
+    g_hash_table_insert(page->function_indexes, g_memdup2(&key, sizeof key), index);
+    table_add_text(page->functions, function->name);
+    table_add_text(page->functions, function->module);
+    table_add_text(page->functions, function_kind_names[function->kind]);
+    table_add_text(page->functions, "");
+    table_add_text(page->functions, place->file);
+    table_add(page->functions, place->line);
+    return GPOINTER_TO_UINT(index);
 }
 
-void page_add_threads(struct page *page, struct trace *trace, unsigned index)
+const struct place *place_of_site(const struct summary *summary, const struct site *site)
 {
-    const struct selection *selection = &page->summary->options.selection;
-    g_autofree bool *is_selected = selection_sites(selection, trace);
-    g_autoptr(GPtrArray) threads = selection_threads(selection, trace);
-    g_autofree char *process = process_label(&trace->process);
-    double start_ns = page->summary->alignment->starts_ns[index];
-
-    for (unsigned i = 0; i < threads->len; i++) {
-        const struct thread *thread = threads->pdata[i];
-        bool has_events = trace->has_events && thread->event_bound > 0;
-
-        page->threads_left_out += is_full(page);
-        if (is_full(page))
-            continue;
-        json_array_append_new(
-            page->threads,
-            json_pack("{s:o, s:i, s:o, s:o, s:o, s:o, s:o, s:o}", "process", json_text(process),
-                      "rank", trace->process.rank, "name", json_text(thread->name), "tid",
-                      json_count(thread->tid), "start_ns", json_ns(start_ns + thread->start_ns),
-                      "end_ns", json_ns(start_ns + thread->end_ns), "known_from_ns",
-                      json_ns(start_ns + (has_events ? thread->first_event_ns : thread->end_ns)),
-                      "bins",
-                      has_events ? describe_activity(page, trace, thread, is_selected, start_ns)
-                                 : json_null()));
-    }
+    return naming_places(summary->naming, &(struct context){.site = site})[0];
 }
 
-/* No name can then end the script element, or open a comment in it. */
-static int write_data(const char *json, size_t size, void *stream)
+static int pack_json(const char *json, size_t size, void *pack)
 {
-    for (size_t i = 0; i < size; i++) {
-        if (json[i] == '<')
-            fputs("\\u003c", stream);
-        else
-            fputc_unlocked(json[i], stream);
-    }
+    pack_add(pack, json, size);
     return 0;
+}
+
+static void write_data(const struct page *page, FILE *stream)
+{
+    struct pack *pack = pack_new(stream);
+
+    pack_add_text(pack, "{\"data\":");
+    json_dump_callback(page->data, pack_json, pack, JSON_COMPACT | JSON_OUR_PRECISION);
+    for (unsigned i = 0; i < page->tables->len; i++) {
+        pack_add_text(pack, i == 0 ? ",\"tables\":[" : ",");
+        table_write(page->tables->pdata[i], pack);
+    }
+    pack_add_text(pack, "]}");
+    pack_finish(pack);
+}
+
+static void write_notes(const GPtrArray *notes, FILE *stream)
+{
+    for (unsigned i = 0; i < notes->len; i++) {
+        g_autofree char *printable = text_printable(notes->pdata[i]);
+        g_autofree char *markup = g_markup_escape_text(printable, -1);
+
+        fprintf(stream, "<li>%s</li>", markup);
+    }
+}
+
+static void write_script(FILE *stream)
+{
+    g_autoptr(GRegex) links = g_regex_new("^(import [^;]*;\n|export )", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *script = g_regex_replace_literal(links, page_script, -1, 0, "", 0, NULL);
+
+    fputs(script, stream);
 }
 
 void page_write(struct page *page, FILE *stream)
 {
     enum {
         BEFORE_STYLE,
+        BEFORE_NOTES,
         BEFORE_DATA,
         BEFORE_SCRIPT,
         AFTER_SCRIPT
     };
-    g_auto(GStrv) pieces = g_regex_split_simple("@(?:STYLE|DATA|SCRIPT)@", page_html, 0, 0);
+    g_auto(GStrv) pieces = g_regex_split_simple("@(?:STYLE|NOTES|DATA|SCRIPT)@", page_html, 0, 0);
 
-    json_object_set_new(page->data, "threads_left_out", json_count(page->threads_left_out));
-    fprintf(stream, "%s%s%s", pieces[BEFORE_STYLE], page_style, pieces[BEFORE_DATA]);
-    json_dump_callback(page->data, write_data, stream, JSON_COMPACT | JSON_OUR_PRECISION);
-    fprintf(stream, "%s%s%s", pieces[BEFORE_SCRIPT], page_script, pieces[AFTER_SCRIPT]);
+    g_clear_pointer(&page->tracks, tracks_finish);
+    fprintf(stream, "%s%s%s", pieces[BEFORE_STYLE], page_style, pieces[BEFORE_NOTES]);
+    write_notes(page->notes, stream);
+    fputs(pieces[BEFORE_DATA], stream);
+    write_data(page, stream);
+    fputs(pieces[BEFORE_SCRIPT], stream);
+    write_script(stream);
+    fputs(pieces[AFTER_SCRIPT], stream);
     json_decref(page->data);
-    g_hash_table_unref(page->name_indexes);
+    g_ptr_array_unref(page->tables);
+    g_ptr_array_unref(page->notes);
+    g_hash_table_unref(page->function_indexes);
     g_free(page);
 }

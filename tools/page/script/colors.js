@@ -1,0 +1,69 @@
+// The colours of drawings: a range of hues for each language, and red and blue for changes.
+import { data } from "./data.js";
+
+/** @type {Record<string, [number, number]>} the first hue, and how many there are */
+const HUES = { "traced call": [175, 85], "native code": [8, 42], "python": [85, 55], "jit": [275, 25] };
+const OTHER_HUES = /** @type {[number, number]} */ ([52, 20]);
+const PLACEHOLDER = "no code";
+const WORSE_HUE = 4;
+const BETTER_HUE = 214;
+
+export const theme = { text: "", quiet: "", line: "", card: "", accent: "", match: "", heap: "", busy: "", tint: "", page: "" };
+
+let frameLight = 0;
+let frameSaturation = 0;
+/** @type {string[]} */
+let functionColors = [];
+
+/** @param {string} name "light" or "dark" */
+export function setTheme(name) {
+  document.documentElement.dataset.theme = name;
+
+  const style = getComputedStyle(document.documentElement);
+
+  for (const key of /** @type {(keyof typeof theme)[]} */ (Object.keys(theme))) theme[key] = style.getPropertyValue(`--${key}`);
+  frameLight = Number(style.getPropertyValue("--frame-light"));
+  frameSaturation = Number(style.getPropertyValue("--frame-saturation"));
+  functionColors = [];
+}
+
+/** @param {number} label */
+function familyOf(label) {
+  const kind = data.functions.kind[label];
+
+  if (label < 0 || kind === "cut") return PLACEHOLDER;
+  return kind === "site" ? "traced call" : data.functions.language[label] || "native code";
+}
+
+/** @param {string} family @param {number} shade from 0 to 1 */
+function familyColor(family, shade) {
+  const [first, count] = Object.hasOwn(HUES, family) ? HUES[family] : OTHER_HUES;
+  return `hsl(${first + shade * count} ${family === PLACEHOLDER ? 0 : frameSaturation}% ${frameLight}%)`;
+}
+
+/** The same name has the same colour in every view. @param {number} label */
+export function functionColor(label) {
+  if (label < 0) return theme.line;
+  if (functionColors[label] === undefined) {
+    let hash = 0;
+
+    for (const character of data.functions.name[label]) hash = Math.imul(hash ^ character.charCodeAt(0), 2654435761);
+    functionColors[label] = familyColor(familyOf(label), (hash >>> 0) / 2 ** 32);
+  }
+  return functionColors[label];
+}
+
+/** @param {number[]} labels @returns {[string, string][]} */
+export function familyLegend(labels) {
+  const families = new Set(labels.map(familyOf));
+
+  families.delete(PLACEHOLDER);
+  return [...families].sort().map((family) => [family, familyColor(family, 0.5)]);
+}
+
+/** @param {number} change from -1, for what shrank most, to 1 */
+export function changeColor(change) {
+  const strength = Math.sqrt(Math.min(Math.abs(change), 1));
+  const light = frameLight > 50 ? 91 - 24 * strength : 23 + 17 * strength;
+  return `hsl(${change > 0 ? WORSE_HUE : BETTER_HUE} ${80 * strength}% ${light}%)`;
+}

@@ -1,0 +1,161 @@
+// The drawing of the timeline: an axis, and for each thread a title, its samples and its calls.
+import { functionColor, theme } from "./colors.js";
+import { data, functionName, functionOf, searchMatches, threadName, timed } from "./data.js";
+import { drawText } from "./dom.js";
+import { formatMoment, formatShare, roundStep } from "./format.js";
+import { MERGED, POINT, WAITING, mostlyIn } from "./spans.js";
+
+export const AXIS_HEIGHT = 20;
+export const LANE_HEIGHT = 18;
+const TITLE_HEIGHT = 24;
+const TICK_DISTANCE = 110; // at least, in pixels
+const WIDE_ENOUGH = 2; // for a span to be drawn by itself
+const FAINTEST = 0.35;
+
+/** @typedef {{spans: Spans, track: Track, top: number, lanes: number}} Band one thread's calls or samples */
+/** @typedef {{thread: number, top: number, bottom: number, bands: Band[]}} ThreadRow */
+/** @typedef {{context: CanvasRenderingContext2D, width: number, range: TimeRange}} Sheet */
+
+/** @param {Spans} spans @param {number} row */
+export const laneOf = (spans, row) => (spans.areCalls ? spans.depth[spans.node[row]] : 0);
+
+/** @returns {ThreadRow[]} */
+export function stackThreads() {
+  const kinds = [timed.samples, timed.time].filter((spans) => spans !== undefined);
+  const byThread = kinds.map((spans) => new Map(spans.tracks.map((track) => [track.thread, track])));
+  let bottom = AXIS_HEIGHT;
+
+  return (data.recording?.threads.tid ?? []).flatMap((_, thread) => {
+    if (!byThread.some((tracks) => tracks.has(thread))) return [];
+
+    const top = bottom;
+
+    bottom += TITLE_HEIGHT;
+
+    const bands = kinds.flatMap((spans, i) => {
+      const track = byThread[i].get(thread);
+      let lanes = 0;
+
+      if (!track) return [];
+      for (let row = track.first; row < track.last; row++) lanes = Math.max(lanes, laneOf(spans, row) + 1);
+      bottom += lanes * LANE_HEIGHT;
+      return { spans, track, lanes, top: bottom - lanes * LANE_HEIGHT };
+    });
+    return { thread, top, bottom, bands };
+  });
+}
+
+/** @param {Band} band @param {TimeRange} range */
+export function describeStretch({ spans, track }, range) {
+  const { busy, label, own } = mostlyIn(spans, track, range);
+  const length = range.to - range.from;
+
+  if (label < 0) return spans.areCalls ? "no calls" : "no samples";
+  return `${formatShare(Math.min(busy, length), length)} ${spans.areCalls ? "in calls" : "sampled"}, ` +
+    `${own > busy / 2 ? "mostly" : "most in"} ${functionName(functionOf(spans, label))} (${formatShare(own, busy)} of that)`;
+}
+
+/** @param {Sheet} sheet @param {number} top */
+export function drawAxis({ context, width, range }, top) {
+  const scale = width / (range.to - range.from);
+  const step = roundStep(TICK_DISTANCE / scale);
+
+  context.fillStyle = theme.card;
+  context.fillRect(0, top, width, AXIS_HEIGHT);
+  for (let tick = Math.ceil(range.from / step); tick * step < range.to; tick++) {
+    const x = Math.round((tick * step - range.from) * scale);
+    const text = formatMoment(tick * step, step);
+
+    context.fillStyle = theme.line;
+    context.fillRect(x, top + 2, 1, AXIS_HEIGHT - 4);
+    context.fillStyle = theme.quiet;
+    if (x + 4 + context.measureText(text).width < width) context.fillText(text, x + 4, top + AXIS_HEIGHT / 2);
+  }
+}
+
+/** For each node, whether the search matches it; for a sample, any of its frames. @param {Spans} spans */
+export function matchingNodes(spans) {
+  const matches = searchMatches();
+  const found = new Uint8Array(matches ? spans.parent.length : 0);
+
+  for (let node = 1; matches && node < found.length; node++)
+    found[node] = Number(matches[functionOf(spans, spans.label[node])] || (!spans.areCalls && found[spans.parent[node]]));
+  return found;
+}
+
+/** Spans too narrow to draw share a pixel. It has the colour of a match, or else of the longest.
+ * @param {Sheet} sheet @param {Band} band @param {Uint8Array} matching */
+function drawBand({ context, width, range }, { spans, track, top, lanes }, matching) {
+  const columns = Math.ceil(width);
+  const scale = width / (range.to - range.from);
+  const covered = new Float32Array(lanes * columns);
+  const weights = new Float32Array(lanes * columns).fill(-1);
+  const leaders = new Int32Array(lanes * columns);
+  /** @param {number} row */
+  const labelOf = (row) => functionOf(spans, spans.label[spans.node[row]]);
+  /** @param {number} row @param {number} density @param {number} x @param {number} length */
+  const fill = (row, density, x, length) => {
+    const isMatch = matching[spans.node[row]] === 1;
+    const inset = spans.flags[row] & (POINT | WAITING) ? LANE_HEIGHT / 3 : 0;
+
+    context.globalAlpha = isMatch || inset > 0 ? 1 : Math.min(FAINTEST + density, 1);
+    context.fillStyle = isMatch ? theme.match : spans.flags[row] & POINT ? theme.text : functionColor(labelOf(row));
+    context.fillRect(x, top + laneOf(spans, row) * LANE_HEIGHT + inset, length, LANE_HEIGHT - 1 - 2 * inset);
+    context.globalAlpha = 1;
+  };
+
+  for (let row = track.first; row < track.last; row++) {
+    if (spans.end[row] < range.from || spans.start[row] > range.to) continue;
+
+    const left = Math.max((spans.start[row] - range.from) * scale, 0);
+    const right = Math.min((spans.end[row] - range.from) * scale, width);
+    const density = spans.value[row] / (spans.end[row] - spans.start[row]) || 0;
+
+    if (right - left >= WIDE_ENOUGH) {
+      const isMerged = (spans.flags[row] & MERGED) !== 0;
+
+      fill(row, density, left, right - left - (isMerged || right - left < 6 ? 0 : 1));
+      if (isMerged || spans.flags[row] & WAITING) continue;
+      context.fillStyle = matching[spans.node[row]] ? "#fff" : theme.text;
+      drawText(context, functionName(labelOf(row)) + spans.text[row], left + 3, top + (laneOf(spans, row) + 0.5) * LANE_HEIGHT, right - left - 7);
+      continue;
+    }
+    for (let x = Math.floor(left); x <= right && x < columns; x++) {
+      const pixel = laneOf(spans, row) * columns + x;
+      const part = (Math.min(right, x + 1) - Math.max(left, x)) * density;
+      const weight = part + (matching[spans.node[row]] ?? 0);
+
+      covered[pixel] += part;
+      if (weight <= weights[pixel]) continue;
+      weights[pixel] = weight;
+      leaders[pixel] = row;
+    }
+  }
+  weights.forEach((weight, pixel) => weight >= 0 && fill(leaders[pixel], covered[pixel], pixel % columns, 1));
+}
+
+/** @param {Sheet} sheet @param {ThreadRow} threadRow @param {(spans: Spans) => Uint8Array} matchingOf */
+export function drawThread(sheet, { thread, top, bottom, bands }, matchingOf) {
+  const { context, width, range } = sheet;
+  const { start, known_from: knownFrom } = /** @type {Recording} */ (data.recording).threads;
+  const name = threadName(thread);
+  const nameWidth = context.measureText(name).width + 10;
+  const last = bands[bands.length - 1];
+  /** @param {number} time */
+  const xOf = (time) => Math.min(Math.max(((time - range.from) / (range.to - range.from)) * width, 0), width);
+
+  context.fillStyle = theme.page;
+  context.fillRect(0, top + TITLE_HEIGHT, width, bottom - top - TITLE_HEIGHT - 1);
+  context.fillStyle = theme.text;
+  drawText(context, name, 0, top + TITLE_HEIGHT - 9, width);
+  context.fillStyle = theme.quiet;
+  drawText(context, describeStretch(last, range), nameWidth, top + TITLE_HEIGHT - 9, width - nameWidth);
+  if (last.spans.areCalls && knownFrom[thread] > start[thread]) {
+    const left = xOf(start[thread]);
+    const room = xOf(knownFrom[thread]) - left;
+    const text = "no events: any were overwritten";
+
+    if (context.measureText(text).width + 8 < room) context.fillText(text, left + 4, last.top + LANE_HEIGHT / 2);
+  }
+  for (const band of bands) drawBand(sheet, band, matchingOf(band.spans));
+}
