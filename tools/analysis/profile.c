@@ -153,17 +153,19 @@ static void mark_needed(const GArray *contexts, struct arrival *arrivals)
     }
 }
 
-static void charge(struct profile *profile, struct arrival arrival)
+/* Return the path that got its cost, or NULL. */
+static const struct path *charge(struct profile *profile, struct arrival arrival)
 {
     if (!cost_exists(&arrival.own))
-        return;
+        return NULL;
     if (profile->measure == MEASURE_SAMPLES)
         settle(profile, &arrival, NULL);
     cost_add(&arrival.path->own, &arrival.own);
+    return arrival.path;
 }
 
-void profile_add(struct profile *profile, struct naming *naming, const GArray *contexts,
-                 const bool *is_selected)
+void profile_add_and_locate(struct profile *profile, struct naming *naming, const GArray *contexts,
+                            const bool *is_selected, const struct path **paths)
 {
     g_autofree struct arrival *arrivals = g_new0(struct arrival, contexts->len);
     bool has_samples = profile->measure == MEASURE_SAMPLES;
@@ -178,9 +180,19 @@ void profile_add(struct profile *profile, struct naming *naming, const GArray *c
             arrivals[i] = arrivals[context->parent];
         } else if (arrivals[i].is_needed) {
             arrive(profile, naming, context, &arrivals[context->parent], &arrivals[i]);
-            charge(profile, arrivals[i]);
+
+            const struct path *charged = charge(profile, arrivals[i]);
+
+            if (paths != NULL)
+                paths[i] = charged;
         }
     }
+}
+
+void profile_add(struct profile *profile, struct naming *naming, const GArray *contexts,
+                 const bool *is_selected)
+{
+    profile_add_and_locate(profile, naming, contexts, is_selected, NULL);
 }
 
 void profile_finish(struct profile *profile)

@@ -35,6 +35,10 @@ void profile_free(struct profile *profile);
 void profile_add(struct profile *profile, struct naming *naming, const GArray *contexts,
                  const bool *is_selected);
 
+/* The same, and for each context that has a cost, put the path that got it into @paths. */
+void profile_add_and_locate(struct profile *profile, struct naming *naming, const GArray *contexts,
+                            const bool *is_selected, const struct path **paths);
+
 /* The path one @place below @parent, which is made if it is new. */
 struct path *profile_descend(struct profile *profile, struct path *parent,
                              const struct place *place);

@@ -43,6 +43,7 @@ struct call_tracks {
     struct site_facts **facts; /* by site number in the thread's trace, as they are needed */
     struct open_call open[DEEPEST_CALL + 1];
     unsigned depth;
+    double known_from_ns;
     GString *text;
 };
 
@@ -261,6 +262,8 @@ static void add_step(struct call_tracks *calls, const struct track *track, const
 {
     enum event_kind kind = step->event.kind;
 
+    if (kind == EVENT_GAP)
+        calls->known_from_ns = track->start_ns + step->event.time_ns;
     if (kind == EVENT_GAP || kind == EVENT_NEW_THREAD) {
         calls->depth = 0;
         return;
@@ -282,8 +285,9 @@ void call_tracks_add(struct call_tracks *calls, const struct track *track)
         calls->least_ns = least_to_keep(&calls->durations, MOST_CALLS);
         spans_choose_step(calls->spans, calls->summary->alignment->end_ns, calls->paths);
     }
+    calls->known_from_ns = 0;
     follow(calls, track, add_step);
-    spans_end_thread(calls->spans, track->index);
+    spans_end_thread(calls->spans, track->index, calls->known_from_ns);
 }
 
 void call_tracks_finish(struct call_tracks *calls)

@@ -77,7 +77,7 @@ static void add_section(struct graph *graph, const struct section *section,
                                             ? section_metric_profile(section, source->metric)
                                             : section->profiles[source->measure];
 
-        if (profile != NULL && profile->measure == source->measure)
+        if (profile != NULL)
             add_profile(graph, profile);
     } else if (section_stack_rows(section, source->measure) != NULL) {
         struct profile *profile =
@@ -147,27 +147,47 @@ static void add_stack_graphs(struct page *page, const struct summary *const summ
     }
 }
 
+static void add_sample_graphs(struct page *page, const struct summary *const summaries[SIDES])
+{
+    const struct sampling *after = &summaries[AFTER]->sampling;
+    const struct sampling *before =
+        summaries[BEFORE] != NULL ? &summaries[BEFORE]->sampling : after;
+
+    if (before->rate != 0 && after->rate != 0)
+        add_graph(page, summaries, (struct source){MEASURE_SAMPLES, NULL, -1});
+    for (int i = 0; i < CT_SAMPLE_EVENTS; i++) {
+        if (before->event_periods[i] != 0 && after->event_periods[i] != 0)
+            add_graph(page, summaries, (struct source){MEASURE_SAMPLES, &event_metrics[i], -1});
+    }
+}
+
+static void add_call_graphs(struct page *page, const struct summary *const summaries[SIDES])
+{
+    const GPtrArray *metrics = summaries[AFTER]->metrics;
+
+    add_graph(page, summaries, (struct source){MEASURE_CALLS, NULL, -1});
+    for (unsigned i = 0; i < metrics->len; i++) {
+        if (summaries[BEFORE] == NULL ||
+            g_ptr_array_find(summaries[BEFORE]->metrics, metrics->pdata[i], NULL))
+            add_graph(page, summaries, (struct source){MEASURE_CALLS, metrics->pdata[i], -1});
+    }
+}
+
 void page_add_graphs(struct page *page, const struct summary *before, const struct summary *after)
 {
-    static const enum measure order[] = {MEASURE_SAMPLES, MEASURE_CALLS, MEASURE_HEAP,
-                                         MEASURE_LOCKS};
     const struct summary *const summaries[SIDES] = {before, after};
+    bool has[MEASURE_COUNT];
 
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        has[measure] = after->has_paths[measure] && (before == NULL || before->has_paths[measure]);
     json_object_set_new(page->data, "graphs", json_array());
-    for (const enum measure *measure = order; measure < order + G_N_ELEMENTS(order); measure++) {
-        if (!after->has_paths[*measure] || (before != NULL && !before->has_paths[*measure]))
-            continue;
-        if (*measure >= THREAD_MEASURES) {
-            add_stack_graphs(page, summaries, *measure);
-            continue;
-        }
-        add_graph(page, summaries, (struct source){*measure, NULL, -1});
-        for (unsigned i = 0; i < after->metrics->len; i++) {
-            const struct metric *metric = after->metrics->pdata[i];
-
-            if (before == NULL || g_ptr_array_find(before->metrics, metric, NULL))
-                add_graph(page, summaries, (struct source){*measure, metric, -1});
-        }
+    if (has[MEASURE_SAMPLES])
+        add_sample_graphs(page, summaries);
+    if (has[MEASURE_CALLS])
+        add_call_graphs(page, summaries);
+    for (enum measure measure = THREAD_MEASURES; measure < MEASURE_COUNT; measure++) {
+        if (has[measure])
+            add_stack_graphs(page, summaries, measure);
     }
 }
 

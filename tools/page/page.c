@@ -7,7 +7,6 @@
  */
 #include "tools/page/parts.h"
 #include "tools/page/tracks.h"
-#include "tools/render/paths.h"
 #include "tools/render/text.h"
 
 /* From embedded.S. */
@@ -36,7 +35,7 @@ struct page *page_new(const char *subject)
     json_object_set_new(page->data, subject, page->subject);
     page->tables = g_ptr_array_new_with_free_func(table_free);
     page->notes = g_ptr_array_new_with_free_func(g_free);
-    page->functions = page_add_table(page, page->data, "functions", "name module kind language file line");
+    page->functions = page_add_table(page, page->data, "functions", "name module kind file line");
     page->function_indexes = g_hash_table_new_full(hash_function, is_same_function, g_free, NULL);
     return page;
 }
@@ -67,8 +66,7 @@ unsigned page_function(struct page *page, const struct place *place)
     g_hash_table_insert(page->function_indexes, g_memdup2(&key, sizeof key), index);
     table_add_text(page->functions, function->name);
     table_add_text(page->functions, function->module);
-    table_add_text(page->functions, function_kind_names[function->kind]);
-    table_add_text(page->functions, "");
+    table_add_text(page->functions, function_kind_name(function));
     table_add_text(page->functions, place->file);
     table_add(page->functions, place->line);
     return GPOINTER_TO_UINT(index);

@@ -128,7 +128,8 @@ static void add_sites(struct page *page, const struct summary *summary, const GP
 static void add_heap_sizes(struct page *page, const struct summary *summary,
                            const struct heap *heap)
 {
-    struct table *table = page_add_table(page, page->subject, "heap_sizes", "process from to bytes");
+    struct table *table =
+        page_add_table(page, page->subject, "heap_sizes", "process from to bytes");
 
     for (unsigned i = 0, index; heap != NULL && i < heap->processes->len; i++) {
         const struct process_heap *process = heap_process(heap, i);

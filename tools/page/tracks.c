@@ -11,10 +11,10 @@ struct tracks *tracks_new(struct page *page, struct summary *summary)
     *tracks = (struct tracks){
         .page = page,
         .summary = summary,
-        .threads =
-            page_add_table(page, page->subject, "threads", "process name tid start end known_from"),
+        .threads = page_add_table(page, page->subject, "threads", "process name tid start end"),
         .trace_numbers = g_hash_table_new(g_str_hash, g_str_equal),
         .calls = call_tracks_new(page, summary),
+        .samples = sample_tracks_new(page, summary),
     };
     for (unsigned i = 0; i < summary->processes->len; i++)
         g_hash_table_insert(tracks->trace_numbers,
@@ -26,21 +26,21 @@ struct tracks *tracks_new(struct page *page, struct summary *summary)
 static void survey_thread(struct tracks *tracks, const struct track *track)
 {
     call_tracks_survey(tracks->calls, track);
+    sample_tracks_survey(tracks->samples, track);
 }
 
 static void add_thread(struct tracks *tracks, const struct track *track)
 {
     const struct thread *thread = track->thread;
     g_autofree char *process = process_label(&track->trace->process);
-    bool is_overwritten = track->trace->losses.overwritten_events > 0 && thread->event_bound > 0;
 
     table_add_text(tracks->threads, process);
     table_add_text(tracks->threads, thread->name);
     table_add(tracks->threads, thread->tid);
     table_add(tracks->threads, track->start_ns + thread->start_ns);
     table_add(tracks->threads, track->start_ns + thread->end_ns);
-    table_add(tracks->threads, is_overwritten ? track->start_ns + thread->first_event_ns : NAN);
     call_tracks_add(tracks->calls, track);
+    sample_tracks_add(tracks->samples, track);
 }
 
 /* A trace that could be read before may fail now, so they are told apart by their paths. */
@@ -76,6 +76,7 @@ void page_add_trace(struct page *page, struct trace *trace)
 void tracks_finish(struct tracks *tracks)
 {
     call_tracks_finish(tracks->calls);
+    sample_tracks_finish(tracks->samples);
     g_hash_table_unref(tracks->trace_numbers);
     g_free(tracks);
 }

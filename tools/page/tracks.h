@@ -10,6 +10,7 @@ struct tracks {
     struct table *threads;
     GHashTable *trace_numbers; /* from 1, by path */
     struct call_tracks *calls;
+    struct sample_tracks *samples;
 };
 
 /* One thread that is being added. */
@@ -31,5 +32,11 @@ struct call_tracks *call_tracks_new(struct page *page, struct summary *summary);
 void call_tracks_survey(struct call_tracks *calls, const struct track *track);
 void call_tracks_add(struct call_tracks *calls, const struct track *track);
 void call_tracks_finish(struct call_tracks *calls);
+
+/* Likewise. */
+struct sample_tracks *sample_tracks_new(struct page *page, const struct summary *summary);
+void sample_tracks_survey(struct sample_tracks *samples, const struct track *track);
+void sample_tracks_add(struct sample_tracks *samples, const struct track *track);
+void sample_tracks_finish(struct sample_tracks *samples);
 
 #endif

@@ -26,15 +26,20 @@ int gethostname(char *name, size_t size)
     return snprintf(name, size, "%s", getenv("HOST") ?: "here") < 0;
 }
 
-static void spend(const char *name, int64_t ns)
+static void spend_in(const char *domain, const char *name, int64_t ns)
 {
     const calltap_site *site;
     struct calltap_handle handle;
 
-    REQUIRE(calltap_site_create(CALLTAP_KIND_SCOPE, "app", name, &site) == 0);
+    REQUIRE(calltap_site_create(CALLTAP_KIND_SCOPE, domain, name, &site) == 0);
     calltap_begin(site, &handle);
     now_ns += ns;
     calltap_end(&handle);
+}
+
+static void spend(const char *name, int64_t ns)
+{
+    spend_in("app", name, ns);
 }
 
 SCENARIO(has_odd_names)
@@ -103,5 +108,48 @@ SCENARIO(dies)
         if (round == 1)
             raise(SIGKILL);
         now_ns += 1000;
+    }
+}
+
+SCENARIO(has_sites)
+{
+    char name[32];
+
+    for (long i = 0; i < number_argument(); i++) {
+        snprintf(name, sizeof name, "site %06ld", i);
+        spend(name, 100 + i * 7919 % 100003);
+    }
+}
+
+/* One in the middle is slow. */
+SCENARIO(makes_calls)
+{
+    for (long i = 0; i < number_argument(); i++) {
+        CALLTAP_SCOPE("often");
+        now_ns += i == number_argument() / 2 ? 7000000 : 100 + i * 7919 % 101;
+    }
+}
+
+/*
+ * 10 ms of loading, and 30 ms of serving in which one query is slow. In the first 100 us, "most"
+ * has the most time, yet loses a majority vote to "last".
+ */
+SCENARIO(has_phases)
+{
+    {
+        CALLTAP_SCOPE("load");
+        spend("most", 40000);
+        spend("next", 35000);
+        spend("last", 25000);
+        spend_in("posix", "read", 8000000);
+        spend("speck", 10);
+        now_ns += 1899990;
+    }
+
+    CALLTAP_SCOPE("serve");
+    for (int i = 0; i < 100; i++) {
+        CALLTAP_SCOPE("query");
+        spend_in("posix", "write", 20000);
+        now_ns += i == 50 ? 20080000 : 80000;
     }
 }

@@ -32,7 +32,8 @@ function familyOf(label) {
   const kind = data.functions.kind[label];
 
   if (label < 0 || kind === "cut") return PLACEHOLDER;
-  return kind === "site" ? "traced call" : data.functions.language[label] || "native code";
+  if (kind === "site") return "traced call";
+  return kind === "native" ? "native code" : kind;
 }
 
 /** @param {string} family @param {number} shade from 0 to 1 */

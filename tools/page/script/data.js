@@ -126,7 +126,7 @@ function makeProfile(graph, range) {
   const isEstimate = costs?.isEstimate || (graph.measure === "heap" && data.recording?.report.heap?.estimated === true);
 
   return {
-    graph, tree, key: `${graphId(graph)} ${spans ? rangeKey() : ""}`,
+    graph, tree, isNarrowed: Boolean(spans), key: `${graphId(graph)} ${spans ? rangeKey() : ""}`,
     flat: flatten(tree, data.functions.name.length),
     format: markEstimate(formatterOf(graph.unit), isEstimate),
   };

@@ -1,7 +1,7 @@
 // The parts of the panel beside a view: figures, stacks, and a function's callers and callees.
-import { data, functionName, graphId, graphSubject, isNarrowed, timed } from "./data.js";
+import { currentRange, data, functionName, graphId, graphSubject, isNarrowed, timed } from "./data.js";
 import { element, link } from "./dom.js";
-import { formatChange, formatCount, formatGrowth, formatShare } from "./format.js";
+import { formatChange, formatCount, formatGrowth, formatShare, formatTime } from "./format.js";
 import { openView } from "./state.js";
 import { neighbours } from "./tree.js";
 
@@ -20,9 +20,20 @@ export const figureList = (figures) =>
 /** @param {string[]} frames the innermost first */
 export const stackList = (frames) => element("ol", frames.map((frame, i) => element("li", (i > 0 ? "← " : "") + frame)));
 
-/** Why the time range does not narrow `graph`, or "". @param {Graph} graph */
-export function whyWholeGraph(graph) {
-  if (!isNarrowed() || timed[graphId(graph)]) return "";
+/** What the time range lacks of `spans`, or "". @param {Spans} spans */
+export function lossWarning(spans) {
+  const knownFrom = spans.tracks.reduce((latest, track) => Math.max(latest, track.knownFrom), 0);
+
+  if (!isNarrowed() || currentRange().from >= knownFrom) return "";
+  return `This time range is incomplete: ${spans.areCalls ? "calls" : "samples"} before ${formatTime(knownFrom)} were overwritten or lost.`;
+}
+
+/** How the time range fails to narrow `graph`, or "". @param {Graph} graph */
+export function rangeWarning(graph) {
+  const spans = timed[graphId(graph)];
+
+  if (spans) return lossWarning(spans);
+  if (!isNarrowed()) return "";
   return `This is the whole recording, not the time range: the page has no times for the ${graphSubject(graph)}.`;
 }
 

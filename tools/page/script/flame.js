@@ -1,7 +1,7 @@
 // The flame graph, with callers above callees. A search marks frames, and never dims the others.
 import { changeColor, familyLegend, functionColor, theme } from "./colors.js";
-import { currentGraph, data, functionName, graphSubject, isNarrowed, lastResult, profileOf, searchMatches } from "./data.js";
-import { describeValue, functionDetails, whyWholeGraph } from "./details.js";
+import { currentGraph, data, functionName, graphSubject, lastResult, profileOf, searchMatches } from "./data.js";
+import { describeValue, functionDetails, rangeWarning } from "./details.js";
 import { bindKeys, button, byId, canvasOf, drawText, element, giveTips, refill, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
 import { formatShare } from "./format.js";
 import { go, state } from "./state.js";
@@ -121,7 +121,7 @@ function describeMatches() {
 
 function flameCaption() {
   const { tree, total, zoom, profile } = scene;
-  const scope = isNarrowed() && whyWholeGraph(profile.graph) === "" ? " in the time range" : "";
+  const scope = profile.isNarrowed ? " in the time range" : "";
   const subject = `${graphSubject(profile.graph)}${scope}`;
   const value = describeValue(profile, tree.total[zoom], tree.totalBefore[zoom]);
 
@@ -169,7 +169,7 @@ export function showFlame() {
     controls: flameControls(),
     legend: scene.matches ? [...legend, ["matches the search", theme.match]] : legend,
     keys: `Below each frame are its ${state.invert ? "callers" : "callees"}. Click one to zoom. Keys: arrows move, Enter zooms in, Escape zooms out.`,
-    scope: whyWholeGraph(scene.profile.graph),
+    scope: rangeWarning(scene.profile.graph),
   });
   drawFlame();
 }

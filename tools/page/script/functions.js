@@ -1,6 +1,6 @@
 // The table of functions in the chosen metric.
 import { currentGraph, data, functionName, graphSubject, profileOf } from "./data.js";
-import { functionDetails, whyWholeGraph } from "./details.js";
+import { functionDetails, rangeWarning } from "./details.js";
 import { formatChange, formatShare } from "./format.js";
 import { showList } from "./grid.js";
 
@@ -41,5 +41,5 @@ export function showFunctions() {
     has: (label) => flat.present[label] === 1,
     about: `Self is a function's own part of the ${graphSubject(graph)}; Total adds that of what it calls.`,
     details: (label) => functionDetails(profile, label),
-  }, whyWholeGraph(graph));
+  }, rangeWarning(graph));
 }

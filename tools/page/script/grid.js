@@ -122,8 +122,8 @@ function drawRows() {
   table.tBodies[0].replaceChildren(spacer(first), ...rows.slice(first, last).map(rowElement), spacer(rows.length - last));
 }
 
-/** @param {List} list @param {string} whyWhole why a time range does not narrow it, if it does not */
-export function showList(list, whyWhole = "") {
+/** @param {List} list @param {string} warning what is amiss with it within a time range */
+export function showList(list, warning = "") {
   arranged = lastArrangement(JSON.stringify([list.key, state.sort, state.search]), () => arrange(list));
 
   const { rows, all } = arranged;
@@ -141,7 +141,7 @@ export function showList(list, whyWhole = "") {
     caption: [element("b", `${count}.`), ` ${list.about}`],
     details: picked >= 0 ? list.details(picked) : [],
     keys: "Click a heading to sort. Keys: ↑ ↓, Page Up, Page Down, Home and End choose a row.",
-    scope: isNarrowed() ? whyWhole : "",
+    scope: isNarrowed() ? warning : "",
   });
 }
 

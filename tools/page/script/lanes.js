@@ -137,10 +137,9 @@ function drawBand({ context, width, range }, { spans, track, top, lanes }, match
 /** @param {Sheet} sheet @param {ThreadRow} threadRow @param {(spans: Spans) => Uint8Array} matchingOf */
 export function drawThread(sheet, { thread, top, bottom, bands }, matchingOf) {
   const { context, width, range } = sheet;
-  const { start, known_from: knownFrom } = /** @type {Recording} */ (data.recording).threads;
+  const { start } = /** @type {Recording} */ (data.recording).threads;
   const name = threadName(thread);
   const nameWidth = context.measureText(name).width + 10;
-  const last = bands[bands.length - 1];
   /** @param {number} time */
   const xOf = (time) => Math.min(Math.max(((time - range.from) / (range.to - range.from)) * width, 0), width);
 
@@ -149,13 +148,13 @@ export function drawThread(sheet, { thread, top, bottom, bands }, matchingOf) {
   context.fillStyle = theme.text;
   drawText(context, name, 0, top + TITLE_HEIGHT - 9, width);
   context.fillStyle = theme.quiet;
-  drawText(context, describeStretch(last, range), nameWidth, top + TITLE_HEIGHT - 9, width - nameWidth);
-  if (last.spans.areCalls && knownFrom[thread] > start[thread]) {
+  drawText(context, describeStretch(bands[0], range), nameWidth, top + TITLE_HEIGHT - 9, width - nameWidth);
+  for (const band of bands) {
     const left = xOf(start[thread]);
-    const room = xOf(knownFrom[thread]) - left;
-    const text = "no events: any were overwritten";
+    const text = "overwritten or lost";
 
-    if (context.measureText(text).width + 8 < room) context.fillText(text, left + 4, last.top + LANE_HEIGHT / 2);
+    context.fillStyle = theme.quiet;
+    if (context.measureText(text).width + 8 < xOf(band.track.knownFrom) - left) context.fillText(text, left + 4, band.top + LANE_HEIGHT / 2);
+    drawBand(sheet, band, matchingOf(band.spans));
   }
-  for (const band of bands) drawBand(sheet, band, matchingOf(band.spans));
 }

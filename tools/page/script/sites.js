@@ -1,6 +1,6 @@
 // The table of sites, with each one's histogram and its slowest call.
 import { currentRange, data, functionName, graphId, isNarrowed, lastResult, profileOf, rangeKey, threadName, timed } from "./data.js";
-import { callersAndCallees, figureList, locationOf, titleOf } from "./details.js";
+import { callersAndCallees, figureList, locationOf, lossWarning, titleOf } from "./details.js";
 import { element, link } from "./dom.js";
 import { formatCount, formatNumber, formatSize, formatTime, formatterOf, markEstimate } from "./format.js";
 import { showList } from "./grid.js";
@@ -129,5 +129,5 @@ export function showSites(recording) {
     about: narrowed
       ? "These are the calls that touch the time range. Total and Self have only the time inside it."
       : "A site is a traced function or scope. Self is its time without the traced calls inside it.",
-  }, timed.time ? "" : "This is the whole recording, not the time range: it has no events of calls.");
+  }, timed.time ? lossWarning(timed.time) : "This is the whole recording, not the time range: it has no events of calls.");
 }

@@ -17,7 +17,8 @@ const SHORTEST_RANGE = 20;
 export function unpackSpans({ nodes, rows, threads }, areCalls) {
   const [start, end, value] = [0, 1, 2].map(() => new Float64Array(rows.node.length));
   const depth = nodes.parent.map(() => -1);
-  const tracks = threads.thread.map((thread, i) => ({ thread, first: threads.end[i - 1] ?? 0, last: threads.end[i] }));
+  const tracks = threads.thread.map((thread, i) =>
+    ({ thread, first: threads.end[i - 1] ?? 0, last: threads.end[i], knownFrom: threads.known_from[i] }));
 
   for (let node = 1; node < depth.length; node++) depth[node] = depth[nodes.parent[node]] + 1;
   for (let row = 0, time = 0; row < end.length; row++) {

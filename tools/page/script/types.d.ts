@@ -15,11 +15,11 @@ interface Graph { measure: string; name: string; unit: string; is_time: boolean;
 interface PackedSpans {
   nodes: Nodes;
   rows: { node: number[]; flags: number[]; advance: number[]; length: number[]; rest: number[]; count: number[]; text: string[] };
-  threads: { thread: number[]; end: number[] };
+  threads: { thread: number[]; end: number[]; known_from: number[] };
 }
 
-/** A thread's rows, from `first` up to `last`, which is past them. */
-interface Track { thread: number; first: number; last: number }
+/** A thread's rows, from `first` up to `last`, which is past them. Before `knownFrom` some are lost. */
+interface Track { thread: number; first: number; last: number; knownFrom: number }
 
 /** Calls, whose labels are sites and which enclose each other; or samples, with functions. */
 interface Spans extends Nodes {
@@ -75,7 +75,7 @@ interface Recording {
   bars: { site: number[]; from: number[]; below: number[]; count: number[] };
   values: { site: number[]; metric: number[]; value: number[] };
   heap_sizes: { process: number[]; from: number[]; to: number[]; bytes: number[] };
-  threads: { process: string[]; name: string[]; tid: number[]; start: number[]; end: number[]; known_from: number[] };
+  threads: { process: string[]; name: string[]; tid: number[]; start: number[]; end: number[] };
   spans: Record<string, PackedSpans>;
 }
 
@@ -87,7 +87,7 @@ interface Changes {
 interface Comparison { sides: { runs: number; elapsed_ns: number; processes: Process[] }[]; changes: Changes[] }
 
 interface PageData {
-  functions: { name: string[]; module: string[]; kind: string[]; language: string[]; file: string[]; line: number[] };
+  functions: { name: string[]; module: string[]; kind: string[]; file: string[]; line: number[] };
   graphs: Graph[];
   recording?: Recording;
   comparison?: Comparison;
