@@ -11,6 +11,7 @@ struct graph {
     struct tree *tree;
     GArray *costs;     /* of each node */
     uint64_t left_out; /* frames */
+    bool is_of_metric;
     enum side side;    /* these three are about the profile that is being added */
     double weight;
     double least;
@@ -46,7 +47,10 @@ static void add_path(struct graph *graph, const struct path *path, unsigned node
     g_array_set_size(graph->costs, tree_size(graph->tree));
     charge(graph, node, &path->own, true);
     for (const struct path *child = path->first_child; child != NULL; child = child->next_sibling) {
-        if (fabs(child->total.ns) < graph->least)
+        /* The samples of one event make frames that have nothing of another. */
+        bool is_empty = child->total.ns == 0 && (graph->is_of_metric || child->total.count == 0);
+
+        if (is_empty || fabs(child->total.ns) < graph->least)
             charge(graph, node, &child->total, false);
         else
             add_path(graph, child,
@@ -112,6 +116,7 @@ static void add_graph(struct page *page, const struct summary *const summaries[S
     g_autoptr(GArray) costs = g_array_new(FALSE, TRUE, sizeof(struct node_cost));
     struct graph graph = {.page = page, .tree = tree_new(page, object), .costs = costs};
 
+    graph.is_of_metric = source.metric != NULL;
     for (graph.side = BEFORE; graph.side < SIDES; graph.side++) {
         const struct summary *summary = summaries[graph.side];
 

@@ -44,7 +44,7 @@ static void note_paths(struct page *page, const struct summary *summary, const c
     free(text);
     if (summary->sampling.overhead.count > 0)
         page_note(page,
-                  "%sOverhead is time that calltap itself took, to record calls. The untraced "
+                  "%sOverhead is time that calltap itself took, to record. The untraced "
                   "program would not spend it, so it is in no graph of samples.",
                   prefix);
 }

@@ -1,8 +1,12 @@
-// The colours of drawings: a range of hues for each language, and red and blue for changes.
-import { data } from "./data.js";
+// The look of frames: a range of hues for each language, and red and blue for changes.
+import { data, functionName } from "./data.js";
+import { drawText } from "./dom.js";
 
 /** @type {Record<string, [number, number]>} the first hue, and how many there are */
 const HUES = { "traced call": [175, 85], "native code": [8, 42], "python": [85, 55], "jit": [275, 25] };
+// Where all functions are sites, hues need not tell the kinds apart.
+if (data.functions.kind.every((kind) => kind === "site" || kind === "cut")) HUES["traced call"] = [15, 275];
+
 const OTHER_HUES = /** @type {[number, number]} */ ([52, 20]);
 const PLACEHOLDER = "no code";
 const WORSE_HUE = 4;
@@ -59,12 +63,22 @@ export function familyLegend(labels) {
   const families = new Set(labels.map(familyOf));
 
   families.delete(PLACEHOLDER);
+  if (families.size === 1 && families.has("traced call")) return [];
   return [...families].sort().map((family) => [family, familyColor(family, 0.5)]);
 }
 
-/** @param {number} change from -1, for what shrank most, to 1 */
+/** @param {number} change from -1, for what is gone, to 1, for what is new */
 export function changeColor(change) {
-  const strength = Math.sqrt(Math.min(Math.abs(change), 1));
-  const light = frameLight > 50 ? 91 - 24 * strength : 23 + 17 * strength;
+  const strength = Math.min(Math.abs(change), 1) ** 0.7;
+  const light = frameLight > 50 ? 91 - 17 * strength : 23 + 12 * strength;
   return `hsl(${change > 0 ? WORSE_HUE : BETTER_HUE} ${80 * strength}% ${light}%)`;
+}
+
+/** A site loses its domain before any of its name.
+ * @param {CanvasRenderingContext2D} context @param {number} label @param {string} suffix
+ * @param {number} x @param {number} y @param {number} width */
+export function drawName(context, label, suffix, x, y, width) {
+  const isLong = label >= 0 && context.measureText(functionName(label)).width > width;
+
+  drawText(context, (isLong ? data.functions.name[label] : functionName(label)) + suffix, x, y, width);
 }

@@ -105,7 +105,7 @@ export function graphSubject(graph) {
   /** @type {Record<string, string>} */
   const subjects = {
     "time": "time in traced calls",
-    "samples": clock === "cpu" ? "CPU time" : clock === undefined ? "sampled time" : "threads' time",
+    "samples": clock === "cpu" ? "CPU time" : clock === undefined ? "sampled time" : "wall-clock time",
     "heap.peak": "heap at its peak",
     "heap.live": "heap still live at the end",
     "heap.allocated": "bytes allocated",
@@ -123,7 +123,8 @@ function makeProfile(graph, range) {
   const tree = spans && costs
     ? regroup(spans, costs, (label) => functionOf(spans, label))
     : makeTree(graph.nodes, graph.costs);
-  const isEstimate = costs?.isEstimate || (graph.measure === "heap" && data.recording?.report.heap?.estimated === true);
+  const isEstimate = costs?.isEstimate || (graph.measure === "samples" && !graph.is_time) ||
+    (graph.measure === "heap" && data.recording?.report.heap?.estimated === true);
 
   return {
     graph, tree, isNarrowed: Boolean(spans), key: `${graphId(graph)} ${spans ? rangeKey() : ""}`,

@@ -156,7 +156,7 @@ export function reveal(surface, top, bottom) {
  * @param {CanvasRenderingContext2D} context @param {string} text
  * @param {number} x @param {number} y @param {number} width */
 export function drawText(context, text, x, y, width) {
-  const leastWidth = 18;
+  const leastWidth = 22;
   const narrowestLetter = 3;
 
   if (width < leastWidth) return;

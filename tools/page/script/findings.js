@@ -9,7 +9,7 @@ import { neighbours } from "./tree.js";
 
 const MOST_FINDINGS = 7;
 const MOST_DEADLOCKS = 3;
-const NOTABLE_PART = 0.01; // of the recording's duration
+const NOTABLE_PART = 0.01; // of the recording's duration, or of the heap's peak
 const OUTLIER_FACTOR = 10; // times the median
 const LEAST_FOR_MEDIAN = 10; // calls
 
@@ -70,7 +70,7 @@ function findHotFunctions() {
 
     return [[
       `${formatShare(flat.own[label], tree.total[0])} of the ${graphSubject(graph)} (${format(flat.own[label])}) is in `,
-      rowLink(functionName(label), "functions", label, graphId(graph)), " itself",
+      rowLink(functionName(label), "functions", label, graphId(graph)), flat.waiting[label] > flat.total[label] / 2 ? ", waiting" : " itself",
       caller?.total > flat.total[label] / 2 ? `, mostly called by ${functionName(caller.label)}.` : ".",
     ]];
   });
@@ -125,7 +125,7 @@ function findMemory({ report: { heap } }) {
   const finding = (key, opening) => {
     const row = largestOf(heap.stacks.map((stack) => stack[key]));
 
-    if (row < 0) return [];
+    if (row < 0 || heap[key] < NOTABLE_PART * heap.peak_bytes) return [];
     return [[`${opening}, ${formatShare(heap.stacks[row][key], heap[key])} of it from `, rowLink(stackName(heap.stacks[row].frames), "heap", row), "."]];
   };
 

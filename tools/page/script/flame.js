@@ -1,8 +1,8 @@
 // The flame graph, with callers above callees. A search marks frames, and never dims the others.
-import { changeColor, familyLegend, functionColor, theme } from "./colors.js";
+import { changeColor, familyLegend, drawName, functionColor, theme } from "./colors.js";
 import { currentGraph, data, functionName, graphSubject, lastResult, profileOf, searchMatches } from "./data.js";
 import { describeValue, functionDetails, rangeWarning } from "./details.js";
-import { bindKeys, button, byId, canvasOf, drawText, element, giveTips, refill, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
+import { bindKeys, button, byId, canvasOf, element, giveTips, refill, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
 import { formatShare } from "./format.js";
 import { go, state } from "./state.js";
 import { followLabels, invert, matchedTotals, pathTo } from "./tree.js";
@@ -54,17 +54,16 @@ function planFlame() {
   return {
     profile, tree, total, zoom, matches, boxes, narrow,
     matched: matches && matchedTotals(tree, total, (label) => matches[label]),
-    mostChange: boxes.reduce((most, { node }) => Math.max(most, Math.abs(tree.total[node] - tree.totalBefore[node])), 0),
   };
 }
 
 /** @param {number} node */
 function frameColor(node) {
-  const { tree, mostChange } = scene;
+  const { tree } = scene;
 
   if (scene.matches?.[tree.label[node]]) return theme.match;
   if (!data.comparison) return functionColor(tree.label[node]);
-  return changeColor((tree.total[node] - tree.totalBefore[node]) / mostChange || 0);
+  return changeColor((tree.total[node] - tree.totalBefore[node]) / Math.max(tree.total[node], tree.totalBefore[node]) || 0);
 }
 
 function drawFlame() {
@@ -84,7 +83,7 @@ function drawFlame() {
     context.fillStyle = frameColor(box.node);
     context.fillRect(x, y, length, height);
     context.fillStyle = scene.matches?.[tree.label[box.node]] ? "#fff" : theme.text;
-    drawText(context, functionName(tree.label[box.node]), x + 4, y + FRAME_HEIGHT / 2, length - 7);
+    drawName(context, tree.label[box.node], "", x + 4, y + FRAME_HEIGHT / 2, length - 7);
   }
   context.fillStyle = theme.match;
   for (const box of narrow.filter(({ node }) => matched?.[node])) context.fillRect(...rectangle(box, 0, 2));
@@ -158,7 +157,7 @@ export function showFlame() {
   const key = [scene.profile.key, state.invert, scene.zoom].join();
   /** @type {[string, string][]} */
   const legend = data.comparison
-    ? [["more than before", changeColor(1)], ["the same", changeColor(0)], ["less than before", changeColor(-1)]]
+    ? [["new", changeColor(1)], ["doubled", changeColor(0.5)], ["the same", changeColor(0)], ["halved", changeColor(-0.5)], ["gone", changeColor(-1)]]
     : familyLegend(scene.boxes.map(({ node }) => scene.tree.label[node]));
 
   if (key !== sceneKey) cursor = scene.zoom;

@@ -63,6 +63,7 @@ export const formatChange = (format, change) => (change > 0 ? "+" : change < 0 ?
 export function formatGrowth(before, after) {
   if (before === after) return "0%";
   if (before === 0 || after === 0) return before === 0 ? "new" : "gone";
+  if (after >= 10 * before && before > 0) return `×${formatNumber(Number((after / before).toPrecision(3)))}`;
   return formatChange((change) => formatShare(change, Math.abs(before)), after - before);
 }
 

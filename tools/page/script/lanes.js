@@ -1,16 +1,19 @@
 // The drawing of the timeline: an axis, and for each thread a title, its samples and its calls.
-import { functionColor, theme } from "./colors.js";
+import { drawName, functionColor, theme } from "./colors.js";
 import { data, functionName, functionOf, searchMatches, threadName, timed } from "./data.js";
 import { drawText } from "./dom.js";
 import { formatMoment, formatShare, roundStep } from "./format.js";
-import { MERGED, POINT, WAITING, mostlyIn } from "./spans.js";
+import { MERGED, POINT, WAITING, mostlyIn, percentile } from "./spans.js";
+import { pathTo } from "./tree.js";
 
 export const AXIS_HEIGHT = 20;
 export const LANE_HEIGHT = 18;
 const TITLE_HEIGHT = 24;
 const TICK_DISTANCE = 110; // at least, in pixels
 const WIDE_ENOUGH = 2; // for a span to be drawn by itself
-const FAINTEST = 0.35;
+const FAINTEST = 0.5;
+const MOST_SAMPLE_LANES = 40;
+const SHOWN_STACKS = 90; // in percent: the deepest stacks of samples get no lanes of their own
 
 /** @typedef {{spans: Spans, track: Track, top: number, lanes: number}} Band one thread's calls or samples */
 /** @typedef {{thread: number, top: number, bottom: number, bands: Band[]}} ThreadRow */
@@ -18,6 +21,20 @@ const FAINTEST = 0.35;
 
 /** @param {Spans} spans @param {number} row */
 export const laneOf = (spans, row) => (spans.areCalls ? spans.depth[spans.node[row]] : 0);
+
+/** Samples come at uneven times. One reaches back to the last, unless that is a pause away.
+ * @param {Spans} spans @param {number} row */
+export function drawnStart({ areCalls, start, end, flags }, row) {
+  const gap = start[row] - end[row - 1];
+  const mayReach = !areCalls && !(flags[row] & (WAITING | MERGED));
+  return mayReach && gap > 0 && gap < 2 * (end[row] - start[row]) ? end[row - 1] : start[row];
+}
+
+/** @param {Spans} spans @param {Track} track */
+function countLanes(spans, track) {
+  const depths = Int32Array.from(spans.node.slice(track.first, track.last), (node) => spans.depth[node] + 1).sort();
+  return spans.areCalls ? percentile(depths, 100) : Math.min(percentile(depths, SHOWN_STACKS), MOST_SAMPLE_LANES);
+}
 
 /** @returns {ThreadRow[]} */
 export function stackThreads() {
@@ -34,10 +51,11 @@ export function stackThreads() {
 
     const bands = kinds.flatMap((spans, i) => {
       const track = byThread[i].get(thread);
-      let lanes = 0;
 
       if (!track) return [];
-      for (let row = track.first; row < track.last; row++) lanes = Math.max(lanes, laneOf(spans, row) + 1);
+
+      const lanes = countLanes(spans, track);
+
       bottom += lanes * LANE_HEIGHT;
       return { spans, track, lanes, top: bottom - lanes * LANE_HEIGHT };
     });
@@ -85,7 +103,7 @@ export function matchingNodes(spans) {
 
 /** Spans too narrow to draw share a pixel. It has the colour of a match, or else of the longest.
  * @param {Sheet} sheet @param {Band} band @param {Uint8Array} matching */
-function drawBand({ context, width, range }, { spans, track, top, lanes }, matching) {
+function drawCalls({ context, width, range }, { spans, track, top, lanes }, matching) {
   const columns = Math.ceil(width);
   const scale = width / (range.to - range.from);
   const covered = new Float32Array(lanes * columns);
@@ -96,7 +114,7 @@ function drawBand({ context, width, range }, { spans, track, top, lanes }, match
   /** @param {number} row @param {number} density @param {number} x @param {number} length */
   const fill = (row, density, x, length) => {
     const isMatch = matching[spans.node[row]] === 1;
-    const inset = spans.flags[row] & (POINT | WAITING) ? LANE_HEIGHT / 3 : 0;
+    const inset = spans.flags[row] & POINT ? LANE_HEIGHT / 3 : 0;
 
     context.globalAlpha = isMatch || inset > 0 ? 1 : Math.min(FAINTEST + density, 1);
     context.fillStyle = isMatch ? theme.match : spans.flags[row] & POINT ? theme.text : functionColor(labelOf(row));
@@ -115,9 +133,9 @@ function drawBand({ context, width, range }, { spans, track, top, lanes }, match
       const isMerged = (spans.flags[row] & MERGED) !== 0;
 
       fill(row, density, left, right - left - (isMerged || right - left < 6 ? 0 : 1));
-      if (isMerged || spans.flags[row] & WAITING) continue;
+      if (isMerged) continue;
       context.fillStyle = matching[spans.node[row]] ? "#fff" : theme.text;
-      drawText(context, functionName(labelOf(row)) + spans.text[row], left + 3, top + (laneOf(spans, row) + 0.5) * LANE_HEIGHT, right - left - 7);
+      drawName(context, labelOf(row), spans.text[row], left + 3, top + (laneOf(spans, row) + 0.5) * LANE_HEIGHT, right - left - 7);
       continue;
     }
     for (let x = Math.floor(left); x <= right && x < columns; x++) {
@@ -134,8 +152,61 @@ function drawBand({ context, width, range }, { spans, track, top, lanes }, match
   weights.forEach((weight, pixel) => weight >= 0 && fill(leaders[pixel], covered[pixel], pixel % columns, 1));
 }
 
-/** @param {Sheet} sheet @param {ThreadRow} threadRow @param {(spans: Spans) => Uint8Array} matchingOf */
-export function drawThread(sheet, { thread, top, bottom, bands }, matchingOf) {
+/** For each pixel, the row of the sample that has most of it, or -1.
+ * @param {Sheet} sheet @param {Band} band */
+function samplesByPixel({ width, range }, { spans, track }) {
+  const scale = width / (range.to - range.from);
+  const leaders = new Int32Array(Math.ceil(width)).fill(-1);
+  const weights = new Float64Array(leaders.length);
+
+  for (let row = track.first; row < track.last; row++) {
+    const left = Math.max((drawnStart(spans, row) - range.from) * scale, 0);
+    const right = (spans.end[row] - range.from) * scale;
+    const density = spans.value[row] / (spans.end[row] - spans.start[row]);
+
+    for (let x = Math.floor(left); x < right && x < leaders.length; x++) {
+      const weight = (Math.min(right, x + 1) - Math.max(left, x)) * density;
+
+      if (!(weight > weights[x])) continue;
+      weights[x] = weight;
+      leaders[x] = row;
+    }
+  }
+  return leaders;
+}
+
+/** A flame chart: neighbours with the same outer frames share those. Waiting is fainter.
+ * @param {Sheet} sheet @param {Band} band */
+function drawSamples(sheet, band) {
+  const { context } = sheet;
+  const { spans, top, lanes } = band;
+  const leaders = samplesByPixel(sheet, band);
+  const stacks = Array.from(leaders, (row) => (row < 0 ? [] : pathTo(spans, spans.node[row])));
+  const matches = searchMatches();
+  /** @param {number} x */
+  const waits = (x) => (spans.flags[leaders[x]] & WAITING) !== 0;
+
+  for (let lane = 0; lane < lanes; lane++) {
+    for (let left = 0, right = 1; left < stacks.length; left = right++) {
+      const node = stacks[left][lane];
+
+      if (node === undefined) continue;
+      while (stacks[right]?.[lane] === node && waits(right) === waits(left)) right++;
+
+      const label = spans.label[node];
+
+      context.globalAlpha = waits(left) && !matches?.[label] ? FAINTEST : 1;
+      context.fillStyle = matches?.[label] ? theme.match : functionColor(label);
+      context.fillRect(left, top + lane * LANE_HEIGHT, right - left, LANE_HEIGHT - 1);
+      context.globalAlpha = 1;
+      context.fillStyle = matches?.[label] ? "#fff" : theme.text;
+      drawName(context, label, "", left + 3, top + (lane + 0.5) * LANE_HEIGHT, right - left - 6);
+    }
+  }
+}
+
+/** @param {Sheet} sheet @param {ThreadRow} threadRow @param {Uint8Array} matching of the calls */
+export function drawThread(sheet, { thread, top, bottom, bands }, matching) {
   const { context, width, range } = sheet;
   const { start } = /** @type {Recording} */ (data.recording).threads;
   const name = threadName(thread);
@@ -155,6 +226,7 @@ export function drawThread(sheet, { thread, top, bottom, bands }, matchingOf) {
 
     context.fillStyle = theme.quiet;
     if (context.measureText(text).width + 8 < xOf(band.track.knownFrom) - left) context.fillText(text, left + 4, band.top + LANE_HEIGHT / 2);
-    drawBand(sheet, band, matchingOf(band.spans));
+    if (band.spans.areCalls) drawCalls(sheet, band, matching);
+    else drawSamples(sheet, band);
   }
 }

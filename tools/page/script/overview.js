@@ -1,14 +1,15 @@
-// The whole recording in one strip, in which the time range is chosen: busy threads, and the heap.
+// The whole recording in one strip, in which the time range is chosen: busy threads, events, the heap.
 import { theme } from "./colors.js";
-import { WHOLE, currentRange, data, isNarrowed, lastResult, recordingEnd, showRange, timed } from "./data.js";
+import { WHOLE, currentRange, data, graphId, isNarrowed, lastResult, recordingEnd, showRange, timed } from "./data.js";
 import { byId, giveTips, inputById, startDrawing } from "./dom.js";
-import { formatMoment, formatNumber, formatSize, markEstimate, parseTime } from "./format.js";
+import { formatCount, formatMoment, formatNumber, formatSize, markEstimate, parseTime } from "./format.js";
 import { AXIS_HEIGHT, drawAxis } from "./lanes.js";
 import { WAITING, cover } from "./spans.js";
 import { go } from "./state.js";
 
-const CHART_HEIGHT = 46;
-const CHART_TITLE_HEIGHT = 16;
+const CHART_HEIGHT = 48;
+const CHART_TITLE_HEIGHT = 20;
+const COLUMN_WIDTH = 4;
 const LEAST_DRAG = 3; // in pixels
 
 /** @typedef {{title: string, values: Float64Array, format: Formatter, color: "busy" | "heap"}} Chart */
@@ -19,19 +20,39 @@ const lastCharts = lastResult();
 /** @type {number | null} */
 let dragStart = null;
 
-export const hasOverview = Boolean(timed.time ?? timed.samples ?? data.recording?.heap_sizes.bytes.length);
+export const hasOverview = Object.keys(timed).length > 0 || Boolean(data.recording?.heap_sizes.bytes.length);
 
 /** The mean number of threads in each column. @param {Spans} spans @param {number} columns */
 function busyThreads(spans, columns) {
   const values = new Float64Array(columns);
   const scale = columns / recordingEnd;
 
-  for (let row = 0; row < spans.node.length; row++) {
-    const isCounted = spans.areCalls ? spans.depth[spans.node[row]] === 0 : !(spans.flags[row] & WAITING);
-    const length = spans.end[row] - spans.start[row];
+  for (const { first, last } of spans.tracks) {
+    const busy = new Float64Array(columns);
 
-    if (isCounted && length > 0) cover(values, spans.start[row] * scale, spans.end[row] * scale, spans.value[row] / length);
+    for (let row = first; row < last; row++) {
+      const isCounted = spans.areCalls ? spans.depth[spans.node[row]] === 0 : !(spans.flags[row] & WAITING);
+      const length = spans.end[row] - spans.start[row];
+
+      if (isCounted && length > 0) cover(busy, spans.start[row] * scale, spans.end[row] * scale, spans.value[row] / length);
+    }
+
+    // Samples come at uneven times, so those of one thread may overlap.
+    busy.forEach((part, column) => (values[column] += Math.min(part, 1)));
   }
+  return values;
+}
+
+/** How many fall in a second, in each column. @param {Spans} spans @param {number} columns */
+function eventRates(spans, columns) {
+  const values = new Float64Array(columns);
+  const scale = columns / recordingEnd;
+
+  spans.value.forEach((count, row) => {
+    const [left, right] = [spans.start[row] * scale, (spans.end[row] + 1) * scale];
+
+    cover(values, left, right, (count * scale * 1e9) / (right - left));
+  });
   return values;
 }
 
@@ -54,7 +75,7 @@ function heapSizes({ process, from, to, bytes }, columns) {
 }
 
 function charts() {
-  const columns = Math.max(Math.ceil(strip.clientWidth / 2), 1);
+  const columns = Math.max(Math.ceil(strip.clientWidth / COLUMN_WIDTH), 1);
 
   return lastCharts(String(columns), () => {
     const { heap_sizes: sizes, report } = /** @type {Recording} */ (data.recording);
@@ -66,6 +87,11 @@ function charts() {
       const title = spans.areCalls ? "Threads in traced calls" : "Threads running";
 
       made.push({ title, values: busyThreads(spans, columns), format: (count) => formatNumber(Number(count.toPrecision(2))), color: "busy" });
+    }
+    for (const graph of data.graphs.filter((graph) => graph.measure === "samples" && !graph.is_time)) {
+      const events = timed[graphId(graph)];
+
+      if (events) made.push({ title: `${graph.name} a second`, values: eventRates(events, columns), format: markEstimate(formatCount, true), color: "busy" });
     }
     if (sizes.bytes.length > 0)
       made.push({ title: "Heap", values: heapSizes(sizes, columns), format: markEstimate(formatSize, report.heap?.estimated === true), color: "heap" });

@@ -13,15 +13,16 @@ const SAME_DURATION = 0.99;
 /** @type {(key: string, compute: () => ReturnType<typeof sitesInRange>) => ReturnType<typeof sitesInRange>} */
 const lastSitesInRange = lastResult();
 
-/** @param {Bar[]} bars */
+/** Empty bars beside each other become one. @param {Bar[]} bars */
 function histogramOf(bars) {
   const most = Math.max(...bars.map((bar) => bar.count));
+  const shown = bars.filter((bar, i) => bar.count > 0 || bars[i - 1]?.count > 0);
 
-  return element("div", bars.flatMap(({ from, count }) => {
+  return element("div", shown.flatMap(({ from, count }) => {
     const bar = element("i");
 
     bar.style.width = count > 0 ? `max(2px, ${(100 * count) / most}%)` : "0";
-    return [element("span", `≥ ${formatTime(from)}`, "quiet"), bar, element("span", count > 0 ? formatCount(count) : "")];
+    return [element("span", `≥ ${formatTime(from).replace(/\.0+ /, " ")}`, "quiet"), bar, element("span", formatCount(count))];
   }), "histogram");
 }
 

@@ -4,7 +4,7 @@ import { WHOLE, currentRange, data, functionName, functionOf, isNarrowed, search
 import { figureList, stackList, titleOf } from "./details.js";
 import { bindKeys, button, byId, canvasOf, element, giveTips, link, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
 import { countOf, formatMoment, formatTime } from "./format.js";
-import { AXIS_HEIGHT, LANE_HEIGHT, describeStretch, drawAxis, drawThread, laneOf, matchingNodes, stackThreads } from "./lanes.js";
+import { AXIS_HEIGHT, LANE_HEIGHT, describeStretch, drawAxis, drawThread, drawnStart, laneOf, matchingNodes, stackThreads } from "./lanes.js";
 import { BEGAN_EARLIER, LEFT, MERGED, POINT, UNFINISHED, WAITING, nextSpan, scaleRange } from "./spans.js";
 import { go, openView, state } from "./state.js";
 import { pathTo } from "./tree.js";
@@ -103,11 +103,10 @@ function topOf(spot) {
 function drawTimeline() {
   const { context, width, top, bottom } = startScrolledDrawing(timeline, threadRows[threadRows.length - 1].bottom + 4);
   const sheet = { context, width, range: currentRange() };
-  const matching = new Map([timed.samples, timed.time].map((spans) => [spans, spans && matchingNodes(spans)]));
+  const matching = timed.time ? matchingNodes(timed.time) : new Uint8Array();
   const spot = chosenSpot();
 
-  for (const row of threadRows.filter((row) => row.bottom > top && row.top < bottom))
-    drawThread(sheet, row, (spans) => matching.get(spans) ?? new Uint8Array());
+  for (const row of threadRows.filter((row) => row.bottom > top && row.top < bottom)) drawThread(sheet, row, matching);
   if (spot) {
     const [left, right] = [spot.spans.start[spot.row], spot.spans.end[spot.row]].map((time) =>
       Math.min(Math.max(((time - sheet.range.from) / (sheet.range.to - sheet.range.from)) * width, -9), width + 9));
@@ -149,12 +148,12 @@ function stepBy(direction) {
 export function showTimeline() {
   const { from, to } = currentRange();
   const spot = chosenSpot();
-  const kinds = [timed.samples && "a strip of its samples", timed.time && "its calls, with inner ones below"].filter(Boolean);
+  const kinds = [timed.samples && "its sampled stacks", timed.time && "its traced calls"].filter(Boolean);
   const legend = familyLegend([...new Set(timed.samples?.label), ...(timed.time ? data.recording?.sites.label.slice(0, 1) ?? [] : [])]);
 
   if (threadRows.length === 0) threadRows = stackThreads();
   surround({
-    caption: [element("b", `${formatTime(to - from)} of ${countOf(threadRows.length, "thread")}.`), ` Each has ${kinds.join(", and ")}.`],
+    caption: [element("b", `${formatTime(to - from)} of ${countOf(threadRows.length, "thread")}.`), ` Each has ${kinds.join(" and ")}, outermost on top.`],
     details: spotDetails(spot),
     controls: [
       button("Zoom in", () => zoomBy(0.5)), button("Zoom out", () => zoomBy(2), { disabled: !isNarrowed() }),
@@ -177,28 +176,34 @@ function pointedAt(event) {
   const time = from + across * (to - from);
   const reach = (REACH * (to - from)) / frame.width;
   const band = threadRows.find((row) => row.top <= y && y < row.bottom)?.bands.findLast(({ top }) => top <= y);
+  const lane = Math.floor((y - (band?.top ?? 0)) / LANE_HEIGHT);
   let nearest = reach;
   /** @type {Spot | null} */
   let spot = null;
 
   for (let row = band?.track.first ?? 0; band && row < band.track.last; row++) {
-    const distance = Math.max(band.spans.start[row] - time, time - band.spans.end[row], 0);
+    const distance = Math.max(drawnStart(band.spans, row) - time, time - band.spans.end[row], 0);
 
-    if (distance >= nearest || laneOf(band.spans, row) !== Math.floor((y - band.top) / LANE_HEIGHT)) continue;
+    if (distance >= nearest) continue;
+    if (band.spans.areCalls ? laneOf(band.spans, row) !== lane : band.spans.depth[band.spans.node[row]] < lane) continue;
     nearest = distance;
     spot = { spans: band.spans, row };
   }
-  return { across, band, spot, around: { from: time - reach, to: time + reach } };
+  return { across, band, lane, spot, around: { from: time - reach, to: time + reach } };
 }
 
 giveTips(canvasOf(timeline), (event) => {
-  const { band, spot, around } = pointedAt(event);
+  const { band, lane, spot, around } = pointedAt(event);
 
   if (!band || !spot) return [];
 
   const isNarrow = spot.spans.value[spot.row] < around.to - around.from || spot.spans.flags[spot.row] & MERGED;
   const stretch = `In the ${formatTime(around.to - around.from)} around here: ${describeStretch(band, around)}`;
-  return isNarrow ? [...spotLines(spot), stretch] : spotLines(spot);
+  const frame = spot.spans.areCalls ? 0 : pathTo(spot.spans, spot.spans.node[spot.row])[lane];
+  const [name, ...lines] = spotLines(spot);
+  const names = frame > 0 && frame !== spot.spans.node[spot.row] ? [functionName(spot.spans.label[frame]), `Innermost: ${name}`] : [name];
+
+  return [...names, ...lines, ...(isNarrow ? [stretch] : [])];
 });
 canvasOf(timeline).addEventListener("pointerdown", (event) => {
   if (event.button !== 0) return;
