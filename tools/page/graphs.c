@@ -12,7 +12,7 @@ struct graph {
     GArray *costs;     /* of each node */
     uint64_t left_out; /* frames */
     bool is_of_metric;
-    enum side side;    /* these three are about the profile that is being added */
+    enum side side; /* these three are about the profile that is being added */
     double weight;
     double least;
 };

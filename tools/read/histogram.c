@@ -1,8 +1,14 @@
-/* Durations in buckets of at most 1.6% width. */
+/*
+ * Durations in buckets of at most 1.6% width.
+ *
+ * Most sites of a large trace have few calls. So the first buckets are a sorted list, and rows,
+ * which take a kilobyte at the least, come only once that is full.
+ */
 #include "tools/read/histogram.h"
 
 #include <glib.h>
 #include <math.h>
+#include <stdbool.h>
 #include <string.h>
 
 enum {
@@ -11,6 +17,12 @@ enum {
     BUCKETS = HISTOGRAM_ROWS * HISTOGRAM_COLUMNS,
     MANTISSA_BITS = 52,
     EXPONENT_BIAS = 1023,
+    MOST_LISTED = 32,
+};
+
+struct listed_bucket {
+    unsigned bucket;
+    uint64_t count;
 };
 
 /* The exponent and leading digits of a double are already a logarithmic scale. */
@@ -32,31 +44,83 @@ static double middle_of(unsigned bucket)
     return ldexp(1 + (bucket % HISTOGRAM_COLUMNS + 0.5) / HISTOGRAM_COLUMNS, row + FIRST_EXPONENT);
 }
 
-static __attribute__((noinline)) void add_row(struct histogram *histogram, unsigned row)
+/* The index of the first listed bucket from @bucket on, or their number. */
+static unsigned find_listed(const struct histogram *histogram, unsigned bucket)
 {
-    if (histogram->rows == NULL)
-        histogram->rows = g_new0(uint64_t *, HISTOGRAM_ROWS);
-    histogram->rows[row] = g_new0(uint64_t, HISTOGRAM_COLUMNS);
+    unsigned index = 0;
+
+    while (index < histogram->listed_count && histogram->listed[index].bucket < bucket)
+        index++;
+    return index;
+}
+
+static uint64_t *counter_in_row(struct histogram *histogram, unsigned bucket)
+{
+    uint64_t **row = &histogram->rows[bucket / HISTOGRAM_COLUMNS];
+
+    if (*row == NULL)
+        *row = g_new0(uint64_t, HISTOGRAM_COLUMNS);
+    return &(*row)[bucket % HISTOGRAM_COLUMNS];
+}
+
+static void move_to_rows(struct histogram *histogram)
+{
+    histogram->rows = g_new0(uint64_t *, HISTOGRAM_ROWS);
+    for (unsigned i = 0; i < histogram->listed_count; i++)
+        *counter_in_row(histogram, histogram->listed[i].bucket) = histogram->listed[i].count;
+    g_clear_pointer(&histogram->listed, g_free);
+    histogram->listed_count = 0;
+}
+
+static __attribute__((noinline)) uint64_t *counter_in_list(struct histogram *histogram,
+                                                           unsigned bucket)
+{
+    unsigned index = find_listed(histogram, bucket);
+    unsigned later = histogram->listed_count - index;
+
+    if (later > 0 && histogram->listed[index].bucket == bucket)
+        return &histogram->listed[index].count;
+    if (histogram->listed_count == MOST_LISTED) {
+        move_to_rows(histogram);
+        return counter_in_row(histogram, bucket);
+    }
+    histogram->listed = g_renew(struct listed_bucket, histogram->listed, ++histogram->listed_count);
+    memmove(&histogram->listed[index + 1], &histogram->listed[index],
+            later * sizeof *histogram->listed);
+    histogram->listed[index] = (struct listed_bucket){bucket, 0};
+    return &histogram->listed[index].count;
 }
 
 static void add_to_bucket(struct histogram *histogram, unsigned bucket, uint64_t count)
 {
-    unsigned row = bucket / HISTOGRAM_COLUMNS;
-
-    if (histogram->rows == NULL || histogram->rows[row] == NULL)
-        add_row(histogram, row);
-    histogram->rows[row][bucket % HISTOGRAM_COLUMNS] += count;
+    if (histogram->rows != NULL)
+        *counter_in_row(histogram, bucket) += count;
+    else
+        *counter_in_list(histogram, bucket) += count;
     histogram->count += count;
 }
 
 static uint64_t count_in(const struct histogram *histogram, unsigned bucket)
 {
-    return histogram->rows[bucket / HISTOGRAM_COLUMNS][bucket % HISTOGRAM_COLUMNS];
+    if (histogram->rows != NULL) {
+        const uint64_t *row = histogram->rows[bucket / HISTOGRAM_COLUMNS];
+
+        return row != NULL ? row[bucket % HISTOGRAM_COLUMNS] : 0;
+    }
+
+    unsigned index = find_listed(histogram, bucket);
+    bool is_listed = index < histogram->listed_count && histogram->listed[index].bucket == bucket;
+
+    return is_listed ? histogram->listed[index].count : 0;
 }
 
 /* The first bucket from @bucket on that is not empty, or BUCKETS. */
 static unsigned next_used(const struct histogram *histogram, unsigned bucket)
 {
+    for (unsigned i = find_listed(histogram, bucket); i < histogram->listed_count; i++) {
+        if (histogram->listed[i].count != 0)
+            return histogram->listed[i].bucket;
+    }
     while (histogram->rows != NULL && bucket < BUCKETS) {
         if (histogram->rows[bucket / HISTOGRAM_COLUMNS] == NULL)
             bucket += HISTOGRAM_COLUMNS - bucket % HISTOGRAM_COLUMNS;
@@ -82,11 +146,8 @@ void histogram_merge(struct histogram *into, const struct histogram *from)
 
 void histogram_subtract(struct histogram *from, const struct histogram *earlier)
 {
-    for (unsigned i = next_used(from, 0); earlier->rows != NULL && i < BUCKETS;
-         i = next_used(from, i + 1)) {
-        if (earlier->rows[i / HISTOGRAM_COLUMNS] != NULL)
-            add_to_bucket(from, i, -MIN(count_in(earlier, i), count_in(from, i)));
-    }
+    for (unsigned i = next_used(from, 0); i < BUCKETS; i = next_used(from, i + 1))
+        add_to_bucket(from, i, -MIN(count_in(earlier, i), count_in(from, i)));
 }
 
 double histogram_percentile(const struct histogram *histogram, double percent)
@@ -117,5 +178,6 @@ void histogram_clear(struct histogram *histogram)
     for (unsigned i = 0; histogram->rows != NULL && i < HISTOGRAM_ROWS; i++)
         g_free(histogram->rows[i]);
     g_free(histogram->rows);
+    g_free(histogram->listed);
     *histogram = (struct histogram){0};
 }

@@ -12,7 +12,9 @@ enum {
 /* Starts zeroed. */
 struct histogram {
     uint64_t count;
-    uint64_t **rows;
+    uint64_t **rows; /* NULL while the short list is enough */
+    struct listed_bucket *listed;
+    unsigned listed_count;
 };
 
 void histogram_add(struct histogram *histogram, double ns, uint64_t count);
