@@ -154,12 +154,11 @@ in_devtools() {
     consume devtools @paulirish/trace_engine "$1"
 }
 
-# in_browser FILE SEARCH
+# in_browser FILE TABLE SEARCH
 in_browser() {
     need chromium
     consume browser playwright-core "$(command -v chromium)" "$@"
-    satisfies seen.json '.errors == [] and (.requests | length) == 1 and .injected == 0 and
-        .hasZoomed and .hasZoomedOut and .hasDarkTheme'
+    satisfies seen.json '.faults == [] and .injected == 0'
 }
 
 # To a process that is not the command's child.

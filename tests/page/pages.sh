@@ -1,0 +1,30 @@
+# shellcheck shell=bash
+# The pages that walk.mjs uses. They are made in the current folder, with tests/cli/installed.sh.
+
+# page_of NAME SCENARIO [ARGUMENT]
+page_of() {
+    record_exactly "$@"
+    calltap export -o "$1.html" "$1"
+}
+
+make_pages() {
+    local filter
+
+    page_of phases has_phases
+    calltap export -f '!query' -o filtered.html phases
+    for filter in 'posix:*' '!posix:*,!l*' '*:[lm]?st' 'app:*, !*e*, serve' 'p*:read'; do
+        calltap report --format json -f "$filter" phases |
+            jq --arg filter "$filter" '{($filter): [.sites[] | .domain + ":" + .name] | sort}'
+    done | jq -s add >filters.json
+    page_of million makes_calls 1000000
+    OPTIONS='-m stream' page_of merged makes_calls 600000
+    record_exactly before takes_percent 100
+    record_exactly after takes_percent 300
+    calltap diff -o changes.html before after
+    record_events everything --args
+    calltap export -o arguments.html trace
+    calltap record -o sampled --sample 1000 -w posix -- dd if=/dev/zero of=/dev/null bs=1 count=500000 status=none
+    calltap export -o sampled.html sampled
+    calltap record -o heap --heap -- awk 'BEGIN { while (i < 100000) kept[i++] = i "x" }'
+    calltap export -o heap.html heap
+}
