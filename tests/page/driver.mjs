@@ -19,17 +19,22 @@ export async function startBrowser(packages, executablePath) {
   const page = await browser.newPage();
   /** @type {string[]} what no page may do: fail, log, open a dialog, or use the network */
   const faults = [];
+  let loads = 0;
   const settle = () => page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(done))));
   const loaded = () => page.waitForFunction(() => document.getElementById("status")?.hidden).then(settle);
   /** @param {string} selector @returns {Promise<string[]>} */
-  const texts = (selector) => page.$$eval(selector, (/** @type {Element[]} */ all) => all.map((one) => one.textContent));
+  const texts = (selector) => page.evaluate((/** @type {string} */ selector) =>
+    [...document.querySelectorAll(selector)].map((one) => one.textContent), selector);
   /** In the window, once it is in sight. @param {string} selector @param {number} across from 0 to 1 @param {number} down in pixels
    * @returns {Promise<[number, number]>} */
-  const pointIn = async (selector, across, down) => {
-    await page.$eval(selector, (/** @type {Element} */ one) => one.scrollIntoView({ block: "nearest" }));
-    await settle();
+  const pointIn = async (selector, across, down, index = 0) => {
+    const { left, top, width } = await page.evaluate((/** @type {[string, number]} */ [selector, index]) => {
+      const target = document.querySelectorAll(selector)[index];
 
-    const { left, top, width } = await page.$eval(selector, (/** @type {Element} */ one) => one.getBoundingClientRect().toJSON());
+      target.scrollIntoView({ block: "nearest" });
+      return target.getClientRects()[0].toJSON();
+    }, [selector, index]);
+
     return [Math.round(left + across * width), Math.round(top + down)];
   };
   /** @param {number} width */
@@ -46,8 +51,8 @@ export async function startBrowser(packages, executablePath) {
     close: () => browser.close(),
     /** @param {string} file @param {string} hash */
     async open(file, hash = "") {
-      await page.goto("about:blank");
-      await page.goto(pathToFileURL(resolve(file)) + hash);
+      // Another query makes the browser load the same file anew.
+      await page.goto(`${pathToFileURL(resolve(file))}?${++loads}${hash}`);
       await loaded();
     },
     /** @param {string} selector */
@@ -57,7 +62,7 @@ export async function startBrowser(packages, executablePath) {
       const index = (await texts(selector)).findIndex((found) => found.includes(text));
 
       if (index < 0) throw new Error(`no ${selector} has '${text}'`);
-      await (await page.$$(selector))[index].click();
+      await page.mouse.click(...await pointIn(selector, 0.1, 8, index));
       await settle();
     },
     /** @param {string[]} keys */
@@ -73,8 +78,12 @@ export async function startBrowser(packages, executablePath) {
     },
     /** The colour at a point of a canvas. @param {string} selector @param {number} across @param {number} down
      * @returns {Promise<number[]>} */
-    pixel: (selector, across, down) => page.$eval(selector, (/** @type {HTMLCanvasElement} */ canvas, /** @type {number[]} */ [x, y]) =>
-      [...canvas.getContext("2d")?.getImageData(x * canvas.width, y, 1, 1).data ?? []], [across, down]),
+    pixel: (selector, across, down) => page.$eval(selector, (/** @type {HTMLCanvasElement} */ canvas, /** @type {number[]} */ [x, y]) => {
+      const copy = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+
+      copy?.drawImage(canvas, -Math.floor(x * canvas.width), -y);
+      return [...copy?.getImageData(0, 0, 1, 1).data ?? []];
+    }, [across, down]),
   };
 }
 

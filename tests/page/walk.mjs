@@ -20,7 +20,12 @@ const rowAt = (depth) => 20 * depth + 10;
 /** @param {string} selector @param {number} across @param {number} down */
 const clickAt = async (selector, across, down) => page.mouse.click(...await tab.pointIn(selector, across, down)).then(tab.settle);
 /** @param {string} selector @param {number} across @param {number} down */
-const hover = async (selector, across, down) => page.mouse.move(...await tab.pointIn(selector, across, down)).then(tab.settle);
+const hover = async (selector, across, down) => {
+  const point = await tab.pointIn(selector, across, down);
+
+  await tab.settle(); // a scroll would hide the tip
+  await page.mouse.move(...point).then(tab.settle);
+};
 
 /** @param {string} selector @param {number} from @param {number} to @param {number} down */
 async function drag(selector, from, to, down) {
