@@ -84,8 +84,10 @@ struct page *page_of_comparison(const struct comparison *comparison, const GPtrA
     for (unsigned i = 0; i < warnings->len; i++)
         page_note(page, "Warning: %s.", (const char *)warnings->pdata[i]);
     if (comparison_knows_noise(comparison))
-        page_note(page, "The graphs have the mean of each side's runs. Only the tables tell a "
-                        "change from noise.");
+        page_note(
+            page,
+            "The flame graph and Functions have the mean of each side's runs. A table with margins "
+            "tells a change from noise.");
     else
         page_note(page, "With one run a side, any change may be noise. 'record --repeat 5' gives "
                         "each an interval.");

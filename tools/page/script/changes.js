@@ -1,7 +1,7 @@
 // The tables of a comparison, and what stands out in them.
 import { figureList, titleOf } from "./details.js";
 import { link } from "./dom.js";
-import { formatChange, formatCount, formatGrowth, formatShare, formatTime, formatterOf } from "./format.js";
+import { formatChange, formatCount, formatGrowth, formatTime, formatterOf } from "./format.js";
 import { toneOf } from "./functions.js";
 import { showList } from "./grid.js";
 import { openView } from "./state.js";
@@ -27,9 +27,9 @@ function changeColumns({ rows, unit }) {
       format: (_, row) => formatGrowth(rows.before[row], rows.after[row]),
     },
     {
-      id: "margin", title: "Interval", hint: "How far the true change may be from this one",
-      value: (row) => (rows.before[row] > 0 ? rows.margin[row] / rows.before[row] : NaN),
-      format: (part) => (isNaN(part) ? "" : `±${formatShare(part, 1)}`),
+      id: "margin", title: "Margin", hint: "How far the true change may be from this one",
+      value: (row) => rows.margin[row],
+      format: (margin) => (isNaN(margin) ? "" : `±${format(margin)}`),
     },
     {
       id: "verdict", title: "Verdict", tone,

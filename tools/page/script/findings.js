@@ -2,7 +2,7 @@
 import { WHOLE, data, functionName, graphId, graphSubject, wholeProfile } from "./data.js";
 import { element, link } from "./dom.js";
 import { countOf, formatCount, formatShare, formatSize, formatTime, markEstimate } from "./format.js";
-import { groupName, hungName, stackName } from "./lists.js";
+import { describeHung, groupName, stackName } from "./lists.js";
 import { findSlowest } from "./sites.js";
 import { openView } from "./state.js";
 import { neighbours } from "./tree.js";
@@ -28,9 +28,8 @@ function findHangs({ report: { hang } }) {
 
   const deadlocks = hang.cycles.slice(0, MOST_DEADLOCKS).map(({ pid, tids }) => {
     const rows = tids.map((tid) => hang.threads.findIndex((thread) => thread.pid === pid && thread.tid === tid));
-    const waits = rows.map((row) => `${hungName(hang.threads[row])} waits for ${hang.threads[row].waits_for?.name}`);
 
-    return [element("b", "Deadlock: ", "worse"), rowLink(waits.join(", which is held while "), "waiting", rows[0]), ", which the first holds."];
+    return [element("b", "Deadlock: ", "worse"), ...rows.flatMap((row, i) => [i > 0 ? "; " : "", rowLink(describeHung(hang.threads[row]), "waiting", row)]), "."];
   });
   const waiting = countOf(hang.threads.filter((thread) => thread.waits_for).length, "thread");
 
@@ -44,11 +43,12 @@ function findSlowRank({ report: { job } }) {
 }
 
 /** @type {Finder} */
-function findContention({ report: { locks }, lock_wait_ns: waited, span_ns: span }) {
+function findContention({ report: { locks, hang }, lock_wait_ns: waited, span_ns: span }) {
   const row = largestOf(locks.map((lock) => lock.wait_ns));
 
   if (locks.length === 0) return [];
-  if (row < 0 || waited < NOTABLE_PART * span) return [[`Locks cost little: threads waited ${formatTime(waited)} for them in all.`]];
+  if (row < 0 || waited < NOTABLE_PART * span)
+    return hang ? [] : [[`Locks cost little: threads waited ${formatTime(waited)} for them in all.`]];
 
   const { name, wait_ns: ns, blamed: [holder] } = locks[row];
 

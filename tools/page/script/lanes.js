@@ -1,4 +1,4 @@
-// The drawing of the timeline: an axis, and for each thread a title, its samples and its calls.
+// The drawing of the timeline: an axis, and for each thread a title, its calls and its samples.
 import { drawName, functionColor, theme } from "./colors.js";
 import { data, functionName, functionOf, searchMatches, threadName, timed } from "./data.js";
 import { drawText } from "./dom.js";
@@ -11,6 +11,8 @@ export const LANE_HEIGHT = 18;
 const TITLE_HEIGHT = 24;
 const TICK_DISTANCE = 110; // at least, in pixels
 const WIDE_ENOUGH = 2; // for a span to be drawn by itself
+const WIDEST_BRIDGE = 4;
+const BAND_GAP = 4;
 const FAINTEST = 0.5;
 const MOST_SAMPLE_LANES = 40;
 const SHOWN_STACKS = 90; // in percent: the deepest stacks of samples get no lanes of their own
@@ -22,14 +24,6 @@ const SHOWN_STACKS = 90; // in percent: the deepest stacks of samples get no lan
 /** @param {Spans} spans @param {number} row */
 export const laneOf = (spans, row) => (spans.areCalls ? spans.depth[spans.node[row]] : 0);
 
-/** Samples come at uneven times. One reaches back to the last, unless that is a pause away.
- * @param {Spans} spans @param {number} row */
-export function drawnStart({ areCalls, start, end, flags }, row) {
-  const gap = start[row] - end[row - 1];
-  const mayReach = !areCalls && !(flags[row] & (WAITING | MERGED));
-  return mayReach && gap > 0 && gap < 2 * (end[row] - start[row]) ? end[row - 1] : start[row];
-}
-
 /** @param {Spans} spans @param {Track} track */
 function countLanes(spans, track) {
   const depths = Int32Array.from(spans.node.slice(track.first, track.last), (node) => spans.depth[node] + 1).sort();
@@ -38,7 +32,7 @@ function countLanes(spans, track) {
 
 /** @returns {ThreadRow[]} */
 export function stackThreads() {
-  const kinds = [timed.samples, timed.time].filter((spans) => spans !== undefined);
+  const kinds = [timed.time, timed.samples].filter((spans) => spans !== undefined);
   const byThread = kinds.map((spans) => new Map(spans.tracks.map((track) => [track.thread, track])));
   let bottom = AXIS_HEIGHT;
 
@@ -55,9 +49,10 @@ export function stackThreads() {
       if (!track) return [];
 
       const lanes = countLanes(spans, track);
+      const band = { spans, track, lanes, top: bottom };
 
-      bottom += lanes * LANE_HEIGHT;
-      return { spans, track, lanes, top: bottom - lanes * LANE_HEIGHT };
+      bottom += lanes * LANE_HEIGHT + BAND_GAP;
+      return band;
     });
     return { thread, top, bottom, bands };
   });
@@ -160,7 +155,9 @@ function samplesByPixel({ width, range }, { spans, track }) {
   const weights = new Float64Array(leaders.length);
 
   for (let row = track.first; row < track.last; row++) {
-    const left = Math.max((drawnStart(spans, row) - range.from) * scale, 0);
+    // Samples come at uneven times, which would cut a long frame into pieces.
+    const gap = (spans.start[row] - spans.end[row - 1]) * scale;
+    const left = Math.max((spans.start[row] - range.from) * scale - (gap > 0 && gap < WIDEST_BRIDGE ? gap : 0), 0);
     const right = (spans.end[row] - range.from) * scale;
     const density = spans.value[row] / (spans.end[row] - spans.start[row]);
 
@@ -206,7 +203,7 @@ function drawSamples(sheet, band) {
 }
 
 /** @param {Sheet} sheet @param {ThreadRow} threadRow @param {Uint8Array} matching of the calls */
-export function drawThread(sheet, { thread, top, bottom, bands }, matching) {
+export function drawThread(sheet, { thread, top, bands }, matching) {
   const { context, width, range } = sheet;
   const { start } = /** @type {Recording} */ (data.recording).threads;
   const name = threadName(thread);
@@ -214,16 +211,16 @@ export function drawThread(sheet, { thread, top, bottom, bands }, matching) {
   /** @param {number} time */
   const xOf = (time) => Math.min(Math.max(((time - range.from) / (range.to - range.from)) * width, 0), width);
 
-  context.fillStyle = theme.page;
-  context.fillRect(0, top + TITLE_HEIGHT, width, bottom - top - TITLE_HEIGHT - 1);
   context.fillStyle = theme.text;
   drawText(context, name, 0, top + TITLE_HEIGHT - 9, width);
   context.fillStyle = theme.quiet;
-  drawText(context, describeStretch(bands[0], range), nameWidth, top + TITLE_HEIGHT - 9, width - nameWidth);
+  drawText(context, bands.map((band) => describeStretch(band, range)).join("; "), nameWidth, top + TITLE_HEIGHT - 9, width - nameWidth);
   for (const band of bands) {
     const left = xOf(start[thread]);
     const text = "overwritten or lost";
 
+    context.fillStyle = theme.page;
+    context.fillRect(0, band.top, width, band.lanes * LANE_HEIGHT - 1);
     context.fillStyle = theme.quiet;
     if (context.measureText(text).width + 8 < xOf(band.track.knownFrom) - left) context.fillText(text, left + 4, band.top + LANE_HEIGHT / 2);
     if (band.spans.areCalls) drawCalls(sheet, band, matching);

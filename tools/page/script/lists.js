@@ -41,7 +41,10 @@ export const groupName = ({ domain, name, key }) => `${domain}:${name} ${key.len
 export const stackName = (frames) => frames.slice(0, NAMED_FRAMES).join(" ← ");
 
 /** @param {HungThread} thread */
-export const hungName = ({ thread_name: name, tid }) => `${name ?? "thread"} (tid ${tid})`;
+export function describeHung({ thread_name: name, tid, holds, waits_for: wait, ended }) {
+  const facts = [holds.length > 0 && `holds ${holds.map((lock) => lock.name).join(", ")}`, wait && `waits for ${wait.name}`, ended && "has ended"];
+  return `${name ?? "thread"} (tid ${tid}) ${facts.filter(Boolean).join(" and ")}`;
+}
 
 /** @param {string} metric */
 const graphLink = (metric) => element("p", link("All stacks as a flame graph", { ...openView("flame"), metric, zoom: "" }));
@@ -117,8 +120,7 @@ function lockViews({ locks, hang }) {
     }),
     ...listView(hung, {
       id: "waiting", title: "Waiting at the end", noun: "thread", sort: "-wait_ns",
-      name: (thread) => hungName(thread) + (thread.waits_for ? ` waits for ${thread.waits_for.name}` : "") +
-        (thread.holds.length > 0 ? `, holding ${thread.holds.map(({ name }) => name).join(", ")}` : "") + (thread.ended ? ", and has ended" : ""),
+      name: describeHung,
       about: "These waited for a lock when the recording ended, or held one that was waited for.",
       fields: [["wait_ns", "Waited", formatTime]],
       more: ({ waits_for: wait }) => (wait ? [element("h4", "Waits in"), stackList(wait.frames)] : []),

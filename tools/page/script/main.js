@@ -89,6 +89,7 @@ function showSummary() {
   byId("facts").textContent = facts.filter(Boolean).join(" · ");
   byId("findings").append(...findings.map((finding) => element("li", finding)));
   byId("findings-card").hidden = findings.length === 0;
+  byId("notes-card").querySelector("h2")?.append(` (${byId("notes").childElementCount})`);
   byId("notes-card").hidden = byId("notes").childElementCount === 0;
   byId("metric").append(...data.graphs.map((graph) => new Option(graphSubject(graph), graphId(graph))));
 }

@@ -4,7 +4,7 @@ import { WHOLE, currentRange, data, functionName, functionOf, isNarrowed, search
 import { figureList, stackList, titleOf } from "./details.js";
 import { bindKeys, button, byId, canvasOf, element, giveTips, link, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
 import { countOf, formatMoment, formatTime } from "./format.js";
-import { AXIS_HEIGHT, LANE_HEIGHT, describeStretch, drawAxis, drawThread, drawnStart, laneOf, matchingNodes, stackThreads } from "./lanes.js";
+import { AXIS_HEIGHT, LANE_HEIGHT, describeStretch, drawAxis, drawThread, laneOf, matchingNodes, stackThreads } from "./lanes.js";
 import { BEGAN_EARLIER, LEFT, MERGED, POINT, UNFINISHED, WAITING, nextSpan, scaleRange } from "./spans.js";
 import { go, openView, state } from "./state.js";
 import { pathTo } from "./tree.js";
@@ -148,7 +148,7 @@ function stepBy(direction) {
 export function showTimeline() {
   const { from, to } = currentRange();
   const spot = chosenSpot();
-  const kinds = [timed.samples && "its sampled stacks", timed.time && "its traced calls"].filter(Boolean);
+  const kinds = [timed.time && "its traced calls", timed.samples && "its sampled stacks"].filter(Boolean);
   const legend = familyLegend([...new Set(timed.samples?.label), ...(timed.time ? data.recording?.sites.label.slice(0, 1) ?? [] : [])]);
 
   if (threadRows.length === 0) threadRows = stackThreads();
@@ -160,7 +160,7 @@ export function showTimeline() {
       button("Previous", () => stepBy(-1)), button("Next", () => stepBy(1)),
     ],
     legend: searchMatches() ? [...legend, ["matches the search", theme.match]] : legend,
-    keys: "Drag to pan; Ctrl and the wheel, or a double click, to zoom. Keys: + − zoom, ← → pan, N and P go to the next and previous match, Enter zooms to it, Escape shows all.",
+    keys: "Drag to pan; Ctrl+wheel or double-click to zoom. Keys: + − zoom, ← → pan, n p next and previous match, Enter zoom to it, Esc all.",
   });
   drawTimeline();
   if (spot && revealed !== state.call) reveal(timeline, topOf(spot) - AXIS_HEIGHT - 2 * LANE_HEIGHT, topOf(spot) + 2 * LANE_HEIGHT);
@@ -182,7 +182,7 @@ function pointedAt(event) {
   let spot = null;
 
   for (let row = band?.track.first ?? 0; band && row < band.track.last; row++) {
-    const distance = Math.max(drawnStart(band.spans, row) - time, time - band.spans.end[row], 0);
+    const distance = Math.max(band.spans.start[row] - time, time - band.spans.end[row], 0);
 
     if (distance >= nearest) continue;
     if (band.spans.areCalls ? laneOf(band.spans, row) !== lane : band.spans.depth[band.spans.node[row]] < lane) continue;
