@@ -23,7 +23,7 @@ async function timed(title, most, action) {
   return `${title} ${ms}`;
 }
 
-for (const [file, facts, search] of [["sites.html", "100,000 calls at 100,000 sites", "7"], ["events.html", "500,000 calls at 2 sites", "r"]]) {
+for (const [file, facts, search] of [["sites.html", "100,000 calls at 100,000 sites", "7"], ["copying.html", "500,000 calls at 2 sites", "r"]]) {
   const times = [await timed("opening", MOST_OPENING_MS, () => tab.open(file))];
 
   assert.ok((await tab.text("#facts")).endsWith(facts));

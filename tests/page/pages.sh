@@ -25,6 +25,10 @@ make_pages() {
     calltap export -o arguments.html trace
     calltap record -o sampled --sample 1000 -w posix -- dd if=/dev/zero of=/dev/null bs=1 count=500000 status=none
     calltap export -o sampled.html sampled
+    calltap record -o files --io -- cat filters.json >/dev/null
+    calltap export -o files.html files
+    OPTIONS='-m stream' record_exactly killed dies || (($? == 137))
+    calltap export -o killed.html killed
     calltap record -o heap --heap -- awk 'BEGIN { while (i < 100000) kept[i++] = i "x" }'
     calltap export -o heap.html heap
 }

@@ -270,6 +270,22 @@ test("samples have a range, a metric and their overhead explained", async () => 
   assert.match(await caption(), /^All the time in traced calls/);
 });
 
+test("files and groups have tables", async () => {
+  await tab.open("files.html");
+  assert.equal(await tab.text("#tabs [aria-current]"), "Files");
+  await tab.click("#tabs a", "Groups");
+  await tab.fill("#search", "*:*filters.json");
+  assert.ok((await names()).some((name) => /open.*filters\.json$/.test(name)));
+});
+
+test("a call that never ended is on the timeline, and named", async () => {
+  await tab.open("killed.html", "#view=timeline&search=doomed");
+  assert.match(await tab.text("#findings"), /app:doomed had not returned/);
+  assert.match(await tab.text("#notes"), /recording stops early.*1 of 1/);
+  await tab.click("#controls button", "Previous");
+  assert.match(await tab.text("#details"), /^app:doomedIt had not ended/);
+});
+
 test("the heap has its size over time", async () => {
   await tab.open("heap.html");
   await hover("#overview-canvas", 0.5, 30);

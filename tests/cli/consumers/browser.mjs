@@ -12,6 +12,7 @@ await tab.open(file);
 seen.findings = await tab.texts("#findings li");
 seen.notes = await tab.texts("#notes li");
 seen.metrics = await tab.texts("#metric option");
+seen.legend = await tab.texts("#legend li");
 seen.firstView = await tab.text("#tabs [aria-current]");
 for (const title of await tab.texts("#tabs a")) await tab.click("#tabs a", title);
 await tab.click("#tabs a", view);
