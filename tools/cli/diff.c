@@ -1,10 +1,9 @@
 /* calltap diff */
 #include "tools/render/diff.h"
 #include "tools/analysis/notes.h"
-#include "tools/cli/output_file.h"
+#include "tools/cli/diff_page.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
-#include "tools/page/page.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -18,7 +17,6 @@ static char *metric_name;
 static char *fail_over;
 static char *fail_on;
 static char *min_share;
-static GPtrArray *warnings;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name,
@@ -140,20 +138,6 @@ static int parse_options(struct job *job)
                ?: reading_choose_symbols(&job->summary.symbols) ?: terminal_prepare(&job->screen);
 }
 
-/* As cli_say(), for what the reader of a page must know too. */
-static G_GNUC_PRINTF(2, 3) int warn(int status, const char *format, ...)
-{
-    va_list arguments;
-
-    va_start(arguments, format);
-
-    char *text = g_strdup_vprintf(format, arguments);
-
-    va_end(arguments);
-    g_ptr_array_add(warnings, text);
-    return cli_say(status, "%s", text);
-}
-
 /* What makes a side look faster than it was, or NULL. */
 static const char *flaw_of(const struct summary *summary)
 {
@@ -194,12 +178,13 @@ static struct summary *read_side(char *path, struct job *job, enum side side, in
     if (summary == NULL)
         *status = *status ?: STATUS_FAILED;
     else if (flaw_of(summary) != NULL)
-        *status = warn(fail_over != NULL ? STATUS_FAILED : *status,
-                       "%s %s, so its times are too low", path, flaw_of(summary));
+        *status = diff_warn(fail_over != NULL ? STATUS_FAILED : *status,
+                            "%s %s, so its times are too low", path, flaw_of(summary));
     else if (summary->flights->len > 0)
-        warn(STATUS_OK,
-             "%s has calls that never ended, whose time is left out; 'calltap report' lists them",
-             path);
+        diff_warn(
+            STATUS_OK,
+            "%s has calls that never ended, whose time is left out; 'calltap report' lists them",
+            path);
     if (summary != NULL)
         reading_say_notes();
     return summary;
@@ -307,13 +292,13 @@ static int check_stacks(struct summary *const summaries[SIDES], const struct job
     }
     for (enum measure measure = MEASURE_HEAP; measure < MEASURE_COUNT; measure++) {
         if (summaries[BEFORE]->has_paths[measure] != summaries[AFTER]->has_paths[measure])
-            warn(STATUS_OK, "only one side was recorded with --%s, so that is not compared",
-                 measure_names[measure]);
+            diff_warn(STATUS_OK, "only one side was recorded with --%s, so that is not compared",
+                      measure_names[measure]);
     }
     if (summaries[BEFORE]->has_paths[MEASURE_HEAP] && summaries[AFTER]->has_paths[MEASURE_HEAP] &&
         summaries[BEFORE]->has_whole_heap != summaries[AFTER]->has_whole_heap)
-        warn(STATUS_OK, "one side has the heap from the program's start, and the other only "
-                        "the blocks of a window");
+        diff_warn(STATUS_OK, "one side has the heap from the program's start, and the other only "
+                             "the blocks of a window");
     return STATUS_OK;
 }
 
@@ -322,11 +307,12 @@ static int check_commands(const struct runs runs[SIDES])
 {
     if (runs[BEFORE].commands == runs[AFTER].commands)
         return STATUS_OK;
-    return warn(fail_over != NULL && runs[BEFORE].commands > runs[AFTER].commands ? STATUS_FAILED
-                                                                                  : STATUS_OK,
-                "a run is the sum of %u different commands before, and of %u after; repeated "
-                "runs must have the same command line",
-                runs[BEFORE].commands, runs[AFTER].commands);
+    return diff_warn(fail_over != NULL && runs[BEFORE].commands > runs[AFTER].commands
+                         ? STATUS_FAILED
+                         : STATUS_OK,
+                     "a run is the sum of %u different commands before, and of %u after; repeated "
+                     "runs must have the same command line",
+                     runs[BEFORE].commands, runs[AFTER].commands);
 }
 
 /* How a command ended in @summary that never did so in @other, for the caller to free; or NULL. */
@@ -360,10 +346,10 @@ static int check_endings(struct summary *const summaries[SIDES])
 
     if (before == NULL && after == NULL)
         return STATUS_OK;
-    return warn(fail_over != NULL && after != NULL ? STATUS_FAILED : STATUS_OK,
-                "a run %s ended as no run %s did (%s), so it may have done other work",
-                after != NULL ? "after" : "before", after != NULL ? "before" : "after",
-                after ?: before);
+    return diff_warn(fail_over != NULL && after != NULL ? STATUS_FAILED : STATUS_OK,
+                     "a run %s ended as no run %s did (%s), so it may have done other work",
+                     after != NULL ? "after" : "before", after != NULL ? "before" : "after",
+                     after ?: before);
 }
 
 static int print_comparison(const struct comparison *comparison, struct job *job)
@@ -374,34 +360,6 @@ static int print_comparison(const struct comparison *comparison, struct job *job
     return terminal_close(&job->screen, STATUS_OK);
 }
 
-static bool is_an_input(const struct comparison *comparison, const char *path)
-{
-    g_autoptr(GPtrArray) files = g_ptr_array_new();
-
-    for (enum side side = BEFORE; side < SIDES; side++) {
-        const GPtrArray *processes = comparison->summaries[side]->processes;
-
-        for (unsigned i = 0; i < processes->len; i++)
-            g_ptr_array_add(files, ((struct process *)processes->pdata[i])->path);
-    }
-    return output_file_is_among(files, path);
-}
-
-static int write_page(const struct comparison *comparison)
-{
-    const char *path = output ?: "-";
-
-    if (is_an_input(comparison, path))
-        return cli_say(STATUS_USAGE, "%s is one of the inputs; name another output", path);
-
-    FILE *stream = output_file_open(path, g_str_has_suffix(path, ".gz"));
-
-    if (stream == NULL)
-        return STATUS_FAILED;
-    page_write(page_of_comparison(comparison, warnings), stream);
-    return output_file_close(stream, path, STATUS_OK);
-}
-
 static int compare(struct summary *const summaries[SIDES], struct job *job)
 {
     g_autofree char *difference =
@@ -410,7 +368,7 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
 
     reading_say_idle_terms();
     if (difference != NULL)
-        warn(STATUS_OK, "%s", difference);
+        diff_warn(STATUS_OK, "%s", difference);
     if (!have_anything_in_common(summaries))
         return cli_say(STATUS_FAILED,
                        "there is nothing to compare; both need traced calls that the "
@@ -422,7 +380,8 @@ static int compare(struct summary *const summaries[SIDES], struct job *job)
     /* A warning comes below a table, where it is seen, but must be known before a page is made. */
     bool is_page = job->format == FORMAT_HTML;
     int ending_status = is_page ? check_endings(summaries) : STATUS_OK;
-    int status = is_page ? write_page(&comparison) : print_comparison(&comparison, job);
+    int status =
+        is_page ? diff_write_page(&comparison, output ?: "-") : print_comparison(&comparison, job);
 
     status = status ?: name_failures(&comparison, job->limits.growth);
     comparison_clear(&comparison);
@@ -444,7 +403,6 @@ int command_diff(char **argv)
     struct job job = {0};
     int status = paths == NULL ? STATUS_USAGE : parse_options(&job);
 
-    warnings = g_ptr_array_new_with_free_func(g_free);
     if (status == STATUS_OK && g_strv_length(paths) != SIDES)
         status = cli_say(STATUS_USAGE, "diff takes two paths, BEFORE and AFTER");
     for (enum side side = BEFORE; status == STATUS_OK && side < SIDES; side++)
@@ -455,6 +413,5 @@ int command_diff(char **argv)
         g_clear_pointer(&summaries[side], summary_free);
         runs_clear(&job.runs[side]);
     }
-    g_ptr_array_unref(warnings);
     return status;
 }

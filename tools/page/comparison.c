@@ -5,9 +5,10 @@
 
 /* A list of changes in one quantity. */
 static struct table *add_list(struct page *page, const char *title, const char *subject,
-                              const char *unit)
+                              const char *unit, bool is_estimate)
 {
-    json_t *list = json_pack("{s:s, s:s, s:s}", "title", title, "subject", subject, "unit", unit);
+    json_t *list = json_pack("{s:s, s:s, s:s, s:b}", "title", title, "subject", subject, "unit",
+                             unit, "estimated", is_estimate);
 
     json_array_append_new(json_object_get(page->subject, "changes"), list);
     return page_add_table(page, list, "rows",
@@ -27,7 +28,7 @@ static void add_estimate(struct table *table, const struct estimate *estimate, b
 static void add_changes(struct page *page, const GPtrArray *changes, const char *title,
                         const char *subject)
 {
-    struct table *table = changes->len > 0 ? add_list(page, title, subject, "ns") : NULL;
+    struct table *table = changes->len > 0 ? add_list(page, title, subject, "ns", false) : NULL;
 
     for (unsigned i = 0; i < changes->len; i++) {
         const struct change *change = changes->pdata[i];
@@ -42,14 +43,25 @@ static void add_changes(struct page *page, const GPtrArray *changes, const char 
     }
 }
 
+/* The first row is their total. */
 static void add_stack_changes(struct page *page, const struct stack_comparison *stacks)
 {
+    static const char *const subjects[NAMED_METRICS] = {
+        [METRIC_ALLOCATIONS] = "number of allocations",
+        [METRIC_ALLOCATED] = "allocated size",
+        [METRIC_PEAK] = "size at the peak",
+        [METRIC_LIVE] = "size still live",
+        [METRIC_WAIT] = "waiting time",
+        [METRIC_BLAME] = "blame",
+    };
+
     if (stacks == NULL)
         return;
 
     const struct metric *metric = &stack_metrics[stacks->metric].metric;
     bool is_heap = stacks->measure == MEASURE_HEAP;
-    struct table *table = add_list(page, is_heap ? "Heap" : "Locks", metric->name, metric->unit);
+    struct table *table = add_list(page, is_heap ? "Heap" : "Locks", subjects[stacks->metric],
+                                   metric->unit, stack_comparison_is_estimate(stacks));
 
     for (unsigned i = 0; i <= stacks->changes->len; i++) {
         const struct stack_change *change = i == 0 ? &stacks->total : stacks->changes->pdata[i - 1];

@@ -1,7 +1,7 @@
 // The tables of a comparison, and what stands out in them.
 import { figureList, titleOf } from "./details.js";
 import { link } from "./dom.js";
-import { formatChange, formatCount, formatGrowth, formatTime, formatterOf } from "./format.js";
+import { formatChange, formatCount, formatGrowth, formatTime, formatterOf, markEstimate } from "./format.js";
 import { toneOf } from "./functions.js";
 import { showList } from "./grid.js";
 import { openView } from "./state.js";
@@ -10,8 +10,8 @@ import { openView } from "./state.js";
 const changesId = ({ title }) => title.toLowerCase();
 
 /** @param {Changes} changes @returns {Column[]} */
-function changeColumns({ rows, unit }) {
-  const format = formatterOf(unit);
+function changeColumns({ rows, unit, estimated }) {
+  const format = markEstimate(formatterOf(unit), estimated);
   /** @param {number} row */
   const change = (row) => rows.after[row] - rows.before[row];
   /** @param {number} row */
@@ -65,23 +65,27 @@ export function changesView(changes) {
 
 /** What grew most and what shrank most, beyond the noise. @param {Changes} changes @returns {Content[][]} */
 function extremes(changes) {
-  const { rows, subject, unit, title } = changes;
-  const format = formatterOf(unit);
-  const sure = rows.name.map((_, row) => row).filter((row) => !rows.noise[row] && rows.after[row] !== rows.before[row]);
+  const { rows, subject, unit, title, estimated } = changes;
+  const format = markEstimate(formatterOf(unit), estimated);
+  const totalRows = title === "Heap" || title === "Locks" ? 1 : 0;
+  const changed = rows.name.map((_, row) => row).filter((row) => !rows.noise[row] && rows.after[row] !== rows.before[row]);
+  const sure = changed.filter((row) => row >= totalRows);
+  /** @param {number} row @param {string} verb @returns {Content[]} */
+  const finding = (row, verb) => [
+    `The ${subject} of `, link(rows.name[row], { ...openView(changesId(changes)), search: "", pick: String(row) }),
+    ` ${verb} from ${format(rows.before[row])} to ${format(rows.after[row])} `,
+    `(${formatGrowth(rows.before[row], rows.after[row])})${rows.over[row] ? ", which is over the limit" : ""}.`,
+  ];
   /** @param {number} row */
   const change = (row) => rows.after[row] - rows.before[row];
 
-  if (sure.length === 0) return [[`${title}: nothing changed by more than the noise.`]];
-  return [1, -1].flatMap((sign) => {
-    const row = sure.reduce((best, next) => (sign * change(next) > sign * change(best) ? next : best));
-
-    if (sign * change(row) < 0) return [];
-    return [[
-      `The ${subject} of `, link(rows.name[row], { ...openView(changesId(changes)), search: "", pick: String(row) }),
-      ` ${sign > 0 ? "grew" : "shrank"} most: from ${format(rows.before[row])} to ${format(rows.after[row])} `,
-      `(${formatGrowth(rows.before[row], rows.after[row])})${rows.over[row] ? ", which is over the limit" : ""}.`,
-    ]];
-  });
+  if (changed.length === 0) return [[`${title}: nothing changed by more than the noise.`]];
+  return [
+    ...changed.filter((row) => row < totalRows).map((row) => finding(row, "went")),
+    ...[1, -1].flatMap((sign) => sure.filter((row) => sign * change(row) > 0)
+      .sort((a, b) => sign * (change(b) - change(a))).slice(0, 1)
+      .map((row) => finding(row, sign > 0 ? "grew most:" : "shrank most:"))),
+  ];
 }
 
 /** @param {Comparison} comparison @returns {Content[][]} */

@@ -116,6 +116,8 @@ export function graphSubject(graph) {
   return subjects[graphId(graph)] ?? graph.name;
 }
 
+const isHeapSampled = data.recording?.report.heap?.estimated ?? data.comparison?.changes.some(({ estimated }) => estimated) ?? false;
+
 /** @param {Graph} graph @param {TimeRange | null} range */
 function makeProfile(graph, range) {
   const spans = range && timed[graphId(graph)];
@@ -124,7 +126,7 @@ function makeProfile(graph, range) {
     ? regroup(spans, costs, (label) => functionOf(spans, label))
     : makeTree(graph.nodes, graph.costs);
   const isEstimate = costs?.isEstimate || (graph.measure === "samples" && !graph.is_time) ||
-    (graph.measure === "heap" && data.recording?.report.heap?.estimated === true);
+    (graph.measure === "heap" && isHeapSampled);
 
   return {
     graph, tree, isNarrowed: Boolean(spans), key: `${graphId(graph)} ${spans ? rangeKey() : ""}`,

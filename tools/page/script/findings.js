@@ -11,6 +11,7 @@ const MOST_FINDINGS = 7;
 const MOST_DEADLOCKS = 3;
 const NOTABLE_PART = 0.01; // of the recording's duration, or of the heap's peak
 const OUTLIER_FACTOR = 10; // times the median
+const ENOUGH_SAMPLES = 50;
 const LEAST_FOR_MEDIAN = 10; // calls
 
 /** @typedef {(recording: Recording) => Content[][]} Finder */
@@ -59,7 +60,7 @@ function findContention({ report: { locks, hang }, lock_wait_ns: waited, span_ns
 }
 
 /** @type {Finder} */
-function findHotFunctions() {
+function findHotFunctions({ report: { sampling } }) {
   return data.graphs.filter((graph) => graph.measure === "samples").flatMap((graph) => {
     const { flat, tree, format } = wholeProfile(graph);
     const label = largestOf(flat.own);
@@ -67,11 +68,13 @@ function findHotFunctions() {
     if (label < 0) return [];
 
     const [caller] = neighbours(tree, label, "callers").filter((other) => other.label !== label);
+    const samples = sampling?.samples ?? 0;
 
     return [[
       `${formatShare(flat.own[label], tree.total[0])} of the ${graphSubject(graph)} (${format(flat.own[label])}) is in `,
       rowLink(functionName(label), "functions", label, graphId(graph)), flat.waiting[label] > flat.total[label] / 2 ? ", waiting" : " itself",
       caller?.total > flat.total[label] / 2 ? `, mostly called by ${functionName(caller.label)}.` : ".",
+      graph.is_time && samples < ENOUGH_SAMPLES ? ` With only ${countOf(samples, "sample")}, that may be chance.` : "",
     ]];
   });
 }
@@ -119,6 +122,7 @@ function findErrors({ sites }) {
 /** @type {Finder} */
 function findMemory({ report: { heap } }) {
   if (!heap) return [];
+  if (heap.allocations === 0) return [["No allocation was recorded."]];
 
   const size = markEstimate(formatSize, heap.estimated);
   /** @param {"peak_bytes" | "live_bytes"} key @param {string} opening @returns {Content[][]} */

@@ -75,9 +75,10 @@ export function drawAxis({ context, width, range }, top) {
 
   context.fillStyle = theme.card;
   context.fillRect(0, top, width, AXIS_HEIGHT);
-  for (let tick = Math.ceil(range.from / step); tick * step < range.to; tick++) {
-    const x = Math.round((tick * step - range.from) * scale);
-    const text = formatMoment(tick * step, step);
+  for (let tick = 0; tick * TICK_DISTANCE < width; tick++) {
+    const time = (Math.ceil(range.from / step) + tick) * step;
+    const x = Math.round((time - range.from) * scale);
+    const text = formatMoment(time, step);
 
     context.fillStyle = theme.line;
     context.fillRect(x, top + 2, 1, AXIS_HEIGHT - 4);

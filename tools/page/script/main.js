@@ -64,7 +64,7 @@ function recordingHeading({ report, span_ns: span, threads, sites }) {
       report.job ? countOf(report.job.ranks, "rank") : processes > 1 && `${processes} processes`,
       threads.tid.length > 0 && countOf(threads.tid.length, "thread"),
       calls > 0 && `${countOf(calls, "call")} at ${countOf(sites.count.length, "site")}`,
-      report.sampling && countOf(report.sampling.samples, "sample"),
+      report.sampling?.samples && countOf(report.sampling.samples, "sample"),
     ],
   };
 }

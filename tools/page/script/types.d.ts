@@ -80,7 +80,7 @@ interface Recording {
 }
 
 interface Changes {
-  title: string; subject: string; unit: string;
+  title: string; subject: string; unit: string; estimated: boolean;
   rows: { name: string[]; module: string[] } &
     Record<"before" | "after" | "margin" | "noise" | "over" | "count_before" | "count_after", number[]>;
 }
