@@ -70,6 +70,7 @@ test("a search finds text, also with a filter's signs in it", () => {
   assert.ok(compileSearch(" FLAT")("zlib", "inflate"));
   assert.ok(!compileSearch("zlib")("zlib", "inflate"));
   assert.ok(compileSearch("operator[]")("app", "list::operator[](int)"));
+  assert.ok(compileSearch("app:at[")("app", "at[3]"));
   assert.ok(compileSearch("pair<int, int>")("app", "sort<pair<int, int> >"));
   assert.ok(!compileSearch(`${"*a".repeat(30)}b`)("app", "a".repeat(200)));
 });
@@ -88,6 +89,14 @@ test("callers and callees have what passes between them", () => {
   assert.deepEqual(found(WALK, "callers"), [[MAIN, 30], [WALK, 12]]);
   assert.deepEqual(found(WALK, "callees"), [[READ, 24], [WALK, 12]]);
   assert.deepEqual(found(READ, "callers"), [[WALK, 24]]);
+});
+
+test("the main caller is above most of a function's own cost", () => {
+  const nested = { ...tree, own: [0, 1, 2, 4, 8, 16, 20] };
+
+  assert.equal(trees.mainCaller(tree, READ, () => true), -1);
+  assert.equal(trees.mainCaller(nested, READ, () => true), WALK);
+  assert.equal(trees.mainCaller(nested, READ, (label) => label !== WALK), MAIN);
 });
 
 test("bottom up, the top frames have their own costs", () => {

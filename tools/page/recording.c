@@ -154,8 +154,8 @@ struct page *page_of_summary(struct summary *summary)
 
     json_object_update_new(
         page->subject,
-        json_pack("{s:o, s:o, s:o}", "report", describe_rest(summary), "span_ns",
-                  json_ns(summary->alignment->end_ns), "lock_wait_ns",
+        json_pack("{s:i, s:o, s:o, s:o}", "most_rows", MOST_ROWS, "report", describe_rest(summary),
+                  "span_ns", json_ns(summary->alignment->end_ns), "lock_wait_ns",
                   json_ns(section->locks != NULL ? section->locks->totals.of[METRIC_WAIT] : 0)));
     page_note_summary(page, summary, "");
     note_long_lists(page, section);

@@ -5,13 +5,14 @@ import { countOf, formatCount, formatShare, formatSize, formatTime, markEstimate
 import { describeHung, groupName, stackName } from "./lists.js";
 import { findSlowest } from "./sites.js";
 import { openView } from "./state.js";
-import { neighbours } from "./tree.js";
+import { mainCaller } from "./tree.js";
 
 const MOST_FINDINGS = 7;
 const MOST_DEADLOCKS = 3;
 const NOTABLE_PART = 0.01; // of the recording's duration, or of the heap's peak
 const OUTLIER_FACTOR = 10; // times the median
 const ENOUGH_SAMPLES = 50;
+const NAMELESS = /\+0x[0-9a-f]+$/;
 const LEAST_FOR_MEDIAN = 10; // calls
 
 /** @typedef {(recording: Recording) => Content[][]} Finder */
@@ -67,13 +68,13 @@ function findHotFunctions({ report: { sampling } }) {
 
     if (label < 0) return [];
 
-    const [caller] = neighbours(tree, label, "callers").filter((other) => other.label !== label);
+    const caller = mainCaller(tree, label, (other) => !NAMELESS.test(data.functions.name[other]));
     const samples = sampling?.samples ?? 0;
 
     return [[
       `${formatShare(flat.own[label], tree.total[0])} of the ${graphSubject(graph)} (${format(flat.own[label])}) is in `,
       rowLink(functionName(label), "functions", label, graphId(graph)), flat.waiting[label] > flat.total[label] / 2 ? ", waiting" : " itself",
-      caller?.total > flat.total[label] / 2 ? `, mostly called by ${functionName(caller.label)}.` : ".",
+      caller >= 0 ? `, mostly below ${functionName(caller)}.` : ".",
       graph.is_time && samples < ENOUGH_SAMPLES ? ` With only ${countOf(samples, "sample")}, that may be chance.` : "",
     ]];
   });

@@ -1,4 +1,5 @@
 // The tables of groups, files, requests, the heap's stacks, locks, and threads that wait.
+import { data } from "./data.js";
 import { figureList, stackList, titleOf } from "./details.js";
 import { element, link } from "./dom.js";
 import { formatCount, formatNumber, formatSize, formatTime, markEstimate } from "./format.js";
@@ -20,7 +21,8 @@ function listView(items, { id, title, noun, about, sort, fields, name, names, mo
     ({ id: key, title, format, value: (/** @type {number} */ row) => Number(items[row][key] ?? NaN) }));
   /** @type {List} */
   const list = {
-    key: id, noun, size: items.length, columns, sort, about,
+    key: id, noun, size: items.length, columns, sort,
+    about: items.length === data.recording?.most_rows ? `The page has only these first ones. ${about}` : about,
     name: (row) => name(items[row]),
     names: (row) => names?.(items[row]) ?? [["", name(items[row])]],
     details: (row) => [
@@ -111,7 +113,8 @@ function lockViews({ locks, hang }) {
       about: "Contended counts the acquisitions that had to wait.",
       fields: [["wait_ns", "Waited", formatTime], ["max_wait_ns", "Longest", formatTime], ["hold_ns", "Held", formatTime],
         ["acquisitions", "Acquired", formatCount], ["contended", "Contended", formatCount]],
-      more: ({ blamed, waiters, unblamed_ns: unblamed }) => [
+      more: ({ kind, address, pid, blamed, waiters, unblamed_ns: unblamed }) => [
+        element("p", `${kind} at ${address} in pid ${pid}`, "quiet"),
         ...lockStacks("Held while others waited, by", blamed),
         element("p", unblamed > 0 ? `${formatTime(unblamed)} of the waiting has no known holder.` : "", "quiet"),
         ...lockStacks("Waited for by", waiters),

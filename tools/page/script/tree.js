@@ -144,6 +144,25 @@ export function neighbours(tree, label, direction) {
   return [...found.values()].sort((a, b) => b.total - a.total);
 }
 
+/** The nearest other label that `counts`, above more than half of the own cost of `label`; or -1.
+ * @param {Tree} tree @param {number} label @param {(label: number) => boolean} counts */
+export function mainCaller(tree, label, counts) {
+  /** @type {Map<number, number>} */
+  const byCaller = new Map();
+  const callers = [-1];
+  let own = 0;
+
+  for (let node = 1; node < tree.own.length; node++) {
+    const above = tree.label[tree.parent[node]];
+
+    callers[node] = above >= 0 && above !== label && counts(above) ? above : callers[tree.parent[node]];
+    if (tree.label[node] !== label) continue;
+    own += tree.own[node];
+    byCaller.set(callers[node], (byCaller.get(callers[node]) ?? 0) + tree.own[node]);
+  }
+  return [...byCaller].find(([, part]) => part > own / 2)?.[0] ?? -1;
+}
+
 /** For each node: how much of its total is in frames that match, at it or below it.
  * @param {Tree} tree @param {number[]} total @param {(label: number) => boolean} matches */
 export function matchedTotals(tree, total, matches) {

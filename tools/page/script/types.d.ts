@@ -46,7 +46,7 @@ interface HeapFigures { allocations: number; allocated_bytes: number; peak_bytes
 interface HeapStack extends HeapFigures { frames: string[] }
 interface LockStack { frames: string[]; wait_ns: number }
 interface LockTotals {
-  name: string; kind: string; pid: number; acquisitions: number; contended: number;
+  name: string; kind: string; address: string; pid: number; acquisitions: number; contended: number;
   wait_ns: number; hold_ns: number; max_wait_ns: number; unblamed_ns: number; blamed: LockStack[]; waiters: LockStack[];
 }
 interface HungThread {
@@ -69,6 +69,7 @@ interface RecordingReport {
 
 interface Recording {
   report: RecordingReport;
+  most_rows: number;
   span_ns: number;
   lock_wait_ns: number;
   sites: Sites;
