@@ -9,7 +9,7 @@
 enum {
     SPINS = 2000,
     NAP_NS = 50000,
-    MOST_NAPS = 50000, /* counted and not timed, since the whole process may be stopped meanwhile */
+    MOST_NAPS = 10000, /* counted and not timed, since the whole process may be stopped meanwhile */
 };
 
 /* A futex is the one way to sleep that no seccomp filter forbids. */

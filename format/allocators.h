@@ -10,6 +10,7 @@
 #include <stdint.h>
 
 #define CT_ALLOCATOR_WRAPPER "malloc"
+#define CT_ALLOCATOR_LIBC "libc"
 #define CT_ALLOCATOR_LIBRARIES "lib*malloc*" /* the domains of jemalloc, tcmalloc and mimalloc */
 
 enum ct_allocator_form {

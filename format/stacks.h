@@ -60,6 +60,8 @@ struct ct_heap_size_record {
     uint64_t bytes;
 };
 
+#define CT_LOCK_WRAPPER "pthread"
+
 enum {
     CT_MAX_LOCKS = 1 << 20,
     CT_SEPARATE_LOCKS =
@@ -109,7 +111,8 @@ struct ct_lock_record {
     uint64_t waiters;
     uint64_t last_release;
     uint64_t stacks_owed;
-    uint64_t spacing[5]; /* keeps the fields that change off the next lock's cache lines */
+    uint64_t module_stamp; /* of a module that may be unloaded, or 0 */
+    uint64_t spacing[4];   /* keeps the fields that change off the next lock's cache lines */
 };
 
 enum ct_wait_role {
@@ -152,6 +155,7 @@ struct ct_locker_record {
     uint64_t waiting_since;
     struct ct_origin waiting_stack;
     uint64_t idle_since; /* while it waits on a condition or a barrier; else 0 */
+    uint64_t idle_lock;  /* the mutex that it must then take again, or 0; with waiting_stack */
     uint64_t idle_ticks; /* of such waits that have ended, on all the buffer's threads */
     uint64_t idle_count;
     struct ct_read_hold read_holds[CT_MAX_READ_HOLDS];

@@ -31,7 +31,9 @@ enum calltap_interpreter_flag {
 
 /**
  * Run @hook in each walk of a stack that has a frame of the module in which @code lies. @language
- * is a word of at most 15 bytes, which is copied; reports give it as the kind of those functions.
+ * is 1 to 15 letters, digits and '_', which are copied; reports give it as the kind of those
+ * functions. A forked child keeps it. While the module is unloaded, or loaded elsewhere, it is
+ * idle.
  *
  * Context: anywhere, signal handlers included.
  * Return: 0, -EINVAL with the cause, or -ENOSPC if there are 8 interpreters.
@@ -52,15 +54,17 @@ CALLTAP_EXPORT_ void calltap_interpreter_remove(calltap_interpreter *interpreter
  * Copy @size bytes from @address, which may be any number. It is for memory that no other thread
  * unmaps meanwhile, and costs a system call for each page that this walk has not read yet.
  *
- * Return: false, and no fault, if they cannot be read.
+ * Return: false, and no fault, if they cannot be read. Also once the walk is full, so that the
+ * hook's loop ends.
  */
 CALLTAP_EXPORT_ bool calltap_walk_read(calltap_walk *walk, void *copy, const void *address,
                                        size_t size);
 
 /**
  * Add the next frame outwards. @key is any number that stands for just its function, file and line,
- * such as a hash of where the interpreter keeps those; or 0 if there is none. Past 512 frames the
- * stack is shown as cut.
+ * such as a hash of where the interpreter keeps those; or 0 if there is none. calltap remembers
+ * keys, so one must never come to stand for another place. The walk is full at 512 frames, and the
+ * stack is then shown as cut.
  *
  * Return: true if calltap does not know the key. The frame then counts only if it gets its name.
  */

@@ -63,10 +63,12 @@ static void list(struct trace *trace, const struct screen *screen)
     ucx_file_write(&listing, 3, screen->stream);
     listing_close(&listing);
 
-    struct chrome *chrome = chrome_begin(screen->stream, &options);
+    struct naming *naming = naming_new(&(struct symbol_options){0});
+    struct chrome *chrome = chrome_begin(screen->stream, &options, naming);
 
     chrome_add(chrome, trace, 0);
     chrome_end(chrome);
+    naming_free(naming);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

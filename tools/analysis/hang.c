@@ -4,7 +4,8 @@
  * A deadlock is a cycle in the graph whose nodes are locks, and whose edges are threads that hold
  * one lock and wait for another with no timeout. One depth-first search finds the cycles. It
  * follows each edge once and takes a cycle's locks out of the graph, so it is linear, and a lock is
- * in at most one cycle that is reported.
+ * in at most one cycle that is reported. A thread that waits on a condition is an edge too, since
+ * it needs its mutex to return; outside a cycle it is only idle.
  */
 #include "tools/analysis/hang.h"
 
@@ -63,14 +64,14 @@ static struct hung_thread *thread_of(struct hang *hang, uint32_t tid, bool has_e
     return thread;
 }
 
-/* A thread that was seen to take a lock is among the lockers for as long as it lives. */
+/* A thread that holds a lock is among the lockers for as long as it lives. */
 static struct lock_use *use_new(struct hang *hang, const struct open_use *open,
                                 struct lock *const *locks)
 {
     const struct lock_use use = {
         .lock = locks[open->lock],
         .open = *open,
-        .thread = thread_of(hang, open->tid, !open->began_earlier),
+        .thread = thread_of(hang, open->tid, true),
     };
 
     return g_memdup2(&use, sizeof use);
@@ -116,7 +117,7 @@ static GPtrArray *add_waits(struct search *search, const GArray *open_waits,
 
         wait->stack = lock_stack_find(table, open->context);
         wait->thread->wait = wait;
-        search->nodes[open->lock].is_awaited = true;
+        search->nodes[open->lock].is_awaited |= !open->is_idle;
         search->nodes[open->lock].has_writer |= !open->is_reading && !open->has_timeout;
         g_ptr_array_add(waits, wait);
     }
@@ -218,8 +219,16 @@ static void list_threads(const struct search *search, const GArray *holds, const
         list_thread(holder, hang);
         hang->is_endless |= holder->has_ended;
     }
-    for (unsigned i = 0; i < waits->len; i++)
-        list_thread(((struct lock_use *)waits->pdata[i])->thread, hang);
+    for (unsigned i = 0; i < waits->len; i++) {
+        const struct lock_use *wait = waits->pdata[i];
+
+        if (!wait->open.is_idle) {
+            list_thread(wait->thread, hang);
+            hang->lacks_holders |= wait->holders == NULL;
+        } else if (!wait->thread->is_in_cycle) {
+            g_clear_pointer(&wait->thread->wait, g_free);
+        }
+    }
 }
 
 static struct hang *hang_new(const struct process *process, const GArray *lockers)

@@ -32,7 +32,8 @@ struct hang {
     /* Each is an array of threads. One waits for a lock of the next, and the last for the first. */
     GPtrArray *cycles;
 
-    bool is_endless; /* it has a cycle, or a holder that has ended */
+    bool is_endless;    /* it has a cycle, or a holder that has ended */
+    bool lacks_holders; /* so that it may have a cycle all the same */
 
     GHashTable *threads_by_tid;
     GHashTable *holders_by_lock;

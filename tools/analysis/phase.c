@@ -9,7 +9,7 @@ void trace_narrow(struct trace *trace, double from_ns, double to_ns)
     trace->from_ns = from_ns;
     trace->to_ns = to_ns;
     if (trace->has_heap || trace->has_locks || recording->groups != NULL || recording->has_files)
-        trace_warn(
+        trace_note(
             trace,
             "the heap, locks, groups and files have no times, so --from and --to leave them out");
     trace->has_totals = trace->has_tree = trace->has_heap = trace->has_locks = false;
@@ -51,7 +51,7 @@ GArray *phase_samples(struct trace *trace, const struct thread *thread)
         cost_add(&g_array_index(timed.contexts, struct context, sample->context).cost, &part);
     }
     if (timed_samples_start_ns(&timed) > fmax(trace->from_ns, 0))
-        trace_warn(trace, "early samples of this phase have lost their times, and are left out; "
+        trace_note(trace, "early samples of this phase have lost their times, and are left out; "
                           "'record -m stream' keeps them all");
     g_array_unref(timed.samples);
     return timed.contexts;

@@ -76,6 +76,25 @@ unsigned stack_hash_names(const void *stack)
     return ((const struct stack *)stack)->names_hash;
 }
 
+/* The file's name, and for a package that of its folder too. The rest may differ between runs. */
+static const char *script_of(const struct function *function)
+{
+    const char *path = function->declared_in ?: "";
+    const char *slash = strrchr(path, '/');
+
+    if (slash != NULL && g_str_has_prefix(slash, "/__"))
+        slash = memrchr(path, '/', slash - path);
+    return slash != NULL ? slash + 1 : path;
+}
+
+/* Every script has a "<module>", and many have a "run". */
+static bool is_called_the_same(const struct function *left, const struct function *right)
+{
+    return left == right ||
+           (left->name == right->name &&
+            (left->kind != FUNCTION_LOGICAL || strcmp(script_of(left), script_of(right)) == 0));
+}
+
 gboolean stack_has_same_names(const void *left_data, const void *right_data)
 {
     const struct stack *left = left_data;
@@ -84,7 +103,7 @@ gboolean stack_has_same_names(const void *left_data, const void *right_data)
     if (left->depth != right->depth)
         return false;
     for (; left != right; left = left->caller, right = right->caller) {
-        if (left->place->function->name != right->place->function->name)
+        if (!is_called_the_same(left->place->function, right->place->function))
             return false;
     }
     return true;

@@ -72,21 +72,26 @@ int choices_check(void)
     return probing_check();
 }
 
-bool choices_add_wrapper(const char *name)
+bool choices_have_wrapper(const char *name)
 {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-
     for (char **given = choices.wrappers; given != NULL && *given != NULL; given++) {
         g_autofree char *word = g_strdup(*given);
 
         if (g_ascii_strcasecmp(g_strstrip(word), name) == 0)
-            return false;
-        g_strv_builder_add(names, *given);
+            return true;
     }
+    return false;
+}
+
+void choices_add_wrapper(const char *name)
+{
+    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
+
+    if (choices.wrappers != NULL)
+        g_strv_builder_addv(names, (const char **)choices.wrappers);
     g_strv_builder_add(names, name);
     g_strfreev(choices.wrappers);
     choices.wrappers = g_strv_builder_end(names);
-    return true;
 }
 
 bool choices_have_imports(void)

@@ -27,8 +27,10 @@ const char *choices_where(void);
 /* A plug-in's @spec with -f and --where, unless it has its own. For the caller to free. */
 char *choices_apply(const char *spec);
 
-/* As if the user had named it. Return false if they have. */
-bool choices_add_wrapper(const char *name);
+bool choices_have_wrapper(const char *name);
+
+/* As if the user had named it. */
+void choices_add_wrapper(const char *name);
 
 bool choices_have_imports(void);
 

@@ -230,7 +230,7 @@ static int check_options(enum verb verb, char **operands)
     if (verb != RECORD && verb != SNAPSHOT && profiling_output() != NULL)
         return cli_say(STATUS_USAGE,
                        "-o goes with record and snapshot; a plug-in takes NAME:output=FILE");
-    return verb == RECORD ? STATUS_OK : profiling_check() ?: choices_check();
+    return verb == RECORD ? STATUS_OK : profiling_check(true) ?: choices_check();
 }
 
 static int control(const char *pid_text, enum verb verb, char **operands)

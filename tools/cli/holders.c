@@ -2,12 +2,11 @@
 #include "tools/cli/holders.h"
 
 #include "format/allocators.h"
+#include "format/stacks.h"
 #include "format/waits.h"
 #include "tools/cli/choices.h"
 #include "tools/cli/probing.h"
 #include "tools/cli/specs.h"
-
-#define LOCK_WRAPPER "pthread"
 
 static gboolean wants_heap;
 static gboolean wants_locks;
@@ -43,12 +42,14 @@ bool holders_are_asked_for(void)
 
 static void add_wrapper(const char *name, GString *asked_for)
 {
-    if (!choices_add_wrapper(name))
+    if (choices_have_wrapper(name))
         g_string_append_printf(asked_for, "%s:*,", name);
+    else
+        choices_add_wrapper(name);
 }
 
 /* The profiler has checked their form. */
-static void add_allocators(void)
+static void add_allocators(bool is_attaching, GString *asked_for)
 {
     g_autofree char *list = allocators != NULL ? g_strjoinv(";", allocators) : NULL;
     struct ct_span rest = ct_span_of(list ?: "");
@@ -56,22 +57,23 @@ static void add_allocators(void)
 
     while (ct_named_allocator_next(&rest, &allocator) > 0)
         probing_add(g_strndup(allocator.name.start, ct_span_length(allocator.name)), NULL);
-    probing_add_allocators();
+
+    if (!probing_add_allocators() || !is_attaching || choices_have_wrapper(CT_ALLOCATOR_WRAPPER))
+        add_wrapper(CT_ALLOCATOR_WRAPPER, asked_for);
 }
 
-void holders_prepare(bool wants_waits)
+void holders_prepare(bool wants_waits, bool is_attaching)
 {
     g_autofree char *probes = probing_filter();
     g_autoptr(GString) asked_for = g_string_new(NULL);
 
     if (*probes != '\0')
-        g_string_printf(asked_for, "%s,!" CT_ALLOCATOR_WRAPPER ":*,!" LOCK_WRAPPER ":*,", probes);
-    if (follows_heap()) {
-        add_wrapper(CT_ALLOCATOR_WRAPPER, asked_for);
-        add_allocators();
-    }
+        g_string_printf(asked_for, "%s,!" CT_ALLOCATOR_WRAPPER ":*,!" CT_LOCK_WRAPPER ":*,",
+                        probes);
+    if (follows_heap())
+        add_allocators(is_attaching, asked_for);
     if (wants_locks)
-        add_wrapper(LOCK_WRAPPER, asked_for);
+        add_wrapper(CT_LOCK_WRAPPER, asked_for);
     for (const struct ct_waiting_function *function = ct_waiting_functions;
          wants_waits && function->name != NULL; function++)
         probing_add(g_strconcat(CT_WAITS_DOMAIN ":", function->name, NULL), NULL);

@@ -51,11 +51,12 @@ void probing_add(char *term, const char *prototype)
 }
 
 /* Without probes, the wrapper says what it misses. */
-void probing_add_allocators(void)
+bool probing_add_allocators(void)
 {
     g_autofree char *library = probing_find_library();
 
     wants_allocators = library != NULL;
+    return wants_allocators;
 }
 
 char *probing_filter(void)

@@ -14,8 +14,8 @@ extern const GOptionEntry probing_options[];
 /* One more, as if the user had asked for it. It takes over @term; @prototype may be NULL. */
 void probing_add(char *term, const char *prototype);
 
-/* The functions of jemalloc and its like that no wrapper sees, wherever they exist. */
-void probing_add_allocators(void);
+/* The allocators' functions that no wrapper sees. False if this calltap has no probes. */
+bool probing_add_allocators(void);
 
 /* All terms so far, for the caller to free. */
 char *probing_filter(void);

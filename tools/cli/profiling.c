@@ -98,7 +98,7 @@ static char *make_spec(void)
     return questions_apply(spec->str);
 }
 
-int profiling_check(void)
+int profiling_check(bool is_attaching)
 {
     g_autofree char *spec = make_spec();
     int status = calltap_plugin_check(spec);
@@ -110,7 +110,7 @@ int profiling_check(void)
         cli_say(STATUS_OK, "wall-clock samples interrupt sleep(), poll() and the like, which then "
                            "end early with EINTR; --sample-clock waits does not");
     status = questions_prepare();
-    holders_prepare(has_clock("waits"));
+    holders_prepare(has_clock("waits"), is_attaching);
     return status;
 }
 

@@ -14,7 +14,7 @@ const char *profiling_output(void);
 bool profiling_samples(void);
 
 /* Once, before choices_check(). Return a status, after saying what is wrong. */
-int profiling_check(void);
+int profiling_check(bool is_attaching);
 
 /* Make the output folder for @user, and return the profiler with its options; or NULL after saying
  * why. */

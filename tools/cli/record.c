@@ -83,7 +83,7 @@ static int record_program(char **command)
 
     uint64_t runs = 1;
     int status = cli_parse_count("--repeat", run_count, MOST_RUNS, &runs)
-                     ? profiling_check() ?: launch_check(command)
+                     ? profiling_check(false) ?: launch_check(command)
                      : STATUS_USAGE;
 
     if (status != STATUS_OK)

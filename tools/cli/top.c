@@ -263,5 +263,5 @@ int command_top(char **argv)
         return STATUS_USAGE;
     if (watch.interval_ns < 1e7)
         return cli_say(STATUS_USAGE, "--interval must be at least 10ms");
-    return profiling_check() ?: choices_check() ?: watch_process(&watch, words[0]);
+    return profiling_check(true) ?: choices_check() ?: watch_process(&watch, words[0]);
 }

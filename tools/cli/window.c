@@ -422,7 +422,7 @@ int window_record(const char *pid, const char *duration)
     if (!cli_parse_duration("--for", duration, &ns))
         return STATUS_USAGE;
 
-    int status = profiling_check() ?: choices_check();
+    int status = profiling_check(true) ?: choices_check();
     struct window *window =
         status == STATUS_OK ? window_open(pid, profiling_samples(), prepare_profiler, NULL, &status)
                             : NULL;

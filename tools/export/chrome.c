@@ -238,7 +238,7 @@ static void write_samples(struct chrome *chrome, struct chrome_process *process,
         chrome_write_samples(process, &timed, track.place);
     }
     if (timed.overwritten > 0)
-        trace_warn(trace, "early samples have lost their times; 'record -m stream' keeps them all");
+        trace_note(trace, "early samples have lost their times; 'record -m stream' keeps them all");
     g_array_unref(timed.contexts);
     g_array_unref(timed.samples);
 }

@@ -3,7 +3,8 @@
  *
  * Each sample stands for the time that ends with it. A function is one slice for as long as it is
  * on the stacks of samples that follow each other, so its edges are only as exact as their
- * distance. Events have no duration, and are instants that name the function.
+ * distance. Events have no duration, and are instants that name the function. Waiting that has no
+ * stack has no exact time either, and stays a gap.
  */
 #include "tools/analysis/profile.h"
 #include "tools/export/chrome_process.h"
@@ -138,6 +139,8 @@ void chrome_write_samples(struct chrome_process *process, const struct timed_sam
 
         if (!listing_covers(&process->listing,
                             fmax(sample->time_ns - sample->cost.ns, chart.end_ns), sample->time_ns))
+            continue;
+        if (g_array_index(timed->contexts, struct context, sample->context).is_elsewhere)
             continue;
         if (sample->cost.ns > 0)
             add_time(&chart, sample);

@@ -1,4 +1,9 @@
-/* The probes that --heap wants wherever the functions exist. Nothing is said where they do not. */
+/*
+ * The probes that --heap wants wherever the functions exist. Nothing is said where they do not.
+ *
+ * A running program may keep pointers to malloc() and free(), whose calls would pass an attached
+ * wrapper by. So there the functions themselves are probed.
+ */
 #include "tools/plan/allocators.h"
 
 #include "format/allocators.h"
@@ -28,10 +33,13 @@ void allocators_add_terms(struct resolution *resolution)
          function->name != NULL; function++) {
         struct term own = term_for(glob_escape(program->domain), function->name);
         struct term shared = term_for(CT_ALLOCATOR_LIBRARIES, function->name);
+        struct term usual = term_for(CT_ALLOCATOR_LIBC, function->name);
 
         if (is_in_program)
             g_array_append_val(resolution->terms, own);
-        if (!function->is_wrapped)
+        if (!function->is_wrapped || resolution->is_running)
             g_array_append_val(resolution->terms, shared);
+        if (function->is_wrapped && resolution->is_running)
+            g_array_append_val(resolution->terms, usual);
     }
 }

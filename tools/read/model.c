@@ -188,19 +188,22 @@ struct thread *trace_add_thread(struct trace *trace)
     return thread;
 }
 
+void trace_note(struct trace *trace, const char *text)
+{
+    if (!g_ptr_array_find_with_equal_func(trace->warnings, text, g_str_equal, NULL))
+        g_ptr_array_add(trace->warnings, g_strdup(text));
+}
+
 void trace_warn(struct trace *trace, const char *format, ...)
 {
     va_list arguments;
 
     va_start(arguments, format);
-    char *warning = g_strdup_vprintf(format, arguments);
+    g_autofree char *warning = g_strdup_vprintf(format, arguments);
     va_end(arguments);
 
     trace->process.ending = ENDING_DAMAGED;
-    if (g_ptr_array_find_with_equal_func(trace->warnings, warning, g_str_equal, NULL))
-        g_free(warning);
-    else
-        g_ptr_array_add(trace->warnings, warning);
+    trace_note(trace, warning);
 }
 
 char *join_arguments(const char *command, size_t size)
@@ -300,10 +303,7 @@ int sampling_first_event(const struct sampling *sampling)
 
 double timed_samples_start_ns(const struct timed_samples *timed)
 {
-    if (timed->overwritten == 0)
-        return 0;
-    return timed->samples->len > 0 ? g_array_index(timed->samples, struct timed_sample, 0).time_ns
-                                   : INFINITY;
+    return timed->complete_from_ns;
 }
 
 char *build_id_text(const uint8_t *bytes, size_t size)

@@ -142,6 +142,7 @@ struct timed_samples {
     GArray *contexts;
     GArray *samples; /* in order of time */
     uint64_t overwritten;
+    double complete_from_ns;
 };
 
 /* From when on none is missing. */
@@ -335,6 +336,9 @@ struct trace {
 void trace_init(struct trace *trace, const struct trace_format *format, const char *path);
 struct site *trace_add_site(struct trace *trace);
 struct thread *trace_add_thread(struct trace *trace);
+
+/* Something for the user to know. The second also marks the trace as damaged. */
+void trace_note(struct trace *trace, const char *text);
 void trace_warn(struct trace *trace, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* A command line whose arguments each end in a zero, as one string. */

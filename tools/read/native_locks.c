@@ -119,6 +119,23 @@ static void read_open_wait(const struct lock_reading *reading,
     g_array_append_val(reading->result->open_waits, wait);
 }
 
+static void read_open_idling(const struct lock_reading *reading,
+                             const struct ct_locker_record *record)
+{
+    struct open_use wait = {
+        .tid = record->tid,
+        .is_idle = true,
+        .context = native_context_of(reading->native, record->waiting_stack),
+        .ns = ns_since(reading, record->idle_since),
+    };
+
+    reading->result->counts.idle_count++;
+    reading->result->counts.idle_ns += wait.ns;
+    if (record->idle_lock != 0 && find_lock(reading, record->idle_lock, &wait.lock) &&
+        reading->first[wait.lock].holder != record->tid)
+        g_array_append_val(reading->result->open_waits, wait);
+}
+
 static void read_locker(const struct lock_reading *reading, const struct ct_locker_record *record)
 {
     struct lock_counts *counts = &reading->result->counts;
@@ -130,12 +147,10 @@ static void read_locker(const struct lock_reading *reading, const struct ct_lock
         return;
     memcpy(locker.name, record->name, sizeof record->name);
     g_array_append_val(reading->result->lockers, locker);
-    if (record->idle_since != 0) {
-        counts->idle_count++;
-        counts->idle_ns += ns_since(reading, record->idle_since);
-    }
     if (record->waiting_for != 0)
         read_open_wait(reading, record);
+    if (record->idle_since != 0)
+        read_open_idling(reading, record);
     for (unsigned i = 0; i < CT_MAX_READ_HOLDS; i++) {
         const struct ct_read_hold *held = &record->read_holds[i];
         struct open_use hold = {.tid = record->tid, .is_reading = true};

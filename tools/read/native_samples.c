@@ -72,6 +72,7 @@ GArray *native_read_sample_sums(struct native *native, const struct thread_buffe
 struct reading {
     GArray *samples;
     uint64_t places; /* that are in use, in the present buffer */
+    double oldest_ns;
 };
 
 static void read_times(struct native *native, struct thread_buffer *buffer,
@@ -102,23 +103,28 @@ static void read_times(struct native *native, struct thread_buffer *buffer,
             sample.cost.events[source - CT_SOURCE_EVENT] = amount;
         g_array_append_val(reading->samples, sample);
         reading->places++;
+        reading->oldest_ns = fmin(reading->oldest_ns, sample.time_ns);
     }
 }
 
-/* Return how many have lost their time. */
-static uint64_t add_times(struct native *native, struct thread_buffer *buffer, GArray *samples)
+/* Each buffer is a ring of its own, and the two may reach back differently far. */
+static void add_times(struct native *native, struct thread_buffer *buffer,
+                      struct timed_samples *timed)
 {
-    struct reading reading = {samples, 0};
+    struct reading reading = {timed->samples, 0, INFINITY};
     struct timed_sample wait;
 
     if (buffer == NULL)
-        return 0;
+        return;
     native_visit_records(native, buffer, read_times, &reading);
     if (find_open_wait(native, buffer, &wait)) {
         wait.context += buffer->contexts_before;
-        g_array_append_val(samples, wait);
+        g_array_append_val(timed->samples, wait);
     }
-    return buffer->sampled.timed_samples - MIN(reading.places, buffer->sampled.timed_samples);
+    if (reading.places < buffer->sampled.timed_samples) {
+        timed->overwritten += buffer->sampled.timed_samples - reading.places;
+        timed->complete_from_ns = fmax(timed->complete_from_ns, reading.oldest_ns);
+    }
 }
 
 static int compare_times(const void *left_data, const void *right_data)
@@ -135,10 +141,12 @@ void native_read_samples(struct trace *trace, const struct thread *thread,
     struct native *native = (struct native *)trace;
     const struct thread_buffer *buffer = native->thread_buffers->pdata[thread->number - 1];
 
-    timed->contexts = native_read_sample_sums(native, buffer);
-    timed->samples = g_array_new(FALSE, FALSE, sizeof(struct timed_sample));
-    timed->overwritten = add_times(native, buffer->samples, timed->samples) +
-                         add_times(native, buffer->waits, timed->samples);
+    *timed = (struct timed_samples){
+        .contexts = native_read_sample_sums(native, buffer),
+        .samples = g_array_new(FALSE, FALSE, sizeof(struct timed_sample)),
+    };
+    add_times(native, buffer->samples, timed);
+    add_times(native, buffer->waits, timed);
     g_array_sort(timed->samples, compare_times);
 }
 

@@ -79,6 +79,7 @@ struct open_use {
     bool is_reading;
     bool has_timeout;
     bool began_earlier; /* than the recording */
+    bool is_idle;       /* it waits on a condition, and needs the lock only to return */
     unsigned context;   /* of a wait */
     double ns;
 };

@@ -19,6 +19,7 @@ static json_t *describe_wait(const struct lock_use *wait)
     json_t *object = describe_use(wait, "wait_ns");
 
     json_object_set_new(object, "timeout", json_boolean(wait->open.has_timeout));
+    json_object_set_new(object, "condition", json_boolean(wait->open.is_idle));
     json_object_set_new(object, "frames", stacks_frames_json(wait->stack));
     return object;
 }

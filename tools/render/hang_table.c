@@ -38,6 +38,8 @@ static char *use_text(const struct lock_use *use, const struct screen *screen)
 
     if (use->open.is_reading)
         g_string_append(text, " to read");
+    if (use->open.is_idle)
+        g_string_append(text, " to return from a condition");
     if (use->open.has_timeout)
         g_string_append(text, " with a timeout");
     if (use->open.began_earlier)
@@ -133,7 +135,9 @@ static void print_hang(const struct summary *summary, const struct hang *hang,
     if (cycles < hang->cycles->len)
         fprintf(screen->stream, "and %u more deadlocks\n", hang->cycles->len - cycles);
     if (!hang->is_endless)
-        fputs("They form no cycle of waits without a timeout.\n", screen->stream);
+        fputs(hang->lacks_holders ? "Not every holder is known, so this may be a deadlock.\n"
+                                  : "They form no cycle of waits without a timeout.\n",
+              screen->stream);
     for (unsigned i = 0; i < shown; i++)
         print_thread(summary, hang->threads->pdata[i], screen);
     if (shown < hang->threads->len)

@@ -2,7 +2,8 @@
  * Keeping the figures of each stack, and the heap's size over time.
  *
  * A thread writes only its own buffer. For a block of another thread's it keeps a record of its own
- * under that stack, which goes negative, and a reader adds them up.
+ * under that stack, which goes negative, and a reader adds them up. The thread that meets a
+ * stack first names it for all, or there would be a record for each pair of threads.
  *
  * Copying every stack's live bytes at each new peak would cost too much. So peaks are numbered, and
  * a record that is about to change first saves its live bytes if there has been a peak since it
@@ -92,25 +93,74 @@ CT_ALWAYS_INLINE void note_size_if_due(struct ct_heap *heap, struct ct_heap_buff
         ct_heap_note_size(heap, &buffer->stacks, false);
 }
 
+static struct ct_record_key key_of(struct ct_origin stack)
+{
+    return (struct ct_record_key){{ct_origin_word(stack), 0}};
+}
+
 static CT_COLD struct ct_heap_stack_record *add_record(struct ct_heap_buffer *buffer,
-                                                       struct ct_record_key key)
+                                                       struct ct_origin stack)
 {
     const struct ct_heap_stack_record record = {{CT_RECORD_HEAP_STACK, .size = sizeof record},
-                                                .stack = ct_origin_of_word(key.words[0])};
+                                                .stack = stack};
 
-    return ct_stack_buffer_add(&buffer->stacks, key, &record.header);
+    return buffer->recent = ct_stack_buffer_add(&buffer->stacks, key_of(stack), &record.header);
+}
+
+CT_ALWAYS_INLINE struct ct_heap_stack_record *find_record(struct ct_heap_buffer *buffer,
+                                                          struct ct_origin stack)
+{
+    if (buffer->recent == NULL ||
+        (buffer->recent_stack != ct_origin_word(stack) &&
+         ct_origin_word(buffer->recent->stack) != ct_origin_word(stack))) {
+        buffer->recent_stack = ct_origin_word(stack);
+        buffer->recent = ct_stack_buffer_find(&buffer->stacks, key_of(stack));
+    }
+    return buffer->recent;
 }
 
 /* NULL for lack of room. */
 CT_ALWAYS_INLINE struct ct_heap_stack_record *record_of(struct ct_heap_buffer *buffer,
                                                         struct ct_origin stack)
 {
-    struct ct_record_key key = {{ct_origin_word(stack), 0}};
+    return find_record(buffer, stack) ?: add_record(buffer, stack);
+}
 
-    if (buffer->recent_stack != key.words[0] || buffer->recent == NULL) {
-        buffer->recent_stack = key.words[0];
-        buffer->recent = ct_stack_buffer_find(&buffer->stacks, key) ?: add_record(buffer, key);
-    }
+/* The name that all threads have for the stack that this one has just walked, and knows as @own. */
+static struct ct_origin shared_name(struct ct_heap *heap, struct ct_heap_buffer *buffer,
+                                    struct ct_origin own)
+{
+    uint64_t hash = ct_path_hash(&buffer->stacks.path) ?: 1;
+
+    if (own.node == 0 || !ct_short_lock(&heap->stacks.lock))
+        return own;
+
+    uintptr_t first = (uintptr_t)ct_directory_find(&heap->stacks, hash);
+
+    if (first == 0 && ct_directory_make_room(&heap->stacks))
+        ct_directory_put(&heap->stacks, hash, (void *)ct_origin_word(own));
+    ct_short_unlock(&heap->stacks.lock);
+    return first != 0 ? ct_origin_of_word(first) : own;
+}
+
+static CT_COLD void meet_stack(struct ct_heap *heap, struct ct_heap_buffer *buffer,
+                               struct ct_origin own)
+{
+    struct ct_origin shared = shared_name(heap, buffer, own);
+    struct ct_heap_stack_record *record = record_of(buffer, shared);
+
+    if (ct_origin_word(shared) != ct_origin_word(own))
+        ct_stack_buffer_keep(&buffer->stacks, key_of(own), record);
+}
+
+/* That of the calling thread's stack, or NULL for lack of room. */
+CT_ALWAYS_INLINE struct ct_heap_stack_record *walk_to_record(struct ct_heap *heap,
+                                                             struct ct_heap_buffer *buffer)
+{
+    struct ct_origin own = ct_stack_buffer_walk(&buffer->stacks);
+
+    if (ct_unlikely(find_record(buffer, own) == NULL))
+        meet_stack(heap, buffer, own);
     return buffer->recent;
 }
 
@@ -183,8 +233,8 @@ void ct_heap_put_back(struct ct_heap *heap, struct ct_heap_buffer *buffer, uintp
 void ct_heap_add(struct ct_heap *heap, struct ct_heap_buffer *buffer, uintptr_t address,
                  struct ct_weight weight)
 {
-    struct ct_origin stack = ct_stack_buffer_walk(&buffer->stacks);
-    struct ct_heap_stack_record *record = record_of(buffer, stack);
+    struct ct_heap_stack_record *record = walk_to_record(heap, buffer);
+    struct ct_origin stack = record != NULL ? record->stack : (struct ct_origin){0};
     struct ct_block_share share = {weight.bytes, stack.node, stack.buffer_id, weight.count};
 
     if (ct_unlikely(record == NULL || share.bytes != weight.bytes ||

@@ -34,6 +34,7 @@ static void forget(struct ct_stack_tracer *tracer)
     struct ct_heap *heap = (struct ct_heap *)tracer;
 
     ct_blocks_forget(&heap->blocks);
+    ct_directory_forget(&heap->stacks);
     heap->peak = (struct ct_peak){0};
     heap->peak_number = 0;
     heap->slight_drift = 0;
@@ -42,7 +43,7 @@ static void forget(struct ct_stack_tracer *tracer)
 
 static const struct ct_stack_tracer_kind heap_kind = {
     .name = "heap",
-    .needs = "-w " CT_ALLOCATOR_WRAPPER,
+    .wrapper = CT_ALLOCATOR_WRAPPER,
     .size = sizeof(struct ct_heap),
     .buffer_size = sizeof(struct ct_heap_buffer),
     .thread_size = sizeof(struct ct_heap_thread),

@@ -48,7 +48,7 @@ static const struct ct_allocator_function *find_function(const struct ct_heap *h
         size_t length = strlen(function->name);
 
         if (strncmp(name, function->name, length) == 0 && has_standard_parameters(name + length) &&
-            (strcmp(domain, CT_ALLOCATOR_WRAPPER) == 0 ||
+            (strcmp(domain, CT_ALLOCATOR_WRAPPER) == 0 || strcmp(domain, CT_ALLOCATOR_LIBC) == 0 ||
              ct_glob_matches(CT_ALLOCATOR_LIBRARIES, domain) ||
              (heap->program_has_malloc && is_in_program(calltap_site_address(site)))))
             return function;
@@ -90,7 +90,14 @@ static bool is_word(const struct calltap_arg *value, bool is_address)
 {
     if (value == NULL || value->type == CALLTAP_TYPE_FLOAT || value->type == CALLTAP_TYPE_OTHER)
         return false;
-    return is_address ? value->size == sizeof(void *) : value->size <= sizeof(uint64_t);
+    if (is_address)
+        return value->size == sizeof(void *);
+
+    /* Without DWARF, every argument is a pointer. */
+    bool is_pointer = value->type == CALLTAP_TYPE_POINTER || value->type == CALLTAP_TYPE_STRING;
+
+    return value->size <= sizeof(uint64_t) &&
+           (!is_pointer || strncmp(value->name, "arg", strlen("arg")) == 0);
 }
 
 /* Return what is wrong, or NULL. */

@@ -7,6 +7,7 @@
 #include "tracers/heap/heap.h"
 #include "tracers/heap/peak.h"
 #include "tracers/heap/sampling.h"
+#include "tracers/recorder/directory.h"
 
 enum {
     CT_HEAP_MAX_SITES = 1 << 18, /* as many as the registry has */
@@ -23,6 +24,7 @@ struct ct_heap {
     _Atomic uint64_t slight_drift;
     struct ct_peak peak;
     struct ct_blocks blocks;
+    struct ct_directory stacks;                             /* by their hashes */
     _Atomic uint8_t selected[CT_HEAP_MAX_SITES / CHAR_BIT]; /* a bit for each site */
 };
 

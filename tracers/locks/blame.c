@@ -6,12 +6,14 @@
  * its own time, and a holder with ten waiters is blamed ten times over. Between a release and the
  * next acquisition the waiters go on waiting, for the kernel to wake one. The next holder puts that
  * down to the stack of the last release. If there is none, the blame has no known holder.
+ * Of several readers only the last takes any, since the leaving of the others frees nobody.
  */
 #include "tracers/locks/state.h"
 
 #include "tracers/locks/glibc.h"
 #include "tracers/locks/waiters.h"
 
+#include <errno.h>
 #include <sys/prctl.h>
 
 /* By now the thread has probably given itself a name. */
@@ -60,11 +62,12 @@ static struct ct_origin last_release_of(const struct ct_lock_use *use)
 
 void ct_blame_begin_wait(const struct ct_lock_use *use, uint64_t start)
 {
+    use->buffer->joined = use->lock;
     ct_waiters_join(use->lock, start >> use->locks->time_shift);
 }
 
 void ct_blame_end_wait(const struct ct_lock_use *use, uint64_t start, uint64_t now, bool has_joined,
-                       bool has_lock)
+                       int error)
 {
     unsigned shift = use->locks->time_shift;
     struct ct_origin stack = use->buffer->locker->waiting_stack;
@@ -75,7 +78,7 @@ void ct_blame_end_wait(const struct ct_lock_use *use, uint64_t start, uint64_t n
 
     if (has_joined)
         ct_waiters_leave(use->lock, now >> shift);
-    else if (has_lock)
+    else if (error == 0)
         blame(use, last_release_of(use), ticks);
     use->lock->stacks_owed = CT_STACKS_OWED;
     if (stack.node == 0)
@@ -89,7 +92,7 @@ void ct_blame_end_wait(const struct ct_lock_use *use, uint64_t start, uint64_t n
     }
     record->ticks += ticks;
     record->count++;
-    record->timeouts += !has_lock;
+    record->timeouts += error == ETIMEDOUT;
     record->max_ticks = ticks > record->max_ticks ? ticks : record->max_ticks;
 }
 
@@ -100,7 +103,8 @@ __attribute__((noinline)) void ct_blame_release(const struct ct_lock_use *use, u
 
     __atomic_store_n(&use->lock->last_release, ct_origin_word(stack), __ATOMIC_RELAXED);
     __atomic_store_n(&use->lock->stacks_owed, owed - (owed > 0), __ATOMIC_RELAXED);
-    if (ct_waiters_exist(use->lock))
+    if (ct_waiters_exist(use->lock) &&
+        !(use->kind == CT_LOCK_READ_WRITE && ct_rwlock_has_several_readers(use->address)))
         blame(use, stack, take_waiting(use, now));
 }
 

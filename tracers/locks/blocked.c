@@ -3,7 +3,8 @@
  *
  * No call of theirs has been seen, but the kernel tells which futex each sleeps on, and the C
  * library keeps the holder's id beside it. Other things are futexes too, so the words around one
- * must look like a held lock whose holder is a thread of this process.
+ * must look like a held lock. The same tells the holder of a lock that was taken before the
+ * recording, and is waited for since.
  */
 #include "tracers/locks/state.h"
 
@@ -17,6 +18,7 @@
 
 enum {
     MOST_BLOCKED = 4096,
+    LARGEST_TID = 1 << 22,
 };
 
 struct blocked {
@@ -50,7 +52,14 @@ static bool waits_for_mutex(struct blocked *thread, uintptr_t futex)
     thread->kind = CT_LOCK_MUTEX;
     thread->address = futex;
     thread->holder = mutex.__data.__owner;
-    return ct_task_exists(thread->holder);
+    if (ct_task_exists(thread->holder))
+        return true;
+
+    /* Its holder has ended, or may be in another process. */
+    if (mutex.__data.__kind & CT_MUTEX_SHARED)
+        thread->holder = 0;
+    return mutex.__data.__owner > 0 && mutex.__data.__owner <= LARGEST_TID &&
+           mutex.__data.__nusers > 0 && mutex.__data.__nusers <= LARGEST_TID;
 }
 
 static bool waits_for_writer(struct blocked *thread, uintptr_t address, uint32_t flags)
@@ -80,14 +89,13 @@ static struct ct_locks_buffer *buffer_of(const struct ct_locks *locks, pid_t tid
     return NULL;
 }
 
-/* A thread that has a buffer has made calls since, so its wait has been seen. */
 static void examine(pid_t tid, void *data)
 {
     struct search *search = data;
     struct blocked thread = {.tid = tid, .flags = CT_LOCKER_FOUND_WAITING};
 
-    if (search->count == MOST_BLOCKED || buffer_of(search->locks, tid) != NULL ||
-        !ct_task_system_call(tid, &thread.call) || thread.call.number != SYS_futex)
+    if (search->count == MOST_BLOCKED || !ct_task_system_call(tid, &thread.call) ||
+        thread.call.number != SYS_futex)
         return;
 
     uintptr_t futex = thread.call.arguments[0];
@@ -99,6 +107,15 @@ static void examine(pid_t tid, void *data)
                          CT_LOCKER_READS) ||
         waits_for_writer(&thread, futex - offsetof(pthread_rwlock_t, __data.__writers_futex), 0))
         search->threads[search->count++] = thread;
+}
+
+/* A lock that has been taken or released meanwhile has its holder already, or is changing hands. */
+static void name_holder(const struct search *search, const struct blocked *thread)
+{
+    struct ct_lock_record *lock = ct_directory_find(&search->locks->directory, thread->address);
+
+    if (lock != NULL && CT_PEEK(lock->acquisitions) == 0 && CT_PEEK(lock->last_release) == 0)
+        lock->holder = thread->holder;
 }
 
 static void record(const struct search *search, const struct blocked *thread)
@@ -130,13 +147,21 @@ void ct_locks_find_blocked(struct ct_locks *locks)
         return;
     search->locks = locks;
     ct_tasks_visit(examine, search);
-    for (unsigned i = 0; i < search->count; i++)
-        record(search, &search->threads[i]);
+
+    /* A thread that has a buffer has made calls since, so its wait has been seen. */
+    for (unsigned i = 0; i < search->count; i++) {
+        if (buffer_of(locks, search->threads[i].tid) == NULL)
+            record(search, &search->threads[i]);
+        else
+            name_holder(search, &search->threads[i]);
+    }
 
     /* Or a reader would take the holder for a thread that has ended. */
     for (unsigned i = 0; i < search->count; i++) {
-        if (buffer_of(locks, search->threads[i].holder) == NULL)
-            ct_locks_take_buffer(locks, search->threads[i].holder);
+        pid_t holder = search->threads[i].holder;
+
+        if (buffer_of(locks, holder) == NULL && ct_task_exists(holder))
+            ct_locks_take_buffer(locks, holder);
     }
     ct_pages_unmap(search, sizeof *search);
 }

@@ -21,14 +21,14 @@
 #include <threads.h>
 #include <unistd.h>
 
-#define DOMAIN "pthread"
-
 /* A site's data. */
 enum trait {
     KIND = 3, /* an enum ct_lock_kind */
     IS_C11 = 4,
     HAS_TIMEOUT = 8,
     READS = 16,
+    MAY_WAIT = 32,
+    IDLES = 64,
 };
 
 /* In the slot of a call that may wait. It stays zero for one that surely will not. */
@@ -37,6 +37,7 @@ struct attempt {
     uint32_t acquisitions;
     bool looked_held;
     bool has_joined;
+    bool interrupts; /* another, in a signal handler */
 };
 
 _Static_assert(sizeof(struct attempt) <= sizeof(union calltap_slot), "it is kept there");
@@ -65,9 +66,8 @@ CT_ALWAYS_INLINE bool begin_use(struct ct_lock_use *use, struct ct_locks *locks,
     *use = (struct ct_lock_use){locks, buffer_of(locks, call), NULL, address, kind};
     if (ct_unlikely(use->buffer == NULL))
         return false;
-    use->lock = ct_lock_directory_find(&locks->directory, (uintptr_t)address);
-    if (ct_unlikely(use->lock != NULL &&
-                    (use->lock->kind != kind || use->lock->flags & CT_LOCK_DESTROYED)))
+    use->lock = ct_directory_find(&locks->directory, (uintptr_t)address);
+    if (ct_unlikely(!ct_lock_is_current(use->lock, kind)))
         use->lock = NULL;
     return true;
 }
@@ -123,7 +123,7 @@ static __attribute__((noinline)) bool prepare_to_wait(struct ct_lock_use use, bo
 {
     if (use.kind == CT_LOCK_MUTEX && ct_mutex_checks_holder(use.address) &&
         ct_mutex_is_held_by(use.address, use.buffer->tid)) {
-        *attempt = (struct attempt){0};
+        attempt->start = 0;
         return false;
     }
     use.buffer->locker->waiting_stack = ct_stack_buffer_walk(&use.buffer->stacks);
@@ -134,6 +134,25 @@ static __attribute__((noinline)) bool prepare_to_wait(struct ct_lock_use use, bo
     return true;
 }
 
+static CT_COLD void interrupt_wait(struct ct_locks_buffer *buffer, struct attempt *attempt)
+{
+    const struct ct_locker_record *locker = buffer->locker;
+
+    buffer->interrupted =
+        (struct ct_open_wait){locker->waiting_for, locker->waiting_since, locker->flags,
+                              locker->waiting_stack, buffer->joined};
+    attempt->interrupts = true;
+}
+
+static CT_COLD void resume_wait(struct ct_locks_buffer *buffer)
+{
+    buffer->joined = buffer->interrupted.joined;
+    buffer->locker->waiting_stack = buffer->interrupted.stack;
+    buffer->locker->flags = buffer->interrupted.flags;
+    buffer->locker->waiting_since = buffer->interrupted.since;
+    CT_POKE(buffer->locker->waiting_for, buffer->interrupted.lock);
+}
+
 CT_ALWAYS_INLINE void before_taking(calltap_call *call, struct ct_locks *locks,
                                     enum ct_lock_kind kind)
 {
@@ -142,11 +161,16 @@ CT_ALWAYS_INLINE void before_taking(calltap_call *call, struct ct_locks *locks,
     bool reads = kind == CT_LOCK_READ_WRITE && traits & READS;
     struct ct_lock_use use;
 
-    if (!find_lock(&use, locks, call, 0, kind))
+    if (!find_lock(&use, locks, call, 0, kind)) {
+        if (use.buffer != NULL && use.address != NULL && ct_lock_looks_held(kind, use.address))
+            ct_locks_count(&locks->record->lost_waits, 1);
         return;
+    }
 
     struct ct_locker_record *locker = use.buffer->locker;
 
+    if (ct_unlikely(locker->waiting_for != 0))
+        interrupt_wait(use.buffer, attempt);
     look(&use, reads, attempt);
     locker->waiting_stack = (struct ct_origin){0};
     if (ct_unlikely(attempt->looked_held || CT_PEEK(use.lock->stacks_owed) > 0) &&
@@ -163,16 +187,17 @@ static __attribute__((noinline)) uint64_t finish_waiting(struct ct_lock_use use,
                                                          const struct attempt *attempt, int error)
 {
     bool has_waited =
-        error == ETIMEDOUT ||
+        error == ETIMEDOUT || (error == ECANCELED && attempt->looked_held) ||
         (has_lock_after(error) &&
          (attempt->looked_held || attempt->acquisitions != rivals_so_far(use.lock, reads)));
     uint64_t now = has_waited ? ct_clock_ticks() : attempt->start;
 
     if (has_waited)
-        ct_blame_end_wait(&use, attempt->start, now, attempt->has_joined, error != ETIMEDOUT);
+        ct_blame_end_wait(&use, attempt->start, now, attempt->has_joined,
+                          has_lock_after(error) ? 0 : error);
     else if (attempt->has_joined)
         ct_waiters_leave(use.lock, attempt->start >> use.locks->time_shift);
-    if (reads && has_waited && error != ETIMEDOUT)
+    if (reads && has_waited && has_lock_after(error))
         ct_blame_hand_over(&use, now);
     return now;
 }
@@ -191,12 +216,15 @@ CT_ALWAYS_INLINE void after_taking(calltap_call *call, struct ct_locks *locks,
             ct_locks_count(&locks->record->lost_acquisitions, 1);
         return;
     }
-    CT_POKE(use.buffer->locker->waiting_for, 0);
+    if (ct_likely(now != 0))
+        CT_POKE(use.buffer->locker->waiting_for, 0);
     if (ct_unlikely(now < locks->start_ticks))
         now = ct_clock_ticks();
     else if (ct_unlikely(attempt->has_joined || error != 0 ||
                          attempt->acquisitions != rivals_so_far(use.lock, reads)))
         now = finish_waiting(use, reads, attempt, error);
+    if (ct_unlikely(attempt->interrupts))
+        resume_wait(use.buffer);
     if (ct_unlikely(error == EBUSY))
         ct_locks_count(&use.lock->failed_tries, 1);
     else if (has_lock_after(error) && reads)
@@ -271,16 +299,21 @@ static void after_idling(calltap_call *call, void *locks)
     if (since == 0)
         return;
     buffer->locker->idle_since = 0;
+    buffer->locker->idle_lock = 0;
     buffer->locker->idle_ticks += now > since ? now - since : 0;
     buffer->locker->idle_count++;
 }
 
+/* It cannot return while another thread holds the mutex, so it may be part of a deadlock. */
 static void before_condition(calltap_call *call, void *locks)
 {
     struct ct_lock_use use;
 
-    calltap_call_slot(call)->u64 =
-        find_lock(&use, locks, call, 1, CT_LOCK_MUTEX) && release_mutex(&use);
+    if (find_lock(&use, locks, call, 1, CT_LOCK_MUTEX) && release_mutex(&use)) {
+        calltap_call_slot(call)->u64 = true;
+        use.buffer->locker->waiting_stack = ct_stack_buffer_walk(&use.buffer->stacks);
+        use.buffer->locker->idle_lock = use.lock->id;
+    }
     before_idling(call, locks);
 }
 
@@ -313,21 +346,42 @@ static void after_destroy(calltap_call *call, void *locks)
         use.lock->flags |= CT_LOCK_DESTROYED;
 }
 
+/* A signal handler has jumped out of a wait. Nobody knows when, so that wait is lost. */
+void ct_locks_note_left(calltap_call *call, void *user)
+{
+    struct ct_locks *locks = user;
+    struct attempt *attempt = (struct attempt *)calltap_call_slot(call);
+    struct ct_locks_buffer *buffer = buffer_of(locks, call);
+
+    if (buffer != NULL && traits_of(call) & IDLES)
+        buffer->locker->idle_since = buffer->locker->idle_lock = 0;
+    if (buffer == NULL || !(traits_of(call) & MAY_WAIT) || attempt->start < locks->start_ticks)
+        return;
+    CT_POKE(buffer->locker->waiting_for, 0);
+    if (attempt->has_joined && buffer->joined != NULL)
+        ct_waiters_leave(buffer->joined, attempt->start >> locks->time_shift);
+    ct_locks_count(&locks->record->lost_waits, attempt->looked_held);
+    if (attempt->interrupts)
+        resume_wait(buffer);
+    *attempt = (struct attempt){0};
+}
+
 static const struct function {
     const char *filter;
     calltap_callback *prologue;
     calltap_callback *epilogue;
+    unsigned traits;
 } functions[] = {
-    {"*_init", NULL, after_init},
-    {"*_destroy", NULL, after_destroy},
-    {"pthread_mutex_unlock,mtx_unlock", before_mutex_unlock, NULL},
-    {"pthread_mutex_trylock,mtx_trylock", NULL, after_mutex},
-    {"pthread_mutex_*lock,mtx_*lock", before_mutex, after_mutex},
-    {"*_unlock", before_other_unlock, NULL},
-    {"*_try*lock", NULL, after_other},
-    {"*lock", before_other, after_other},
-    {"pthread_cond_*wait,cnd_*wait", before_condition, after_condition},
-    {"pthread_barrier_wait", before_idling, after_idling},
+    {"*_init", NULL, after_init, 0},
+    {"*_destroy", NULL, after_destroy, 0},
+    {"pthread_mutex_unlock,mtx_unlock", before_mutex_unlock, NULL, 0},
+    {"pthread_mutex_trylock,mtx_trylock", NULL, after_mutex, 0},
+    {"pthread_mutex_*lock,mtx_*lock", before_mutex, after_mutex, MAY_WAIT},
+    {"*_unlock", before_other_unlock, NULL, 0},
+    {"*_try*lock", NULL, after_other, 0},
+    {"*lock", before_other, after_other, MAY_WAIT},
+    {"pthread_cond_*wait,cnd_*wait", before_condition, after_condition, IDLES},
+    {"pthread_barrier_wait", before_idling, after_idling, IDLES},
 };
 
 static unsigned traits_in(const char *name)
@@ -344,11 +398,12 @@ static unsigned traits_in(const char *name)
 bool ct_locks_follows(const struct ct_stack_tracer *tracer, const calltap_site *site)
 {
     (void)tracer;
-    return strcmp(calltap_site_domain(site), DOMAIN) == 0 && calltap_site_arg_count(site) > 0 &&
+    return strcmp(calltap_site_domain(site), CT_LOCK_WRAPPER) == 0 &&
+           calltap_site_arg_count(site) > 0 &&
            calltap_filter_match("pthread_mutex_*,pthread_rwlock_*,pthread_spin_*,mtx_*,"
                                 "pthread_cond_*wait,cnd_*wait,pthread_barrier_wait,"
                                 "pthread_cond_signal,pthread_cond_broadcast",
-                                DOMAIN, calltap_site_name(site)) > 0;
+                                CT_LOCK_WRAPPER, calltap_site_name(site)) > 0;
 }
 
 bool ct_locks_select(const calltap_site *site, struct calltap_selection *selection, void *user)
@@ -357,9 +412,10 @@ bool ct_locks_select(const calltap_site *site, struct calltap_selection *selecti
 
     for (size_t i = 0; ct_locks_follows(user, site) && i < sizeof functions / sizeof *functions;
          i++) {
-        if (calltap_filter_match(functions[i].filter, DOMAIN, name) > 0) {
-            *selection = (struct calltap_selection){functions[i].prologue, functions[i].epilogue,
-                                                    (void *)(uintptr_t)traits_in(name)};
+        if (calltap_filter_match(functions[i].filter, CT_LOCK_WRAPPER, name) > 0) {
+            *selection = (struct calltap_selection){
+                functions[i].prologue, functions[i].epilogue,
+                (void *)(uintptr_t)(functions[i].traits | traits_in(name))};
             return true;
         }
     }

@@ -89,6 +89,14 @@ static inline bool ct_rwlock_stops_writer(const pthread_rwlock_t *rwlock)
     return word & CT_RWLOCK_WRITE_LOCKED || word >> CT_RWLOCK_READER_SHIFT != 0;
 }
 
+/* In a write phase, those that are counted only wait. */
+static inline bool ct_rwlock_has_several_readers(const pthread_rwlock_t *rwlock)
+{
+    unsigned word = CT_PEEK(rwlock->__data.__readers);
+
+    return !(word & CT_RWLOCK_WRITE_PHASE) && word >> CT_RWLOCK_READER_SHIFT > 1;
+}
+
 /* Most kinds let a reader pass a writer that only waits. */
 static inline bool ct_rwlock_stops_reader(const pthread_rwlock_t *rwlock)
 {

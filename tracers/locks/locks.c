@@ -44,6 +44,7 @@ static void end_thread(struct ct_stack_tracer *tracer, struct ct_stack_buffer *s
     buffer->locker->tid = 0;
     buffer->locker->waiting_for = 0;
     buffer->locker->idle_since = 0;
+    buffer->locker->idle_lock = 0;
     while (buffer->read_hold_count > 0)
         buffer->locker->read_holds[--buffer->read_hold_count].lock = 0;
 }
@@ -73,18 +74,19 @@ static void forget(struct ct_stack_tracer *tracer)
 {
     struct ct_locks *locks = (struct ct_locks *)tracer;
 
-    ct_lock_directory_forget(&locks->directory);
+    ct_directory_forget(&locks->directory);
     locks->lock_count = 0;
     locks->record = NULL;
 }
 
 static const struct ct_stack_tracer_kind locks_kind = {
     .name = "locks",
-    .needs = "-w pthread",
+    .wrapper = CT_LOCK_WRAPPER,
     .size = sizeof(struct ct_locks),
     .buffer_size = sizeof(struct ct_locks_buffer),
     .thread_size = sizeof(struct ct_locks_buffer *),
     .select = ct_locks_select,
+    .left = ct_locks_note_left,
     .follows = ct_locks_follows,
     .begin = begin,
     .complete = complete,

@@ -1,17 +1,23 @@
 /*
  * Making the record of a lock.
  *
- * A lock that is initialised, or used after it was destroyed, is a new one. A program may make
- * millions of short-lived ones. So once there are many records, one that has never been waited for
- * is added to the trace's totals and used again, and memory follows addresses and contention.
+ * A lock that is initialised, or used after it was destroyed or its library replaced, is a new one.
+ * A program may make millions of short-lived ones. So once there are many records, one that has
+ * never been waited for is added to the trace's totals and used again, and memory follows addresses
+ * and contention.
  */
 #include "tracers/locks/state.h"
 
 #include "tracers/recorder/modules.h"
+#include "tracers/unwind/cache.h"
 
-static bool is_current(const struct ct_lock_record *lock, enum ct_lock_kind kind)
+uint32_t ct_lock_module_stamp(uintptr_t address)
 {
-    return lock != NULL && lock->kind == kind && !(lock->flags & CT_LOCK_DESTROYED);
+    struct ct_walked_module module = {0};
+
+    return ct_walked_module_find(address, &module) && module.stamp != CT_STAMP_LASTING
+               ? module.stamp
+               : 0;
 }
 
 static struct ct_lock_record *reuse(struct ct_locks *locks, struct ct_lock_record *old,
@@ -31,15 +37,15 @@ static struct ct_lock_record *reuse(struct ct_locks *locks, struct ct_lock_recor
 static struct ct_lock_record *make(const struct ct_lock_use *use, struct ct_lock_record *fresh)
 {
     struct ct_locks *locks = use->locks;
-    struct ct_lock_record *old = ct_lock_directory_find(&locks->directory, fresh->address);
+    struct ct_lock_record *old = ct_directory_find(&locks->directory, fresh->address);
 
-    if (is_current(old, use->kind) && !(fresh->flags & CT_LOCK_INITIALISED))
+    if (ct_lock_is_current(old, use->kind) && !(fresh->flags & CT_LOCK_INITIALISED))
         return old;
     if (old != NULL && locks->lock_count >= CT_SEPARATE_LOCKS && !old->was_contended)
         return reuse(locks, old, fresh);
     if (old != NULL)
         old->flags |= CT_LOCK_DESTROYED;
-    if (locks->lock_count == CT_MAX_LOCKS || !ct_lock_directory_make_room(&locks->directory))
+    if (locks->lock_count == CT_MAX_LOCKS || !ct_directory_make_room(&locks->directory))
         return NULL;
     fresh->id = locks->lock_count + 1;
 
@@ -47,7 +53,7 @@ static struct ct_lock_record *make(const struct ct_lock_use *use, struct ct_lock
 
     if (lock != NULL) {
         locks->lock_count++;
-        ct_lock_directory_put(&locks->directory, fresh->address, lock);
+        ct_directory_put(&locks->directory, fresh->address, lock);
     }
     return lock;
 }
@@ -67,6 +73,7 @@ CT_COLD struct ct_lock_record *ct_lock_make(const struct ct_lock_use *use, struc
         .address = address,
         .module_address = module.id != CT_NO_MODULE ? address - module.bias : 0,
         .stack = stack,
+        .module_stamp = ct_lock_module_stamp(address),
     };
 
     if (address == 0 || !ct_short_lock(&use->locks->directory.lock))

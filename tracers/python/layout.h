@@ -34,11 +34,10 @@ struct ct_python_layout {
     uint8_t state_frame; /* the current frame; up to 3.12, the _PyCFrame that has it */
     bool has_c_frames;
     uint8_t c_frame_current;
-    uint8_t c_frame_previous;
+    uint8_t c_frame_previous; /* in 3.11; later, a stretch ends at a frame on the C stack */
     uint8_t frame_code;
     uint8_t frame_previous;
     uint8_t frame_owner;
-    uint8_t frame_is_entry; /* in 3.11; later, an entry is a frame of its own on the C stack */
     uint8_t code_first_line;
     uint8_t code_version; /* from 3.12 on: a number that no other code has had */
     uint8_t code_first_traceable;

@@ -29,9 +29,8 @@ enum {
 
 static const struct ct_python_layout layouts[] = {
     {11, .state_frame = 56, .has_c_frames = true, .c_frame_current = 8, .c_frame_previous = 16,
-     .frame_code = 32, .frame_previous = 48, .frame_owner = 69, .frame_is_entry = 68,
-     .code_first_line = 72, .code_first_traceable = 168, .code_instructions = 184, .ascii_data = 48,
-     .compact_data = 72},
+     .frame_code = 32, .frame_previous = 48, .frame_owner = 69, .code_first_line = 72,
+     .code_first_traceable = 168, .code_instructions = 184, .ascii_data = 48, .compact_data = 72},
     {12, .state_frame = 56, .has_c_frames = true, .frame_previous = 8, .frame_owner = 70,
      .code_first_line = 68, .code_version = 92, .code_first_traceable = 176,
      .code_instructions = 192, .ascii_data = 40, .compact_data = 56},
@@ -62,21 +61,36 @@ static bool is_code(calltap_walk *walk, struct python *python, uintptr_t type)
     return true;
 }
 
-/* Other code may come to lie at the same address, and even have its strings where these are. */
+static uint64_t mix(uint64_t key, uint64_t part)
+{
+    return ct_hash_word(key ^ key >> 32) + part;
+}
+
+/* The size and the last word of a string or of bytes, whose data starts at @data. */
+static uint64_t mix_end(calltap_walk *walk, uint64_t key, uintptr_t object, size_t data)
+{
+    uint64_t size = ct_python_read_word(walk, object + PY_OBJECT_SIZE);
+
+    return mix(mix(key, size), ct_python_read_word(walk, object + data + size - sizeof size));
+}
+
+/*
+ * Other code may come to lie at the same address, and even have its strings where these are. Code
+ * that has no version is told from that by some of what those hold.
+ */
 static uint64_t key_of(calltap_walk *walk, const struct ct_python_layout *layout, const char *code,
                        uintptr_t instruction)
 {
-    const uint64_t parts[] = {
-        layout->code_version != 0
-            ? (uint32_t)ct_python_int(code, layout->code_version)
-            : ct_python_read_word(walk, ct_python_word(code, PY_CODE_NAME) + PY_STRING_HASH),
-        ct_python_int(code, layout->code_first_line), ct_python_word(code, PY_CODE_FILE),
-        ct_python_word(code, PY_CODE_QUALIFIED_NAME), ct_python_word(code, PY_CODE_LINES)};
-    uint64_t key = instruction;
+    uintptr_t file = ct_python_word(code, PY_CODE_FILE);
+    uintptr_t lines = ct_python_word(code, PY_CODE_LINES);
+    uint64_t key = mix(instruction, ct_python_int(code, layout->code_first_line));
 
-    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
-        key = ct_hash_word(key ^ key >> 32) + parts[i];
-    return key;
+    key = mix(mix(mix(key, file), lines), ct_python_word(code, PY_CODE_QUALIFIED_NAME));
+    if (layout->code_version != 0)
+        return mix(key, (uint32_t)ct_python_int(code, layout->code_version));
+    key = mix(key, ct_python_read_word(walk, ct_python_word(code, PY_CODE_NAME) + PY_STRING_HASH));
+    key = mix(key, ct_python_read_word(walk, lines + PY_BYTES_DATA));
+    return mix_end(walk, mix_end(walk, key, file, layout->ascii_data), lines, PY_BYTES_DATA);
 }
 
 /* A frame that has not reached its first real instruction is none yet, for Python too. */
@@ -103,7 +117,7 @@ static bool read_frame(calltap_walk *walk, uintptr_t address, char frame[PY_FRAM
     return calltap_walk_read(walk, frame, (void *)address, PY_FRAME_HEAD_SIZE);
 }
 
-/* 3.11: each _PyCFrame has its stretch, whose entry leads on to that of the next. */
+/* 3.11: each _PyCFrame has its stretch, which ends where that of the next begins. */
 static void walk_c_frames(calltap_walk *walk, struct python *python, uintptr_t c_frame)
 {
     const struct ct_python_layout *layout = python->layout;
@@ -113,18 +127,13 @@ static void walk_c_frames(calltap_walk *walk, struct python *python, uintptr_t c
         uintptr_t next = ct_python_read_word(walk, c_frame + layout->c_frame_current);
         uintptr_t outer = ct_python_read_word(walk, c_frame + layout->c_frame_previous);
         char frame[PY_FRAME_HEAD_SIZE];
-        bool has_entry = false;
+        uintptr_t end = ct_python_read_word(walk, outer + layout->c_frame_current);
 
-        for (; !has_entry && steps < MOST_FRAMES && read_frame(walk, next, frame); steps++) {
+        for (; next != end && steps < MOST_FRAMES && read_frame(walk, next, frame); steps++) {
             add_frame(walk, python, frame);
-            has_entry = frame[layout->frame_is_entry];
             next = ct_python_word(frame, layout->frame_previous);
         }
-
-        bool is_whole =
-            has_entry && next == ct_python_read_word(walk, outer + layout->c_frame_current);
-
-        calltap_walk_place(walk, is_whole ? (void *)c_frame : NULL);
+        calltap_walk_place(walk, next == end ? (void *)c_frame : NULL);
         c_frame = outer;
     }
 }
@@ -149,7 +158,7 @@ static void walk_thread(calltap_walk *walk, void *user)
     uintptr_t state = (uintptr_t)python->thread_state();
     uintptr_t first = ct_python_read_word(walk, state + layout->state_frame);
 
-    if (layout->frame_is_entry != 0)
+    if (layout->c_frame_previous != 0)
         walk_c_frames(walk, python, first);
     else if (layout->has_c_frames)
         walk_frames(walk, python, ct_python_read_word(walk, first + layout->c_frame_current));

@@ -24,6 +24,7 @@ enum {
     INTERPRETERS = sizeof(ct_interpreter_set) * CHAR_BIT,
     LANGUAGE_SIZE = 16,
     TESTED_PAGES = 32,
+    NO_FRAME = CT_MAX_FRAMES + 1,
 };
 
 enum state {
@@ -38,6 +39,7 @@ struct calltap_interpreter {
     unsigned serial;
     unsigned flags;
     uintptr_t module_start;
+    uintptr_t module_end;
     uint64_t module_identity;
     calltap_walk_hook *hook;
     void *user;
@@ -49,7 +51,8 @@ struct calltap_walk {
     const struct ct_stack *stack;
     struct ct_records *records;
     struct ct_logical_frames *logical;
-    unsigned placed; /* the frames from here on have no native frame yet */
+    unsigned placed;      /* the frames from here on have no native frame yet */
+    unsigned last_native; /* that this interpreter has given as a place */
     bool has_overflowed;
     bool awaits_name;
     uint64_t key;                   /* of that frame, or 0 */
@@ -81,6 +84,7 @@ int calltap_interpreter_add(const char *language, const void *code, unsigned fla
         place->serial = ++ct_interpreters_serial;
         place->flags = flags;
         place->module_start = module.start;
+        place->module_end = module.end;
         place->module_identity = module.identity;
         place->hook = hook;
         place->user = user;
@@ -127,7 +131,7 @@ calltap_walk_read(calltap_walk *walk, void *copy, const void *address, size_t si
 {
     uintptr_t start = (uintptr_t)address;
 
-    if (start < CT_SMALLEST_PAGE || start + size < start)
+    if (walk->has_overflowed || start < CT_SMALLEST_PAGE || start + size < start)
         return false;
     if (ct_is_under_valgrind())
         return ct_safe_read(copy, address, size) == size;
@@ -182,18 +186,10 @@ void calltap_walk_name(calltap_walk *walk, const char *function, const char *fil
 }
 
 /* The frames of several interpreters come one list after the other, so each is sorted in. */
-void calltap_walk_place(calltap_walk *walk, const void *stack_address)
+static void place_at(calltap_walk *walk, unsigned native)
 {
     struct ct_logical_frames *logical = walk->logical;
-    const struct ct_stack *stack = walk->stack;
-    unsigned native = ct_stack_frame_holding(stack, 0, stack_address);
-    bool is_cut_off =
-        stack->is_cut && (uintptr_t)stack_address >= stack->frames[stack->count - 1].top;
 
-    if (native == stack->count && !is_cut_off)
-        logical->count = walk->placed;
-    else if (walk->has_overflowed && native < logical->cut_at)
-        logical->cut_at = native;
     for (; walk->placed < logical->count; walk->placed++) {
         struct ct_logical_frame frame = {logical->frames[walk->placed].place, native};
         unsigned place = walk->placed;
@@ -201,7 +197,43 @@ void calltap_walk_place(calltap_walk *walk, const void *stack_address)
         for (; place > 0 && logical->frames[place - 1].native > native; place--)
             logical->frames[place] = logical->frames[place - 1];
         logical->frames[place] = frame;
+        walk->last_native = native;
     }
+}
+
+void calltap_walk_place(calltap_walk *walk, const void *stack_address)
+{
+    if (walk->has_overflowed)
+        return;
+
+    const struct ct_stack *stack = walk->stack;
+    unsigned native = ct_stack_frame_holding(stack, 0, stack_address);
+    bool is_cut_off =
+        stack->is_cut && (uintptr_t)stack_address >= stack->frames[stack->count - 1].top;
+
+    if (native == stack->count && !is_cut_off)
+        walk->logical->count = walk->placed;
+    place_at(walk, native);
+}
+
+/*
+ * The hook has been stopped before it knew the place of its last frames. If it has placed none,
+ * they go to the innermost frame of its module.
+ */
+static void cut(calltap_walk *walk)
+{
+    const struct ct_stack *stack = walk->stack;
+
+    if (walk->last_native == NO_FRAME) {
+        walk->last_native = 0;
+        while (walk->last_native < stack->count &&
+               (stack->frames[walk->last_native].pc < walk->interpreter->module_start ||
+                stack->frames[walk->last_native].pc >= walk->interpreter->module_end))
+            walk->last_native++;
+        place_at(walk, walk->last_native);
+    }
+    if (walk->last_native < walk->logical->cut_at)
+        walk->logical->cut_at = walk->last_native;
 }
 
 void ct_interpreters_walk(ct_interpreter_set asked, const struct ct_stack *stack,
@@ -217,8 +249,12 @@ void ct_interpreters_walk(ct_interpreter_set asked, const struct ct_stack *stack
             continue;
         interpreter->users++;
         walk.interpreter = interpreter;
+        walk.last_native = NO_FRAME;
+        walk.has_overflowed = false;
         if (interpreter->state == READY)
             interpreter->hook(&walk, interpreter->user);
+        if (walk.has_overflowed)
+            cut(&walk);
         logical->count = walk.placed;
         if (logical->count > count_before && interpreter->flags & CALLTAP_INTERPRETER_HIDES_MODULE)
             logical->hiding |= 1U << i;

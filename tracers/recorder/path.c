@@ -201,3 +201,23 @@ bool ct_path_add_inside(struct ct_path *path, struct ct_tree *tree, struct ct_re
     *node = builder.id;
     return true;
 }
+
+uint64_t ct_path_hash(struct ct_path *path)
+{
+    const struct ct_logical_frames *logical = &path->logical;
+    bool has_logical = ct_step_of(path, 0)->outer_interpreters != 0;
+    uint64_t hash = CT_HASH_START + path->stack.is_cut;
+
+    for (unsigned i = 0; i < path->stack.count; i++) {
+        const uint64_t words[] = {ct_step_of(path, i)->module, ct_step_of(path, i)->address};
+
+        hash = ct_hash(hash, words, sizeof words);
+    }
+    for (unsigned i = 0; has_logical && i < logical->count; i++) {
+        const struct ct_logical_frame *frame = &logical->frames[i];
+        const uint64_t words[] = {frame->place.name, frame->place.line, frame->native};
+
+        hash = ct_hash(hash, words, sizeof words);
+    }
+    return hash;
+}

@@ -59,4 +59,7 @@ bool ct_path_add_frames(struct ct_path *path, struct ct_tree *tree, struct ct_re
 bool ct_path_add_inside(struct ct_path *path, struct ct_tree *tree, struct ct_records *records,
                         const void *outer, uint32_t *node);
 
+/* Of the frames that were added last. It is the same for the same stack on any thread. */
+uint64_t ct_path_hash(struct ct_path *path);
+
 #endif

@@ -59,7 +59,11 @@ struct ct_origin ct_stack_buffer_add_path(struct ct_stack_buffer *buffer)
     struct ct_node_record *node = NULL;
 
     ct_path_locate(&buffer->path, &buffer->records);
-    ct_path_add_frames(&buffer->path, &buffer->tree, &buffer->records, &node);
+    if (ct_unlikely(!ct_path_add_frames(&buffer->path, &buffer->tree, &buffer->records, &node)) &&
+        !buffer->has_been_full) {
+        buffer->has_been_full = true;
+        calltap_notice("some stacks are unknown, since there was no room for them; see --max-size");
+    }
     return (struct ct_origin){buffer->records.buffer_id, node != NULL ? node->id : 0};
 }
 
@@ -138,18 +142,25 @@ static bool grow(struct ct_stack_buffer *buffer)
     return true;
 }
 
+static bool has_place(struct ct_stack_buffer *buffer)
+{
+    return buffer->record_count < buffer->table_size / 2 || grow(buffer);
+}
+
+void ct_stack_buffer_keep(struct ct_stack_buffer *buffer, struct ct_record_key key, void *record)
+{
+    if (record == NULL || !has_place(buffer))
+        return;
+    *place_of(buffer, key) = (struct ct_keyed_record){key, record};
+    buffer->record_count++;
+}
+
 CT_COLD void *ct_stack_buffer_add(struct ct_stack_buffer *buffer, struct ct_record_key key,
                                   const struct ct_record *record)
 {
-    if (buffer->record_count >= buffer->table_size / 2 && !grow(buffer))
-        return NULL;
+    void *copy = has_place(buffer) ? ct_stack_buffer_append(buffer, record) : NULL;
 
-    void *copy = ct_stack_buffer_append(buffer, record);
-
-    if (copy != NULL) {
-        *place_of(buffer, key) = (struct ct_keyed_record){key, copy};
-        buffer->record_count++;
-    }
+    ct_stack_buffer_keep(buffer, key, copy);
     return copy;
 }
 

@@ -19,6 +19,7 @@ struct ct_record_key {
 struct ct_stack_buffer {
     struct ct_stack_buffer *next;
     atomic_bool is_taken;
+    bool has_been_full;
     struct ct_records records;
     struct ct_tree tree;
     struct ct_keyed_record {
@@ -57,6 +58,9 @@ void *ct_stack_buffer_append(struct ct_stack_buffer *buffer, const struct ct_rec
 /* The same, and keep it under @key. */
 void *ct_stack_buffer_add(struct ct_stack_buffer *buffer, struct ct_record_key key,
                           const struct ct_record *record);
+
+/* Keep one of its records, or NULL, under a further key, if there is room. */
+void ct_stack_buffer_keep(struct ct_stack_buffer *buffer, struct ct_record_key key, void *record);
 
 /* Free their private memory, and leave the trace alone. */
 void ct_stack_buffers_forget(struct ct_stack_buffers *buffers, bool is_after_fork);

@@ -1,9 +1,11 @@
 /* A tracer of stack buffers from start to end, and across fork(). */
 #include "tracers/recorder/stack_tracer.h"
 
+#include "base/tasks.h"
 #include "tracers/recorder/system.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 enum {
     /* Inside the recorder: it sees the arguments and the result that the function itself has. */
@@ -24,10 +26,12 @@ void *ct_stack_tracer_new(const struct ct_stack_tracer_kind *kind, struct ct_rec
     return tracer;
 }
 
-static bool has_sites(const struct ct_stack_tracer *tracer)
+/* In @domain, or in any for NULL. */
+static bool has_sites(const struct ct_stack_tracer *tracer, const char *domain)
 {
     for (const calltap_site *site = NULL; (site = calltap_site_next(site)) != NULL;) {
-        if (tracer->kind->follows(tracer, site))
+        if ((domain == NULL || strcmp(calltap_site_domain(site), domain) == 0) &&
+            tracer->kind->follows(tracer, site))
             return true;
     }
     return false;
@@ -99,8 +103,9 @@ int ct_stack_tracer_start(struct ct_stack_tracer *tracer)
     const struct calltap_hooks hooks = {
         .size = sizeof hooks, .enable = note_enable, .fork_child = continue_in_child};
 
-    /* A plug-in that starts with the program does so before any wrapper has registered. */
-    tracer->began_late = has_sites(tracer);
+    /* A plug-in that starts with the program does so on its thread, and before any wrapper. */
+    tracer->began_late =
+        ct_task_is_own(gettid()) || (kind->wrapper != NULL && has_sites(tracer, kind->wrapper));
     if (!begin(tracer))
         return calltap_fail(-ENOMEM, "there is no room for the tracer '%s'", kind->name);
     return calltap_tracer_create(kind->name, tracer, &tracer->tracer)
@@ -108,6 +113,7 @@ int ct_stack_tracer_start(struct ct_stack_tracer *tracer)
                ?: calltap_tracer_set_priority(tracer->tracer, PRIORITY)
                ?: calltap_tracer_set_thread_state(tracer->tracer, kind->thread_size, end_thread)
                ?: calltap_tracer_set_hooks(tracer->tracer, &hooks)
+               ?: calltap_tracer_set_left_hook(tracer->tracer, kind->left)
                ?: calltap_tracer_select(tracer->tracer, kind->select);
 }
 
@@ -135,8 +141,10 @@ void ct_stack_tracer_complete(struct ct_stack_tracer *tracer)
         return;
     }
 
-    if (!has_sites(tracer))
-        tell(tracer, "has found no site; it needs ", tracer->kind->needs);
+    if (!has_sites(tracer, NULL) && tracer->kind->wrapper != NULL)
+        tell(tracer, "has found no site; it needs -w ", tracer->kind->wrapper);
+    else if (!has_sites(tracer, NULL))
+        tell(tracer, "has found no site; it needs the probes that 'calltap record' adds", "");
 
     struct ct_stack_buffer *buffer = ct_stack_buffer_take(&tracer->buffers);
 

@@ -12,11 +12,12 @@ struct ct_stack_tracer;
 
 struct ct_stack_tracer_kind {
     const char *name;
-    const char *needs;  /* what gives it its sites */
-    size_t size;        /* of a struct that starts with struct ct_stack_tracer */
-    size_t buffer_size; /* of one that starts with struct ct_stack_buffer */
-    size_t thread_size; /* of one that starts with the thread's buffer, or NULL */
+    const char *wrapper; /* that gives it its sites, or NULL if only probes do */
+    size_t size;         /* of a struct that starts with struct ct_stack_tracer */
+    size_t buffer_size;  /* of one that starts with struct ct_stack_buffer */
+    size_t thread_size;  /* of one that starts with the thread's buffer, or NULL */
     calltap_selector *select;
+    calltap_callback *left; /* or NULL */
 
     /* Whether it selects @site. */
     bool (*follows)(const struct ct_stack_tracer *tracer, const calltap_site *site);

@@ -5,6 +5,10 @@
  * gets a perf event. That counts user time alone (see counters.c). The timer, which fires on the
  * way out of the kernel, then samples the rest. A sampler of events alone has timers that never
  * run.
+ *
+ * The events after a thread's last sample are never seen, and a short thread would have no others.
+ * So a thread starts with a finer period. Once it has proved busy it gets the one that was asked
+ * for, and half of that in advance for the end.
  */
 #include "tracers/sampler/state.h"
 
@@ -24,6 +28,8 @@ enum tick_clock {
 
 enum {
     LONGEST_UNSAMPLED_NS = 50000000,
+    FINE_PARTS = 16,  /* of a period */
+    FINE_PERIODS = 8, /* for which a thread has those */
 };
 
 static clockid_t clock_of(pid_t tid, enum tick_clock kind)
@@ -61,12 +67,30 @@ static void start_counters(const struct ct_sampler *sampler, struct ct_target *t
 {
     for (int event = 0; event < CT_SAMPLE_EVENTS; event++) {
         if (sampler->event_periods[event] != 0 &&
-            !ct_counter_start(&target->counters[event], event, sampler->event_periods[event], tid,
+            !ct_counter_start(&target->counters[event], event,
+                              sampler->event_periods[event] / FINE_PARTS ?: 1, tid,
                               ct_handler_signal(), true) &&
             errno != ESRCH)
             calltap_notice("the events of some threads are missing: they got no counter, for a "
                            "seccomp filter or the limit on locked memory");
     }
+}
+
+uint64_t ct_clocks_take_events(const struct ct_sampler *sampler, struct ct_target *target,
+                               int event)
+{
+    struct ct_counter *counter = &target->counters[event];
+    struct ct_counter coarse = {0};
+    uint64_t period = sampler->event_periods[event];
+    uint64_t events = ct_counter_take(counter) * counter->period;
+
+    if (events == 0 || counter->period == period ||
+        ct_counter_total(counter) < FINE_PERIODS * period ||
+        !ct_counter_start(&coarse, event, period, gettid(), ct_handler_signal(), true))
+        return events;
+    ct_counter_stop(counter);
+    *counter = coarse;
+    return events + period / 2;
 }
 
 bool ct_timer_start(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid)

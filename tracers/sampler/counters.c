@@ -91,7 +91,7 @@ bool ct_counter_start(struct ct_counter *counter, enum ct_sample_event event, ui
     void *page = mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0);
 
     if (page != MAP_FAILED)
-        *counter = (struct ct_counter){page, size, 0};
+        *counter = (struct ct_counter){page, size, 0, period};
 
     /* Last, so that its first signal finds it whole. */
     if (syscall(SYS_fcntl, fd, F_SETOWN_EX, &owner) != 0 ||
@@ -120,4 +120,9 @@ uint64_t ct_counter_take(struct ct_counter *counter)
 
     counter->seen = __atomic_load_n(&counter->page->data_head, __ATOMIC_RELAXED);
     return (counter->seen - earlier) / sizeof(struct perf_event_header);
+}
+
+uint64_t ct_counter_total(const struct ct_counter *counter)
+{
+    return counter->seen / sizeof(struct perf_event_header) * counter->period;
 }

@@ -15,6 +15,7 @@ struct ct_counter {
     struct perf_event_mmap_page *page;
     size_t size;
     uint64_t seen;
+    uint64_t period;
 };
 
 /* Return 0, or a negative errno with a message that says why this process cannot have @event. */
@@ -27,5 +28,8 @@ void ct_counter_stop(struct ct_counter *counter);
 
 /* How many periods have ended since the last time; 0 for none. */
 uint64_t ct_counter_take(struct ct_counter *counter);
+
+/* How many events it had counted by the last of those times. */
+uint64_t ct_counter_total(const struct ct_counter *counter);
 
 #endif

@@ -149,8 +149,7 @@ static bool take_events(const struct ct_sampler *sampler, struct ct_target *targ
     bool has_any = false;
 
     for (int event = 0; sampler->has_events && event < CT_SAMPLE_EVENTS; event++) {
-        weight->events[event] =
-            ct_counter_take(&target->counters[event]) * sampler->event_periods[event];
+        weight->events[event] = ct_clocks_take_events(sampler, target, event);
         has_any |= weight->events[event] > 0;
     }
     return has_any;
@@ -181,7 +180,8 @@ static void weigh_and_sample(void *data)
         target->owed_ns += (int64_t)ns;
         sample_time(sampler, target, interruption->context);
     }
-    take_events(sampler, target, &events);
+    for (int event = 0; sampler->has_events && event < CT_SAMPLE_EVENTS; event++)
+        ct_counter_take(&target->counters[event]);
     ct_mask_leave_own_section();
 }
 

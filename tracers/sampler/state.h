@@ -146,6 +146,10 @@ bool ct_signal_is_sample(const siginfo_t *signal);
 /* Whether the thread has run for long since its last tick, which the user is then told. */
 bool ct_clocks_were_held_off(const struct ct_sampler *sampler, struct ct_target *target, pid_t tid);
 
+/* The events of one kind since the last time. Only for the target's own thread. */
+uint64_t ct_clocks_take_events(const struct ct_sampler *sampler, struct ct_target *target,
+                               int event);
+
 /* The time that a signal of the target's clocks stands for, which may be none. */
 uint64_t ct_clocks_weigh(const struct ct_sampler *sampler, struct ct_target *target,
                          const siginfo_t *signal);

@@ -8,8 +8,10 @@
  * waiting in this call. The rest was for a core, for a page, or in a system call that came past the
  * C library, and goes to a node that says so.
  *
- * A thread that is asleep when the recording begins has made no such call. Its stack is read from
- * where the kernel says that it stands, and it takes over that buffer at its first call.
+ * The threads that exist when the recording begins get their buffers then, and take them over at
+ * their first call. The stack of one that is asleep is read from where the kernel says that it
+ * stands. At the end, the thread that completes the trace settles the accounts of all. Whoever
+ * writes a buffer has claimed it, and that last claim is never given up.
  */
 #include "tracers/sampler/waits.h"
 
@@ -27,12 +29,16 @@
 enum {
     SHORTEST_WAIT_NS = 3000,        /* a switch to another thread and back takes longer */
     SHORTEST_ELSEWHERE_NS = 100000, /* less is carried on, since the two clocks are read apart */
+    LONGEST_UNSETTLED_NS =
+        1000000, /* before a call, which could be blamed for waits in that time */
 };
 
 struct wait_buffer {
     struct ct_stack_buffer stacks; /* for its path */
     struct ct_sample_buffer samples;
-    _Atomic pid_t sleeper; /* the thread that it has been made for, until somebody takes it over */
+    _Atomic pid_t made_for; /* a thread that has not taken it over yet */
+    atomic_bool is_claimed;
+    pid_t live_tid; /* 0 once its thread has ended */
     struct ct_node_record *open;
     uint64_t settled_ticks; /* up to when the thread's time is accounted for */
     uint64_t settled_ns;
@@ -45,6 +51,22 @@ struct wait_thread {
     struct wait_buffer *buffer;
     bool is_left_out;
 };
+
+static bool claim(struct wait_buffer *buffer)
+{
+    return buffer != NULL &&
+           !atomic_exchange_explicit(&buffer->is_claimed, true, memory_order_acquire);
+}
+
+static void unclaim(struct wait_buffer *buffer)
+{
+    atomic_store_explicit(&buffer->is_claimed, false, memory_order_release);
+}
+
+static bool has_passed(const struct ct_stack_tracer *tracer, uint64_t since_ticks, uint64_t ns)
+{
+    return (double)(ct_clock_ticks() - since_ticks) * tracer->recorder->ns_per_tick >= (double)ns;
+}
 
 static void charge(const struct ct_stack_tracer *tracer, struct wait_buffer *buffer,
                    struct ct_node_record *node, uint64_t ns, uint64_t end_ticks)
@@ -114,10 +136,11 @@ static struct wait_buffer *take_buffer(struct ct_stack_tracer *tracer, pid_t tid
 {
     struct wait_buffer *buffer = (struct wait_buffer *)ct_stack_buffer_take(&tracer->buffers);
 
-    if (buffer == NULL)
+    if (!claim(buffer))
         return NULL;
     if (!ct_sample_buffer_open(&buffer->samples, tracer->buffers.store, tid,
                                &buffer->stacks.path)) {
+        unclaim(buffer);
         ct_stack_buffer_give_back(&buffer->stacks);
         return NULL;
     }
@@ -125,6 +148,8 @@ static struct wait_buffer *take_buffer(struct ct_stack_tracer *tracer, pid_t tid
     buffer->settled_cpu_ns = ct_clock_read_ns(ct_thread_cpu_clock(tid));
     buffer->settled_ns = ct_clock_read_ns(CLOCK_MONOTONIC);
     buffer->settled_ticks = ct_clock_ticks();
+    buffer->live_tid = tid;
+    unclaim(buffer);
     return buffer;
 }
 
@@ -137,7 +162,7 @@ static CT_COLD void meet_thread(struct ct_stack_tracer *tracer, struct wait_thre
     thread->is_left_out = ct_task_has_own_name(tid, name);
     for (struct ct_stack_buffer *stacks = tracer->buffers.first; stacks != NULL;
          stacks = stacks->next) {
-        if (atomic_compare_exchange_strong(&((struct wait_buffer *)stacks)->sleeper, &(pid_t){tid},
+        if (atomic_compare_exchange_strong(&((struct wait_buffer *)stacks)->made_for, &(pid_t){tid},
                                            0))
             thread->buffer = (struct wait_buffer *)stacks;
     }
@@ -195,12 +220,14 @@ static void before_call(calltap_call *call, void *tracer)
 
     if (thread != NULL && thread->buffer == NULL && !thread->is_left_out)
         meet_thread(tracer, thread);
-    if (thread == NULL || thread->buffer == NULL)
+    if (thread == NULL || !claim(thread->buffer))
         return;
-    if (thread->buffer->samples.thread->waiting_since != 0)
+    if (thread->buffer->samples.thread->waiting_since != 0 ||
+        has_passed(tracer, thread->buffer->settled_ticks, LONGEST_UNSETTLED_NS))
         settle(tracer, thread->buffer, 0);
     ct_unwind_here(&thread->buffer->stacks.path.stack);
     open_wait(thread->buffer);
+    unclaim(thread->buffer);
     calltap_call_slot(call)->u64 = true;
 }
 
@@ -210,15 +237,15 @@ static void after_call(calltap_call *call, void *user)
     struct wait_thread *thread =
         calltap_call_slot(call)->u64 ? calltap_call_thread_state(call) : NULL;
 
-    if (thread == NULL || thread->buffer == NULL)
+    if (thread == NULL || !claim(thread->buffer))
         return;
 
     struct ct_sampled_thread_record *record = thread->buffer->samples.thread;
 
-    if ((double)(ct_clock_ticks() - record->waiting_since) * tracer->recorder->ns_per_tick >=
-        SHORTEST_WAIT_NS)
+    if (has_passed(tracer, record->waiting_since, SHORTEST_WAIT_NS))
         settle(tracer, thread->buffer, 0);
     record->waiting_since = 0;
+    unclaim(thread->buffer);
 }
 
 static const struct ct_waiting_function *function_of(const calltap_site *site)
@@ -245,41 +272,40 @@ static bool select_site(const calltap_site *site, struct calltap_selection *sele
     return selection->site_data != NULL;
 }
 
-static void note_if_asleep(pid_t tid, void *tracer)
+static void note_thread(pid_t tid, void *tracer)
 {
+    struct wait_buffer *buffer = ct_task_is_own(tid) ? NULL : take_buffer(tracer, tid);
     struct ct_system_call call;
-
-    if (tid == gettid() || ct_task_is_own(tid) || !ct_task_system_call(tid, &call))
-        return;
-
-    struct wait_buffer *buffer = take_buffer(tracer, tid);
 
     if (buffer == NULL)
         return;
     ct_task_name(tid, buffer->samples.thread->name, CT_THREAD_NAME_SIZE);
-    ct_unwind_from(call.pc, call.stack_pointer, &buffer->stacks.path.stack);
-    open_wait(buffer);
-    buffer->sleeper = tid;
+    if (tid != gettid() && ct_task_system_call(tid, &call)) {
+        ct_unwind_from(call.pc, call.stack_pointer, &buffer->stacks.path.stack);
+        open_wait(buffer);
+    }
+    buffer->made_for = tid;
 }
 
 static bool begin(struct ct_stack_tracer *tracer, struct ct_stack_buffer *buffer)
 {
     (void)buffer;
     if (tracer->began_late && !tracer->recorder->is_in_forked_child)
-        ct_tasks_visit(note_if_asleep, tracer);
+        ct_tasks_visit(note_thread, tracer);
+    else
+        note_thread(gettid(), tracer);
     return true;
 }
 
-/* A sleeper that has made no call since may have woken all the same, or ended. */
 static void complete(struct ct_stack_tracer *tracer, struct ct_stack_buffer *unused)
 {
     (void)unused;
     for (struct ct_stack_buffer *stacks = tracer->buffers.first; stacks != NULL;
          stacks = stacks->next) {
-        pid_t tid = atomic_exchange(&((struct wait_buffer *)stacks)->sleeper, 0);
+        struct wait_buffer *buffer = (struct wait_buffer *)stacks;
 
-        if (tid != 0)
-            settle(tracer, (struct wait_buffer *)stacks, tid);
+        if (claim(buffer) && buffer->live_tid != 0)
+            settle(tracer, buffer, buffer->live_tid);
     }
 }
 
@@ -287,11 +313,15 @@ static void end_thread(struct ct_stack_tracer *tracer, struct ct_stack_buffer *s
 {
     struct wait_buffer *buffer = (struct wait_buffer *)stacks;
 
-    if (buffer->samples.thread->tid == (uint32_t)gettid()) {
+    if (!claim(buffer))
+        return;
+    if (buffer->live_tid == gettid()) {
         settle(tracer, buffer, 0);
         prctl(PR_GET_NAME, buffer->samples.thread->name);
     }
     buffer->samples.thread->waiting_since = 0;
+    buffer->live_tid = 0;
+    unclaim(buffer);
 }
 
 /* A buffer that is still taken is one that a fork has caught in use. */
@@ -306,7 +336,6 @@ static void forget(struct ct_stack_tracer *tracer)
 
 static const struct ct_stack_tracer_kind waits_kind = {
     .name = "waits",
-    .needs = "the probes that 'calltap record' adds",
     .size = sizeof(struct ct_stack_tracer),
     .buffer_size = sizeof(struct wait_buffer),
     .thread_size = sizeof(struct wait_thread),

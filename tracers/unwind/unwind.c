@@ -24,6 +24,7 @@
 
 enum {
     LARGEST_GUESSED_FRAME = 1 << 20,
+    RED_ZONE = 128, /* below the stack pointer, where a function that calls none may have locals */
 };
 
 enum progress {
@@ -277,7 +278,7 @@ __attribute__((noinline, flatten)) void ct_unwind_visit(ct_frame_visitor *visit,
 unsigned ct_stack_frame_holding(const struct ct_stack *stack, unsigned first, const void *address)
 {
     for (unsigned i = first; i < stack->count; i++) {
-        uintptr_t bottom = i == 0 ? stack->bottom : stack->frames[i - 1].top;
+        uintptr_t bottom = i == 0 ? stack->bottom - RED_ZONE : stack->frames[i - 1].top;
 
         if ((uintptr_t)address >= bottom && (uintptr_t)address < stack->frames[i].top)
             return i;

@@ -267,15 +267,61 @@ SCENARIO(has_a_pool)
     leaking();
 }
 
+enum {
+    SWAPPERS = 24,
+    DEPTHS = 100,
+};
+
+static void *swapped[SWAPPERS][SWAPPERS][DEPTHS];
+static pthread_barrier_t all_swappers;
+
+FRAME void descend(void **blocks, int depth)
+{
+    blocks[depth] = malloc(1);
+    if (depth + 1 < DEPTHS)
+        descend(blocks, depth + 1);
+}
+
+static void *swaps(void *own)
+{
+    for (int other = 0; other < SWAPPERS; other++)
+        descend(swapped[(uintptr_t)own][other], 0);
+    pthread_barrier_wait(&all_swappers);
+    for (int i = 0; i < SWAPPERS * DEPTHS; i++)
+        free(swapped[i / DEPTHS][(uintptr_t)own][i % DEPTHS]);
+    return NULL;
+}
+
+/* Each thread frees blocks of every other, from every stack. */
+SCENARIO(swaps_blocks)
+{
+    pthread_t threads[SWAPPERS];
+
+    REQUIRE(pthread_barrier_init(&all_swappers, NULL, SWAPPERS) == 0);
+    for (uintptr_t i = 0; i < SWAPPERS; i++)
+        threads[i] = spawn(swaps, (void *)i);
+    for (int i = 0; i < SWAPPERS; i++)
+        REQUIRE(pthread_join(threads[i], NULL) == 0);
+}
+
+FRAME void through_pointers(void *(*allocate)(size_t), void (*release)(void *))
+{
+    free(allocate(10));
+    release(malloc(20));
+}
+
 /* For attaching: a round for each byte of input, which it answers. */
 SCENARIO(serves)
 {
     void *old = early();
+    void *(*volatile allocate)(size_t) = malloc;
+    void (*volatile release)(void *) = free;
 
     for (puts("ready"); fflush(stdout) == 0 && getchar() != EOF; puts("served")) {
         free(old);
         old = NULL;
         passing();
         leaking();
+        through_pointers(allocate, release);
     }
 }

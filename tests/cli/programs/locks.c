@@ -1,6 +1,8 @@
 /* What programs do with their locks. */
 #include "scenario.h"
 
+#include <dlfcn.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <threads.h>
@@ -322,6 +324,146 @@ SCENARIO(deadlocks)
     puts("ready");
     fflush(stdout);
     getchar();
+}
+
+FRAME void *idles_with_a_lock(void *unused)
+{
+    REQUIRE(pthread_mutex_lock(&first_lock) == 0 && pthread_mutex_lock(&second_lock) == 0);
+    arrivals++;
+    pthread_cond_wait(&condition, &second_lock);
+    return unused;
+}
+
+FRAME void *signals_with_a_lock(void *unused)
+{
+    REQUIRE(pthread_mutex_lock(&second_lock) == 0 && pthread_cond_signal(&condition) == 0);
+    arrivals++;
+    pthread_mutex_lock(&first_lock);
+    return unused;
+}
+
+SCENARIO(deadlocks_on_a_condition)
+{
+    spawn(idles_with_a_lock, NULL);
+    await_arrivals(1);
+    spawn(signals_with_a_lock, NULL);
+    await_arrivals(2);
+    usleep(50 * MS);
+    raise(SIGKILL);
+}
+
+static void *takes_late(void *unused)
+{
+    REQUIRE(pthread_mutex_lock(&first_lock) == 0);
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    pthread_mutex_lock(&second_lock);
+    return unused;
+}
+
+static void *serves_into_a_deadlock(void *unused)
+{
+    REQUIRE(pthread_mutex_lock(&second_lock) == 0);
+    pthread_barrier_wait(&barrier);
+    pthread_barrier_wait(&barrier);
+    pthread_mutex_lock(&first_lock);
+    return unused;
+}
+
+static void *waits_for_the_dead(void *unused)
+{
+    pthread_mutex_lock(&robust_lock);
+    return unused;
+}
+
+/* Both locks are taken before the window, and waited for in it. A third's holder has ended. */
+SCENARIO(deadlocks_later)
+{
+    REQUIRE(pthread_barrier_init(&barrier, NULL, 3) == 0);
+    REQUIRE(pthread_join(spawn(dies_with_lock, NULL), NULL) == 0);
+    spawn(waits_for_the_dead, NULL);
+    spawn(takes_late, NULL);
+    spawn(serves_into_a_deadlock, NULL);
+    pthread_barrier_wait(&barrier);
+    for (puts("ready"); fflush(stdout) == 0 && getchar() != EOF; puts("served")) {
+        pthread_barrier_wait(&barrier);
+        usleep(100 * MS);
+    }
+}
+
+static sigjmp_buf way_out;
+
+static void lock_in_handler(int number)
+{
+    REQUIRE(pthread_mutex_lock(&second_lock) == 0 && pthread_mutex_unlock(&second_lock) == 0);
+    if (number == SIGUSR2)
+        siglongjmp(way_out, 1);
+}
+
+FRAME void *interrupted(void *unused)
+{
+    arrivals++;
+    if (sigsetjmp(way_out, true) == 0)
+        pthread_mutex_lock(&first_lock);
+    use_and_destroy(&checking_lock, 1);
+    pause();
+    return unused;
+}
+
+/* With the argument "jumps" the handler ends the wait. */
+SCENARIO(interrupts_a_wait)
+{
+    int number = strcmp(argument, "jumps") == 0 ? SIGUSR2 : SIGUSR1;
+
+    signal(number, lock_in_handler);
+    REQUIRE(pthread_mutex_lock(&first_lock) == 0);
+
+    pthread_t thread = spawn(interrupted, NULL);
+
+    await_arrivals(1);
+    usleep(30 * MS);
+    pthread_kill(thread, number);
+    usleep(50 * MS);
+    raise(SIGKILL);
+}
+
+FRAME void *quick_reader(void *unused)
+{
+    for (; arrivals < 2; usleep(MS))
+        REQUIRE(pthread_rwlock_rdlock(&table_lock) == 0 && pthread_rwlock_unlock(&table_lock) == 0);
+    return unused;
+}
+
+FRAME void long_reader(void)
+{
+    REQUIRE(pthread_rwlock_rdlock(&table_lock) == 0);
+
+    pthread_t threads[] = {spawn(quick_reader, NULL), spawn(writer, NULL)};
+
+    await_arrivals(1);
+    usleep(60 * MS);
+    arrivals++;
+    join_all(threads, 1);
+    REQUIRE(pthread_rwlock_unlock(&table_lock) == 0);
+    join_all(threads + 1, 1);
+}
+
+SCENARIO(reads_beside_others)
+{
+    long_reader();
+}
+
+SCENARIO(replaces_a_library)
+{
+    const char *const names[][2] = {{"./one.so", "lock_one"}, {"./two.so", "lock_two"}};
+
+    for (int i = 0; i < 2; i++) {
+        void *library = dlopen(names[i][0], RTLD_NOW);
+        pthread_mutex_t *mutex = dlsym(library, names[i][1]);
+
+        REQUIRE(pthread_mutex_lock(mutex) == 0 && pthread_mutex_unlock(mutex) == 0);
+        dlclose(library);
+    }
 }
 
 /* For attaching: a queue for each byte of input, which it answers. */

@@ -6,6 +6,8 @@ import sys
 import threading
 import time
 
+KEPT = []
+
 
 def spin(seconds):
     end = time.thread_time() + seconds
@@ -76,6 +78,12 @@ def churns():
     for thread in threads:
         thread.join()
     print("done")
+
+
+def reuses_code():
+    """Each piece of code comes to lie where the last one was."""
+    for number in range(20):
+        exec(compile("kept.append(bytes(5000))", f"piece_{number:02}.py", "exec"), {"kept": KEPT})
 
 
 def forks():

@@ -73,6 +73,18 @@ SCENARIO(faults)
     first_phase();
 }
 
+FRAME void *brief(void *unused)
+{
+    touch(5);
+    return unused;
+}
+
+SCENARIO(has_brief_threads)
+{
+    for (int i = 0; i < 200; i++)
+        pthread_join(spawn(brief, NULL), NULL);
+}
+
 SCENARIO(has_phases)
 {
     first_phase();
@@ -137,6 +149,12 @@ SCENARIO(waits)
     on_a_futex();
     if (strcmp(argument, "killed") == 0)
         raise(SIGKILL);
+}
+
+/* It makes no call that is known to wait. */
+SCENARIO(waits_past_the_library)
+{
+    REQUIRE(syscall(SYS_nanosleep, &(struct timespec){0, 80L * MS * MS}, NULL) == 0);
 }
 
 /* For attaching: it naps for each byte of input, which it answers. */
