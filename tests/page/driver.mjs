@@ -10,7 +10,8 @@ async function launch(packages, executablePath) {
   }
 
   const { chromium } = await import(`${packages}/playwright-core/index.mjs`);
-  return chromium.launch({ executablePath });
+  // An emulated GPU takes several times as long for each frame.
+  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-software-rasterizer"] });
 }
 
 /** @param {string} packages @param {string} executablePath */
@@ -73,7 +74,7 @@ export async function startBrowser(packages, executablePath) {
     /** @param {string} selector @param {string} text */
     async fill(selector, text) {
       await page.$eval(selector, (/** @type {HTMLInputElement} */ input) => (input.focus(), input.select()));
-      await (text === "" ? page.keyboard.press("Backspace") : page.keyboard.type(text));
+      await (text === "" ? page.keyboard.press("Backspace") : (page.keyboard.insertText ?? page.keyboard.type).call(page.keyboard, text));
       await settle();
     },
     /** The colour at a point of a canvas. @param {string} selector @param {number} across @param {number} down
