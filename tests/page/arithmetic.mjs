@@ -18,7 +18,7 @@ const tree = trees.makeTree({ parent: [-1, 0, 1, 2, 3, 2, 0], label: [-1, MAIN, 
 function spansOf(rows, areCalls = true) {
   return spans.unpackSpans({
     nodes: { parent: [-1, 0, 1, 1], label: [-1, MAIN, WALK, READ] },
-    threads: { thread: [0], end: [rows.length], known_from: [0] },
+    threads: { thread: [0], end: [rows.length], known_from: [0], known_until: [NaN] },
     rows: {
       node: rows.map(([node]) => node),
       flags: rows.map((row) => (row[3] ? spans.MERGED : 0)),
@@ -136,6 +136,14 @@ test("a sum that the range cuts is an estimate, and has no percentiles", () => {
 
 test("mostly is the site with the most own time, not with the longest call", () => {
   assert.deepEqual(spans.mostlyIn(calls, calls.tracks[0], { from: 0, to: 100 }), { busy: 100, label: READ, own: 45 });
+});
+
+test("a range has lost what lies before and after the known part", () => {
+  const range = { from: 10, to: 50 };
+
+  assert.deepEqual(spans.lostParts(range, { from: 10, to: Infinity }), []);
+  assert.deepEqual(spans.lostParts(range, { from: 20, to: 30 }), [{ from: 10, to: 20 }, { from: 30, to: 50 }]);
+  assert.deepEqual(spans.lostParts(range, { from: 30, to: 20 }), [{ from: 10, to: 30 }, { from: 30, to: 50 }]);
 });
 
 test("stepping visits each call once, the outer first", () => {

@@ -35,6 +35,16 @@ async function drag(selector, from, to, down) {
   await page.mouse.up();
 }
 
+/** All that the canvases have as text. @returns {Promise<string>} */
+const drawnTexts = () => page.evaluate(() => {
+  /** @type {string[]} */
+  const texts = [];
+
+  CanvasRenderingContext2D.prototype.fillText = (/** @type {string} */ text) => texts.push(text);
+  dispatchEvent(new Event("resize"));
+  return texts.join("|");
+});
+
 /** Press Tab until `selector` has the focus. @param {string} selector */
 async function tabTo(selector) {
   for (let presses = 0; presses < 40 && (await tab.texts(`${selector}:focus`)).length === 0; presses++) await page.keyboard.press("Tab");
@@ -187,6 +197,14 @@ test("a million calls have all their digits, and what is lost is said", async ()
   assert.match(await tab.text("#details"), /Slowest call that has events.*the call of 7\.00 ms was is not known/);
   await drag("#overview-canvas", 0.1, 0.3, 30);
   assert.match(await tab.text("#scope:not([hidden])"), /^This time range is incomplete/);
+});
+
+test("the time after a trace was full is lost, and not idle", async () => {
+  await tab.open("full.html", "#view=timeline");
+  assert.match(await drawnTexts(), /(100|>99\.9)% of the kept part in calls.*overwritten or lost/);
+  await tab.open("full.html", "#view=sites&from=30000000");
+  assert.match(await tab.text("#scope:not([hidden])"), /^This time range is incomplete: calls after [\d.]+ .s were/);
+  assert.notDeepEqual(await tab.pixel("#overview-canvas", 0.7, 44), [0, 0, 0, 0]);
 });
 
 test("calls without room are sums, and the slowest stays", async () => {

@@ -44,6 +44,7 @@ struct call_tracks {
     struct open_call open[DEEPEST_CALL + 1];
     unsigned depth;
     double known_from_ns;
+    double last_event_ns;
     GString *text;
 };
 
@@ -262,8 +263,9 @@ static void add_step(struct call_tracks *calls, const struct track *track, const
 {
     enum event_kind kind = step->event.kind;
 
+    calls->last_event_ns = track->start_ns + step->event.time_ns;
     if (kind == EVENT_GAP)
-        calls->known_from_ns = track->start_ns + step->event.time_ns;
+        calls->known_from_ns = calls->last_event_ns;
     if (kind == EVENT_GAP || kind == EVENT_NEW_THREAD) {
         calls->depth = 0;
         return;
@@ -286,8 +288,10 @@ void call_tracks_add(struct call_tracks *calls, const struct track *track)
         spans_choose_step(calls->spans, calls->summary->alignment->end_ns, calls->paths);
     }
     calls->known_from_ns = 0;
+    calls->last_event_ns = track->start_ns + track->thread->start_ns;
     follow(calls, track, add_step);
-    spans_end_thread(calls->spans, track->index, calls->known_from_ns);
+    spans_end_thread(calls->spans, track->index, calls->known_from_ns,
+                     track->thread->lacks_last_events ? calls->last_event_ns : INFINITY);
 }
 
 void call_tracks_finish(struct call_tracks *calls)

@@ -139,7 +139,7 @@ void sample_tracks_add(struct sample_tracks *samples, const struct track *track)
     for (struct source *source = samples->sources; source < samples->sources + SOURCES; source++) {
         if (source->spans != NULL)
             spans_end_thread(source->spans, track->index,
-                             timed.overwritten > 0 ? track->start_ns + known_from_ns : 0);
+                             timed.overwritten > 0 ? track->start_ns + known_from_ns : 0, INFINITY);
     }
     g_array_unref(timed.samples);
     g_array_unref(timed.contexts);

@@ -21,7 +21,7 @@ struct spans *spans_new(struct page *page, const char *key)
     json_object_set_new(json_object_get(page->subject, "spans"), key, object);
     spans->tree = tree_new(page, object);
     spans->rows = page_add_table(page, object, "rows", "node flags advance length rest count text");
-    spans->threads = page_add_table(page, object, "threads", "thread end known_from");
+    spans->threads = page_add_table(page, object, "threads", "thread end known_from known_until");
     spans->pending = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     return spans;
 }
@@ -95,11 +95,13 @@ void spans_merge(struct spans *spans, const struct span *span)
     spans->merged += span->count;
 }
 
-void spans_end_thread(struct spans *spans, unsigned index, double known_from_ns)
+void spans_end_thread(struct spans *spans, unsigned index, double known_from_ns,
+                      double known_until_ns)
 {
     g_hash_table_foreach_remove(spans->pending, add_pending, spans);
     spans->step = 0;
     table_add(spans->threads, index);
     table_add(spans->threads, table_rows(spans->rows));
     table_add(spans->threads, known_from_ns);
+    table_add(spans->threads, known_until_ns);
 }

@@ -48,7 +48,8 @@ void spans_choose_step(struct spans *spans, double whole_ns, uint64_t paths);
 void spans_add(struct spans *spans, const struct span *span, const char *text);
 void spans_merge(struct spans *spans, const struct span *span);
 
-/* Those since the last call belong to the page's thread @index. Earlier ones may be missing. */
-void spans_end_thread(struct spans *spans, unsigned index, double known_from_ns);
+/* Those since the last call belong to the page's thread @index. Outside the times some are lost. */
+void spans_end_thread(struct spans *spans, unsigned index, double known_from_ns,
+                      double known_until_ns);
 
 #endif

@@ -12,7 +12,7 @@ const PLACEHOLDER = "no code";
 const WORSE_HUE = 4;
 const BETTER_HUE = 214;
 
-export const theme = { text: "", quiet: "", line: "", card: "", accent: "", match: "", heap: "", busy: "", tint: "", page: "" };
+export const theme = { text: "", quiet: "", line: "", card: "", accent: "", match: "", heap: "", busy: "", lost: "", page: "" };
 
 let frameLight = 0;
 let frameSaturation = 0;

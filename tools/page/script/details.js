@@ -21,11 +21,12 @@ export const figureList = (figures) =>
 export const stackList = (frames) => element("ol", frames.map((frame, i) => element("li", (i > 0 ? "← " : "") + frame)));
 
 /** What the time range lacks of `spans`, or "". @param {Spans} spans */
-export function lossWarning(spans) {
-  const knownFrom = spans.tracks.reduce((latest, track) => Math.max(latest, track.knownFrom), 0);
+export function lossWarning({ known, areCalls }) {
+  const { from, to } = currentRange();
+  const when = [from < known.from && `before ${formatTime(known.from)}`, to > known.to && `after ${formatTime(known.to)}`].filter(Boolean);
 
-  if (!isNarrowed() || currentRange().from >= knownFrom) return "";
-  return `This time range is incomplete: ${spans.areCalls ? "calls" : "samples"} before ${formatTime(knownFrom)} were overwritten or lost.`;
+  if (!isNarrowed() || when.length === 0) return "";
+  return `This time range is incomplete: ${areCalls ? "calls" : "samples"} ${when.join(" and ")} were overwritten or lost.`;
 }
 
 /** How the time range fails to narrow `graph`, or "". @param {Graph} graph */

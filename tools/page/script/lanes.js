@@ -3,7 +3,7 @@ import { drawName, functionColor, theme } from "./colors.js";
 import { data, functionName, functionOf, searchMatches, threadName, timed } from "./data.js";
 import { drawText } from "./dom.js";
 import { formatMoment, formatShare, roundStep } from "./format.js";
-import { MERGED, POINT, WAITING, mostlyIn, percentile } from "./spans.js";
+import { MERGED, POINT, WAITING, lostParts, mostlyIn, overlapOf, percentile } from "./spans.js";
 import { pathTo } from "./tree.js";
 
 export const AXIS_HEIGHT = 20;
@@ -58,13 +58,19 @@ export function stackThreads() {
   });
 }
 
-/** @param {Band} band @param {TimeRange} range */
+/** Time whose events are lost is not idle time, so it is left out. @param {Band} band @param {TimeRange} range */
 export function describeStretch({ spans, track }, range) {
-  const { busy, label, own } = mostlyIn(spans, track, range);
-  const length = range.to - range.from;
+  const kept = overlapOf(range, track.known);
+  const length = kept.to - kept.from;
+  const noun = spans.areCalls ? "calls" : "samples";
 
-  if (label < 0) return spans.areCalls ? "no calls" : "no samples";
-  return `${formatShare(Math.min(busy, length), length)} ${spans.areCalls ? "in calls" : "sampled"}, ` +
+  if (length <= 0) return `the ${noun} were overwritten or lost`;
+
+  const { busy, label, own } = mostlyIn(spans, track, kept);
+  const scope = length < range.to - range.from ? " of the kept part" : "";
+
+  if (label < 0) return `no ${noun}${scope && " in the kept part"}`;
+  return `${formatShare(Math.min(busy, length), length)}${scope} ${spans.areCalls ? "in calls" : "sampled"}, ` +
     `${own > busy / 2 ? "mostly" : "most in"} ${functionName(functionOf(spans, label))} (${formatShare(own, busy)} of that)`;
 }
 
@@ -84,6 +90,22 @@ export function drawAxis({ context, width, range }, top) {
     context.fillRect(x, top + 2, 1, AXIS_HEIGHT - 4);
     context.fillStyle = theme.quiet;
     if (x + 4 + context.measureText(text).width < width) context.fillText(text, x + 4, top + AXIS_HEIGHT / 2);
+  }
+}
+
+/** Tint the `parts` of the time that lack events.
+ * @param {Sheet} sheet @param {TimeRange[]} parts @param {number} top @param {number} height */
+export function drawLost({ context, width, range }, parts, top, height) {
+  const scale = width / (range.to - range.from);
+  const text = "overwritten or lost";
+
+  for (const { from, to } of parts) {
+    const [left, length] = [(from - range.from) * scale, (to - from) * scale];
+
+    context.fillStyle = theme.lost;
+    context.fillRect(left, top, length, height);
+    context.fillStyle = theme.quiet;
+    if (context.measureText(text).width + 8 < length) context.fillText(text, left + 4, top + LANE_HEIGHT / 2);
   }
 }
 
@@ -209,21 +231,18 @@ export function drawThread(sheet, { thread, top, bands }, matching) {
   const { start } = /** @type {Recording} */ (data.recording).threads;
   const name = threadName(thread);
   const nameWidth = context.measureText(name).width + 10;
-  /** @param {number} time */
-  const xOf = (time) => Math.min(Math.max(((time - range.from) / (range.to - range.from)) * width, 0), width);
+  const lived = overlapOf(range, { from: start[thread], to: Infinity });
 
   context.fillStyle = theme.text;
   drawText(context, name, 0, top + TITLE_HEIGHT - 9, width);
   context.fillStyle = theme.quiet;
   drawText(context, bands.map((band) => describeStretch(band, range)).join("; "), nameWidth, top + TITLE_HEIGHT - 9, width - nameWidth);
   for (const band of bands) {
-    const left = xOf(start[thread]);
-    const text = "overwritten or lost";
+    const height = band.lanes * LANE_HEIGHT - 1;
 
     context.fillStyle = theme.page;
-    context.fillRect(0, band.top, width, band.lanes * LANE_HEIGHT - 1);
-    context.fillStyle = theme.quiet;
-    if (context.measureText(text).width + 8 < xOf(band.track.knownFrom) - left) context.fillText(text, left + 4, band.top + LANE_HEIGHT / 2);
+    context.fillRect(0, band.top, width, height);
+    drawLost(sheet, lostParts(lived, band.track.known), band.top, height);
     if (band.spans.areCalls) drawCalls(sheet, band, matching);
     else drawSamples(sheet, band);
   }

@@ -3,16 +3,17 @@ import { theme } from "./colors.js";
 import { WHOLE, currentRange, data, graphId, isNarrowed, lastResult, recordingEnd, showRange, timed } from "./data.js";
 import { byId, giveTips, inputById, startDrawing } from "./dom.js";
 import { formatCount, formatMoment, formatNumber, formatSize, markEstimate, parseTime } from "./format.js";
-import { AXIS_HEIGHT, drawAxis } from "./lanes.js";
-import { WAITING, cover } from "./spans.js";
+import { AXIS_HEIGHT, drawAxis, drawLost } from "./lanes.js";
+import { WAITING, cover, lostParts } from "./spans.js";
 import { go } from "./state.js";
 
 const CHART_HEIGHT = 48;
 const CHART_TITLE_HEIGHT = 20;
+const PLOT_HEIGHT = CHART_HEIGHT - CHART_TITLE_HEIGHT;
 const COLUMN_WIDTH = 4;
 const LEAST_DRAG = 3; // in pixels
 
-/** @typedef {{title: string, values: Float64Array, format: Formatter, color: "busy" | "heap"}} Chart */
+/** @typedef {{title: string, values: Float64Array, format: Formatter, color: "busy" | "heap", known?: TimeRange}} Chart */
 
 const strip = /** @type {HTMLCanvasElement} */ (byId("overview-canvas"));
 /** @type {(key: string, compute: () => Chart[]) => Chart[]} */
@@ -86,12 +87,19 @@ function charts() {
     if (spans) {
       const title = spans.areCalls ? "Threads in traced calls" : "Threads running";
 
-      made.push({ title, values: busyThreads(spans, columns), format: (count) => formatNumber(Number(count.toPrecision(2))), color: "busy" });
+      made.push({
+        title, values: busyThreads(spans, columns), color: "busy", known: spans.known,
+        format: (count) => formatNumber(Number(count.toPrecision(2))),
+      });
     }
     for (const graph of data.graphs.filter((graph) => graph.measure === "samples" && !graph.is_time)) {
       const events = timed[graphId(graph)];
 
-      if (events) made.push({ title: `${graph.name} a second`, values: eventRates(events, columns), format: markEstimate(formatCount, true), color: "busy" });
+      if (!events) continue;
+      made.push({
+        title: `${graph.name} a second`, values: eventRates(events, columns), color: "busy", known: events.known,
+        format: markEstimate(formatCount, true),
+      });
     }
     if (sizes.bytes.length > 0)
       made.push({ title: "Heap", values: heapSizes(sizes, columns), format: markEstimate(formatSize, report.heap?.estimated === true), color: "heap" });
@@ -104,15 +112,16 @@ function drawOverview() {
   const { context, width } = startDrawing(strip, height + AXIS_HEIGHT);
   const [left, right] = [currentRange().from, currentRange().to].map((time) => (time / recordingEnd) * width);
 
-  charts().forEach(({ title, values, format, color }, i) => {
+  charts().forEach(({ title, values, format, color, known = WHOLE }, i) => {
     const most = Math.max(...values);
     const base = (i + 1) * CHART_HEIGHT;
 
+    drawLost({ context, width, range: WHOLE }, lostParts(WHOLE, known), base - PLOT_HEIGHT, PLOT_HEIGHT);
     context.beginPath();
     context.moveTo(0, base);
     values.forEach((value, column) => {
       for (const edge of [column, column + 1])
-        context.lineTo((edge * width) / values.length, base - (CHART_HEIGHT - CHART_TITLE_HEIGHT) * (value / most || 0));
+        context.lineTo((edge * width) / values.length, base - PLOT_HEIGHT * (value / most || 0));
     });
     context.lineTo(width, base);
     context.fillStyle = theme[color];

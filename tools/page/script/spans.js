@@ -13,12 +13,23 @@ export const WAITING = 32;
 const NOT_WHOLE = UNFINISHED | BEGAN_EARLIER | LEFT;
 const SHORTEST_RANGE = 20;
 
+/** If there is none, it ends no later than it starts. @param {TimeRange} a @param {TimeRange} b */
+export const overlapOf = (a, b) => ({ from: Math.max(a.from, b.from), to: Math.min(a.to, b.to) });
+
+/** The parts of `range` outside `known`. @param {TimeRange} range @param {TimeRange} known */
+export function lostParts(range, known) {
+  const outside = [{ from: 0, to: known.from }, { from: Math.max(known.from, known.to), to: Infinity }];
+  return outside.map((part) => overlapOf(part, range)).filter(({ from, to }) => from < to);
+}
+
 /** @param {PackedSpans} packed @param {boolean} areCalls @returns {Spans} */
 export function unpackSpans({ nodes, rows, threads }, areCalls) {
   const [start, end, value] = [0, 1, 2].map(() => new Float64Array(rows.node.length));
   const depth = nodes.parent.map(() => -1);
-  const tracks = threads.thread.map((thread, i) =>
-    ({ thread, first: threads.end[i - 1] ?? 0, last: threads.end[i], knownFrom: threads.known_from[i] }));
+  const tracks = threads.thread.map((thread, i) => ({
+    thread, first: threads.end[i - 1] ?? 0, last: threads.end[i],
+    known: { from: threads.known_from[i], to: isNaN(threads.known_until[i]) ? Infinity : threads.known_until[i] },
+  }));
 
   for (let node = 1; node < depth.length; node++) depth[node] = depth[nodes.parent[node]] + 1;
   for (let row = 0, time = 0; row < end.length; row++) {
@@ -28,6 +39,7 @@ export function unpackSpans({ nodes, rows, threads }, areCalls) {
   }
   return {
     ...nodes, areCalls, depth, start, end, value, tracks: tracks.filter((track) => track.last > track.first),
+    known: tracks.reduce((common, { known }) => overlapOf(common, known), { from: 0, to: Infinity }),
     node: rows.node, flags: rows.flags, count: rows.count, text: rows.text,
   };
 }

@@ -15,15 +15,16 @@ interface Graph { measure: string; name: string; unit: string; is_time: boolean;
 interface PackedSpans {
   nodes: Nodes;
   rows: { node: number[]; flags: number[]; advance: number[]; length: number[]; rest: number[]; count: number[]; text: string[] };
-  threads: { thread: number[]; end: number[]; known_from: number[] };
+  threads: { thread: number[]; end: number[]; known_from: number[]; known_until: number[] };
 }
 
-/** A thread's rows, from `first` up to `last`, which is past them. Before `knownFrom` some are lost. */
-interface Track { thread: number; first: number; last: number; knownFrom: number }
+/** A thread's rows, from `first` up to `last`, which is past them. Outside `known` some are lost. */
+interface Track { thread: number; first: number; last: number; known: TimeRange }
 
 /** Calls, whose labels are sites and which enclose each other; or samples, with functions. */
 interface Spans extends Nodes {
   areCalls: boolean; depth: number[]; tracks: Track[];
+  known: TimeRange; // where no thread has lost any
   node: number[]; flags: number[]; count: number[]; text: string[];
   start: Float64Array; end: Float64Array; value: Float64Array;
 }
