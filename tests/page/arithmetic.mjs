@@ -59,7 +59,7 @@ test("a moment has the digits that its precision needs, and can be typed back", 
 test("the last matching term of a filter decides", () => {
   /** @param {string} filter */
   const selected = (filter) => [["zlib", "crc32"], ["zlib", "inflate"], ["app", "a::b"], ["app", "x,y"]]
-    .filter(([domain, name]) => compileFilter(filter)(domain, name)).map(([, name]) => name).join(" ");
+    .filter(([domain, name]) => compileFilter(filter)([[domain, name]])).map(([, name]) => name).join(" ");
 
   assert.deepEqual(["zlib:*,!crc*", "!zlib:*,crc??", "a::*", "x\\,y", "*[[:digit:]]", "[!a-h]*", "crc"].map(selected),
     ["inflate", "crc32 a::b x,y", "a::b", "x,y", "crc32", "inflate x,y", ""]);
@@ -67,12 +67,15 @@ test("the last matching term of a filter decides", () => {
 });
 
 test("a search finds text, also with a filter's signs in it", () => {
-  assert.ok(compileSearch(" FLAT")("zlib", "inflate"));
-  assert.ok(!compileSearch("zlib")("zlib", "inflate"));
-  assert.ok(compileSearch("operator[]")("app", "list::operator[](int)"));
-  assert.ok(compileSearch("app:at[")("app", "at[3]"));
-  assert.ok(compileSearch("pair<int, int>")("app", "sort<pair<int, int> >"));
-  assert.ok(!compileSearch(`${"*a".repeat(30)}b`)("app", "a".repeat(200)));
+  /** @param {string} search @param {string} name of a site */
+  const finds = (search, name) => compileSearch(search)(`app:${name}`, [["app", name]]);
+
+  assert.ok(finds(" FLAT", "inflate"));
+  assert.ok(!compileSearch("libz")("inflate", [["libz.so", "inflate"]]));
+  assert.ok(finds("operator[]", "list::operator[](int)"));
+  assert.ok(finds("app:at[", "at[3]"));
+  assert.ok(finds("pair<int, int>", "sort<pair<int, int> >"));
+  assert.ok(!finds(`${"*a".repeat(30)}b`, "a".repeat(200)));
 });
 
 test("recursion counts once", () => {

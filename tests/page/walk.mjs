@@ -98,7 +98,7 @@ test("a reload, Back and a sent address restore the view", async () => {
 
   await tab.open("phases.html");
   await clickAt(FLAME, 0.1, rowAt(1));
-  await tab.fill("#search", "s");
+  await tab.fill("#search", "e");
 
   const zoomed = await caption();
 
@@ -109,7 +109,7 @@ test("a reload, Back and a sent address restore the view", async () => {
   const sorted = await shown();
   const address = await page.evaluate(() => location.hash);
 
-  assert.deepEqual(sorted.slice(1), ["s", "app:last", "app:most", "app:serve", "app:speck"]);
+  assert.deepEqual(sorted.slice(1), ["e", "app:next", "app:query", "app:serve", "app:speck", "posix:read", "posix:write"]);
   await page.reload();
   await tab.loaded();
   assert.deepEqual(await shown(), sorted);
@@ -183,6 +183,13 @@ test("a filter selects what it does in the command", async () => {
     await tab.fill("#search", filter);
     assert.deepEqual((await names()).sort(), selected, filter);
   }
+});
+
+test("a search finds the domain that a table shows, and says why half a name is no filter", async () => {
+  await tab.open("phases.html", "#view=sites&search=posix");
+  assert.deepEqual(await names(), ["posix:read", "posix:write"]);
+  await tab.fill("#search", "posix:re");
+  assert.match(await caption(), /^0 of .*A filter matches whole names/);
 });
 
 test("a million calls have all their digits, and what is lost is said", async () => {
@@ -294,6 +301,9 @@ test("files and groups have tables", async () => {
   await tab.click("#tabs a", "Groups");
   await tab.fill("#search", "*:*filters.json");
   assert.ok((await names()).some((name) => /open.*filters\.json$/.test(name)));
+  await tab.fill("#search", "!*open*");
+  assert.ok((await names()).length > 0);
+  assert.deepEqual((await names()).filter((name) => /^\S*open/.test(name)), []);
 });
 
 test("a call that never ended is on the timeline, and named", async () => {
@@ -320,6 +330,8 @@ test("a comparison names what grew, and draws it red", async () => {
 
   assert.ok(red > blue + 30);
   assert.equal(new Set((await tab.pixel(FLAME, 0.9, rowAt(1))).slice(0, 3)).size, 1);
+  await tab.fill("#search", "removed");
+  assert.match(await caption(), /The matches have no width after\.$/);
   await tab.click("#controls button", "Widths as before");
   await hover(FLAME, 0.5, rowAt(1));
   assert.match(await tab.text("#tip"), /^app:steadyTotal 2\.00 ms → 2\.00 ms/);

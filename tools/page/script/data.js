@@ -69,6 +69,9 @@ export function functionName(label) {
   return label < 0 ? "all" : (kind[label] === "site" ? `${module[label]}:` : "") + name[label];
 }
 
+/** @param {number} label @returns {Name[]} */
+export const namesOf = (label) => [[data.functions.module[label], data.functions.name[label]]];
+
 /** @param {Spans} spans @param {number} label */
 export const functionOf = (spans, label) => (spans.areCalls ? data.recording?.sites.label[label] ?? -1 : label);
 
@@ -87,7 +90,7 @@ export function searchMatches() {
   if (state.search.trim() === "") return null;
   return lastMatches(state.search, () => {
     const matches = compileSearch(state.search);
-    return data.functions.name.map((name, label) => matches(data.functions.module[label], name));
+    return data.functions.name.map((_, label) => matches(functionName(label), namesOf(label)));
   });
 }
 

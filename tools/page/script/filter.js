@@ -75,32 +75,39 @@ function compileTerm(tokens) {
   return { excludes, name: compileGlob(globs[globs.length - 1]), domain: compileGlob(globs.length > 1 ? globs[0] : ["*"]) };
 }
 
-/** The last term that matches decides. After a first term that excludes, all else is selected.
- * @param {string} filter @returns {(domain: string, name: string) => boolean} */
+/** The last term that matches one of the names decides. After a first term that excludes, all else is selected.
+ * @param {string} filter @returns {(names: Name[]) => boolean} */
 export function compileFilter(filter) {
   const terms = splitTokens(filter.match(TOKEN) ?? [], ",").filter((term) => term.length > 0).map(compileTerm);
 
   if (terms.length === 0) throw new SyntaxError("no term");
-  return (domain, name) => {
-    const last = terms.findLast((term) => term.name(name) && term.domain(domain));
+  return (names) => {
+    const last = terms.findLast((term) => names.some(([domain, name]) => term.name(name) && term.domain(domain)));
     return last ? !last.excludes : terms[0].excludes;
   };
 }
 
+/** @param {string} search */
+const hasFilterSigns = (search) => /^\s*!|[*?[,]|(?<!:):(?!:)/.test(search);
+
 /** Text with a filter's signs is a filter, yet still finds a name that has them, as C++'s do.
- * @param {string} search @returns {(domain: string, name: string) => boolean} */
+ * @param {string} search @returns {(shown: string, names: Name[]) => boolean} */
 export function compileSearch(search) {
   const text = search.trim().toLowerCase();
-  /** @param {string} domain @param {string} name */
-  const hasText = (domain, name) => `${domain}:${name}`.toLowerCase().includes(text);
-  /** @param {string} _domain @param {string} name */
-  const nameHasText = (_domain, name) => name.toLowerCase().includes(text);
+  /** @param {Name[]} names */
+  const namesHaveText = (names) => names.some(([, name]) => name.toLowerCase().includes(text));
+  /** @param {string} shown @param {Name[]} names */
+  const hasText = (shown, names) => shown.toLowerCase().includes(text) || namesHaveText(names);
 
-  if (!/^!|[*?[,]|(?<!:):(?!:)/.test(text)) return nameHasText;
+  if (!hasFilterSigns(text)) return hasText;
   try {
     const selects = compileFilter(search);
-    return (domain, name) => selects(domain, name) || (/\w/.test(text) && nameHasText(domain, name));
+    return (_shown, names) => selects(names) || (/\w/.test(text) && namesHaveText(names));
   } catch {
     return hasText;
   }
 }
+
+/** To follow the news that nothing matches. @param {string} search */
+export const searchHint = (search) =>
+  (hasFilterSigns(search) && !search.trim().endsWith("*") ? " A filter matches whole names; * stands for the rest of one." : "");

@@ -3,6 +3,7 @@ import { changeColor, familyLegend, drawName, functionColor, theme } from "./col
 import { currentGraph, data, functionName, graphSubject, lastResult, profileOf, searchMatches } from "./data.js";
 import { describeValue, functionDetails, rangeWarning } from "./details.js";
 import { bindKeys, button, byId, canvasOf, element, giveTips, refill, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
+import { searchHint } from "./filter.js";
 import { formatShare } from "./format.js";
 import { go, state } from "./state.js";
 import { followLabels, invert, matchedTotals, pathTo } from "./tree.js";
@@ -109,7 +110,8 @@ function describeMatches() {
   const { tree, total, zoom, matched, matches, profile } = scene;
 
   if (!matched || !matches) return "";
-  if (matched[0] === 0) return "No frame matches.";
+  if (!tree.label.some((label) => matches[label])) return `No frame matches.${searchHint(state.search)}`;
+  if (matched[0] === 0 && data.comparison) return `The matches have no width ${state.side === "before" ? "before" : "after"}.`;
 
   const whole = `${profile.format(matched[0])}, ${formatShare(matched[0], total[0])} of all`;
   const inside = pathTo(tree, zoom).some((node) => matches[tree.label[node]]) ? total[zoom] : matched[zoom];

@@ -1,5 +1,5 @@
 // The table of functions in the chosen metric.
-import { currentGraph, data, functionName, graphSubject, profileOf } from "./data.js";
+import { currentGraph, data, functionName, graphSubject, namesOf, profileOf } from "./data.js";
 import { functionDetails, rangeWarning } from "./details.js";
 import { formatChange, formatShare } from "./format.js";
 import { showList } from "./grid.js";
@@ -37,7 +37,7 @@ export function showFunctions() {
     key: `functions ${profile.key}`, noun: "function", size: flat.own.length, columns,
     sort: data.comparison ? "-self-change" : "-self",
     name: functionName,
-    names: (label) => [[data.functions.module[label], data.functions.name[label]]],
+    names: namesOf,
     has: (label) => flat.present[label] === 1,
     about: `Self is a function's own part of the ${graphSubject(graph)}; Total adds that of what it calls.`,
     details: (label) => functionDetails(profile, label),

@@ -1,7 +1,7 @@
 // A sorted, searched table. Only the rows in sight exist, so its length does not matter.
 import { isNarrowed, lastResult } from "./data.js";
 import { bindKeys, button, byId, element, refill, reveal, speak, surround } from "./dom.js";
-import { compileSearch } from "./filter.js";
+import { compileSearch, searchHint } from "./filter.js";
 import { countOf, formatCount } from "./format.js";
 import { go, indexIn, state } from "./state.js";
 
@@ -62,7 +62,7 @@ function widthOf(column, rows) {
 function arrange(list) {
   const all = Array.from({ length: list.size }, (_, row) => row).filter((row) => list.has?.(row) ?? true);
   const matches = compileSearch(state.search);
-  const rows = state.search.trim() === "" ? all : all.filter((row) => list.names(row).some((name) => matches(...name)));
+  const rows = state.search.trim() === "" ? all : all.filter((row) => matches(list.name(row), list.names(row)));
   const widths = list.columns.map((column) => widthOf(column, all));
   const lead = list.columns.find((column) => column.id === sortOf(list).id);
 
@@ -138,7 +138,7 @@ export function showList(list, warning = "") {
 
   if (place >= 0) reveal(grid, place * ROW_HEIGHT, HEAD_HEIGHT + (place + 1) * ROW_HEIGHT);
   surround({
-    caption: [element("b", `${count}.`), ` ${list.about}`],
+    caption: [element("b", `${count}.`), (rows.length === 0 && searchHint(state.search)) || ` ${list.about}`],
     details: picked >= 0 ? list.details(picked) : [],
     keys: "Click a heading to sort. Keys: ↑ ↓, Page Up, Page Down, Home and End choose a row.",
     scope: isNarrowed() ? warning : "",

@@ -14,7 +14,7 @@ const MOST_LOCK_STACKS = 10;
  * @param {Item[]} items
  * @param {{id: string, title: string, noun: string, about: string, sort: string,
  *   fields: [keyof Item & string, string, Formatter][], name: (item: Item) => string,
- *   names?: (item: Item) => [string, string][], more?: (item: Item) => Content[]}} shape
+ *   names?: (item: Item) => Name[], more?: (item: Item) => Content[]}} shape
  * @returns {View[]} */
 function listView(items, { id, title, noun, about, sort, fields, name, names, more }) {
   const columns = fields.map(([key, title, format]) =>

@@ -1,5 +1,5 @@
 // The table of sites, with each one's histogram and its slowest call.
-import { currentRange, data, functionName, graphId, isNarrowed, lastResult, profileOf, rangeKey, threadName, timed } from "./data.js";
+import { currentRange, data, functionName, graphId, isNarrowed, lastResult, namesOf, profileOf, rangeKey, threadName, timed } from "./data.js";
 import { callersAndCallees, figureList, locationOf, lossWarning, titleOf } from "./details.js";
 import { element, link } from "./dom.js";
 import { formatCount, formatNumber, formatSize, formatTime, formatterOf, markEstimate } from "./format.js";
@@ -125,7 +125,7 @@ export function showSites(recording) {
   showList({
     key: `sites ${narrowed ? rangeKey() : ""}`, noun: "site", size: sites.label.length, columns, details, sort: "-total",
     name: (site) => functionName(sites.label[site]),
-    names: (site) => [[data.functions.module[sites.label[site]], data.functions.name[sites.label[site]]]],
+    names: (site) => namesOf(sites.label[site]),
     has: (site) => !narrowed || narrowed.count[site] > 0,
     about: narrowed
       ? "These are the calls that touch the time range. Total and Self have only the time inside it."

@@ -98,6 +98,7 @@ interface PageData {
 /** All that the address keeps. "" is the default of each. */
 type State = Record<"view" | "metric" | "search" | "from" | "to" | "zoom" | "invert" | "side" | "sort" | "pick" | "call", string>;
 
+type Name = [domain: string, name: string];
 type Content = Node | string;
 type Formatter = (value: number) => string;
 
@@ -120,7 +121,7 @@ interface List {
   noun: string; size: number;
   name: (row: number) => string;
   has?: (row: number) => boolean;
-  names: (row: number) => [string, string][]; // each domain and name that a search looks at
+  names: (row: number) => Name[]; // those that a filter looks at
   columns: Column[];
   sort: string; // by default
   about: string;
