@@ -295,6 +295,15 @@ test("samples have a range, a metric and their overhead explained", async () => 
   assert.match(await caption(), /^All the time in traced calls/);
 });
 
+test("the keyboard reaches the samples beside calls", async () => {
+  await tab.open("sampled.html", "#view=timeline&search=!posix:*");
+  await page.focus("#timeline");
+  await tab.press("n");
+  assert.match(await tab.text("#details dl"), /^Duration.* in \d+ samples?Start/);
+  await tab.fill("#search", "nowhere");
+  assert.match(await caption(), /Nothing here matches\.$/);
+});
+
 test("files and groups have tables", async () => {
   await tab.open("files.html");
   assert.equal(await tab.text("#tabs [aria-current]"), "Files");

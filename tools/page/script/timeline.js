@@ -3,6 +3,7 @@ import { familyLegend, theme } from "./colors.js";
 import { WHOLE, currentRange, data, functionName, functionOf, isNarrowed, searchMatches, showRange, threadName, timed } from "./data.js";
 import { figureList, stackList, titleOf } from "./details.js";
 import { bindKeys, button, byId, canvasOf, element, giveTips, link, reveal, speak, startScrolledDrawing, surround } from "./dom.js";
+import { searchHint } from "./filter.js";
 import { countOf, formatMoment, formatTime } from "./format.js";
 import { AXIS_HEIGHT, LANE_HEIGHT, describeStretch, drawAxis, drawThread, laneOf, matchingNodes, stackThreads } from "./lanes.js";
 import { BEGAN_EARLIER, LEFT, MERGED, POINT, UNFINISHED, WAITING, nextSpan, scaleRange } from "./spans.js";
@@ -126,13 +127,21 @@ function panBy(part, { from, to } = currentRange()) {
   go(showRange({ from: from + part * (to - from), to: to + part * (to - from) }), "timeline");
 }
 
+/** Those of the chosen bar, or else calls before samples; but only such as the search matches. */
+function steppedSpans() {
+  return [chosenSpot()?.spans, timed.time, timed.samples].find((spans) => spans && (!searchMatches() || matchingNodes(spans).includes(1)));
+}
+
 /** To the next that the search matches, on any thread. @param {1 | -1} direction */
 function stepBy(direction) {
   const spot = chosenSpot();
-  const spans = spot?.spans ?? /** @type {Spans} */ (timed.time ?? timed.samples);
+  const spans = steppedSpans();
+
+  if (!spans) return;
+
   const { from, to } = currentRange();
   const matching = matchingNodes(spans);
-  const isInSight = spot !== null && spans.end[spot.row] >= from && spans.start[spot.row] <= to;
+  const isInSight = spot?.spans === spans && spans.end[spot.row] >= from && spans.start[spot.row] <= to;
   const origin = { row: isInSight ? spot.row : -1, time: direction > 0 ? from : to };
   const row = nextSpan(spans, origin, direction, (row) => matching[spans.node[row]] !== 0);
 
@@ -148,16 +157,20 @@ function stepBy(direction) {
 export function showTimeline() {
   const { from, to } = currentRange();
   const spot = chosenSpot();
+  const canStep = steppedSpans() !== undefined;
   const kinds = [timed.time && "its traced calls", timed.samples && "its sampled stacks"].filter(Boolean);
   const legend = familyLegend([...new Set(timed.samples?.label), ...(timed.time ? data.recording?.sites.label.slice(0, 1) ?? [] : [])]);
 
   if (threadRows.length === 0) threadRows = stackThreads();
   surround({
-    caption: [element("b", `${formatTime(to - from)} of ${countOf(threadRows.length, "thread")}.`), ` Each has ${kinds.join(" and ")}, outermost on top.`],
+    caption: [
+      element("b", `${formatTime(to - from)} of ${countOf(threadRows.length, "thread")}.`), ` Each has ${kinds.join(" and ")}, outermost on top.`,
+      element("b", canStep ? "" : ` Nothing here matches.${searchHint(state.search)}`),
+    ],
     details: spotDetails(spot),
     controls: [
       button("Zoom in", () => zoomBy(0.5)), button("Zoom out", () => zoomBy(2), { disabled: !isNarrowed() }),
-      button("Previous", () => stepBy(-1)), button("Next", () => stepBy(1)),
+      button("Previous", () => stepBy(-1), { disabled: !canStep }), button("Next", () => stepBy(1), { disabled: !canStep }),
     ],
     legend: searchMatches() ? [...legend, ["matches the search", theme.match]] : legend,
     keys: "Drag to pan; Ctrl+wheel or double-click to zoom. Keys: + − zoom, ← → pan, n p next and previous match, Enter zoom to it, Esc all.",
