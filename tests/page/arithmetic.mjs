@@ -157,6 +157,13 @@ test("stepping visits each call once, the outer first", () => {
   assert.deepEqual([2, 1, 0, 3].map((row) => next(row, -1)), [1, 0, 3, -1]);
 });
 
+test("a run goes on across a narrow gap, but not across another key", () => {
+  const keys = [7, undefined, 7, 8, 7, undefined, undefined, 7];
+
+  assert.deepEqual(spans.runsOf(keys, 1).map(({ key, left, right }) => [key, left, right]), [[7, 0, 3], [8, 3, 4], [7, 4, 5], [7, 7, 8]]);
+  assert.equal(spans.runsOf(keys, 0).length, 5);
+});
+
 test("bars have round edges and every duration", () => {
   assert.deepEqual(spans.barsOf(Float64Array.of(20, 49, 100)).map(Object.values), [[20, 50, 2], [50, 100, 0], [100, 200, 1]]);
   assert.deepEqual(spans.barsOf(Float64Array.of(0, 1)).map(Object.values), [[0, 1, 1], [1, 2, 1]]);

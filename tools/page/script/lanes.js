@@ -3,7 +3,7 @@ import { drawName, functionColor, theme } from "./colors.js";
 import { data, functionName, functionOf, searchMatches, threadName, timed } from "./data.js";
 import { drawText } from "./dom.js";
 import { formatMoment, formatShare, roundStep } from "./format.js";
-import { MERGED, POINT, WAITING, lostParts, mostlyIn, overlapOf, percentile } from "./spans.js";
+import { MERGED, POINT, WAITING, lostParts, mostlyIn, overlapOf, percentile, runsOf } from "./spans.js";
 import { pathTo } from "./tree.js";
 
 export const AXIS_HEIGHT = 20;
@@ -12,6 +12,7 @@ const TITLE_HEIGHT = 24;
 const TICK_DISTANCE = 110; // at least, in pixels
 const WIDE_ENOUGH = 2; // for a span to be drawn by itself
 const WIDEST_BRIDGE = 4;
+const WIDEST_NAMED_GAP = 30;
 const BAND_GAP = 4;
 const FAINTEST = 0.5;
 const MOST_SAMPLE_LANES = 40;
@@ -203,24 +204,31 @@ function drawSamples(sheet, band) {
   const leaders = samplesByPixel(sheet, band);
   const stacks = Array.from(leaders, (row) => (row < 0 ? [] : pathTo(spans, spans.node[row])));
   const matches = searchMatches();
-  /** @param {number} x */
-  const waits = (x) => (spans.flags[leaders[x]] & WAITING) !== 0;
 
   for (let lane = 0; lane < lanes; lane++) {
-    for (let left = 0, right = 1; left < stacks.length; left = right++) {
-      const node = stacks[left][lane];
+    const nodes = stacks.map((stack) => stack.at(lane));
+    const y = top + lane * LANE_HEIGHT;
 
-      if (node === undefined) continue;
-      while (stacks[right]?.[lane] === node && waits(right) === waits(left)) right++;
+    for (const waiting of [0, WAITING]) {
+      for (const { key, left, right } of runsOf(nodes.map((node, x) => ((spans.flags[leaders[x]] & WAITING) === waiting ? node : undefined)), 0)) {
+        const isMatch = matches?.[spans.label[key]];
 
-      const label = spans.label[node];
+        context.globalAlpha = waiting && !isMatch ? FAINTEST : 1;
+        context.fillStyle = isMatch ? theme.match : functionColor(spans.label[key]);
+        context.fillRect(left, y, right - left, LANE_HEIGHT - 1);
+      }
+    }
+    context.globalAlpha = 1;
 
-      context.globalAlpha = waits(left) && !matches?.[label] ? FAINTEST : 1;
-      context.fillStyle = matches?.[label] ? theme.match : functionColor(label);
-      context.fillRect(left, top + lane * LANE_HEIGHT, right - left, LANE_HEIGHT - 1);
-      context.globalAlpha = 1;
-      context.fillStyle = matches?.[label] ? "#fff" : theme.text;
-      drawName(context, label, "", left + 3, top + (lane + 0.5) * LANE_HEIGHT, right - left - 6);
+    // A thread that often stops or waits is drawn in stripes, each too narrow for a name.
+    // A stack that ends above this lane is no pause, so it counts as the root, which has no name.
+    const named = nodes.map((node, x) => (leaders[x] < 0 ? undefined : node ?? 0));
+    const gapless = runsOf(named, 0).filter(({ key }) => matches?.[spans.label[key]]);
+    const striped = runsOf(named, WIDEST_NAMED_GAP).filter(({ key }) => key > 0 && !matches?.[spans.label[key]]);
+
+    for (const { key, left, right } of [...gapless, ...striped]) {
+      context.fillStyle = matches?.[spans.label[key]] ? "#fff" : theme.text;
+      drawName(context, spans.label[key], "", left + 3, y + LANE_HEIGHT / 2, right - left - 6);
     }
   }
 }

@@ -187,6 +187,22 @@ export function cover(bins, left, right, height) {
     bins[bin] += height * (Math.min(right, bin + 1) - Math.max(left, bin));
 }
 
+/** The stretches of equal `keys`, which go on across up to `widestGap` places that have none.
+ * @param {(number | undefined)[]} keys @param {number} widestGap */
+export function runsOf(keys, widestGap) {
+  /** @type {{key: number, left: number, right: number}[]} */
+  const runs = [];
+
+  keys.forEach((key, place) => {
+    const last = runs.at(-1);
+
+    if (key === undefined) return;
+    if (last?.key === key && place - last.right <= widestGap) last.right = place + 1;
+    else runs.push({ key, left: place, right: place + 1 });
+  });
+  return runs;
+}
+
 /** Move `range` into the recording, keeping its length if it can.
  * @param {TimeRange} range @param {number} end of the recording @returns {TimeRange} */
 export function clampRange({ from, to }, end) {

@@ -161,6 +161,7 @@ export function showTimeline() {
   const kinds = [timed.time && "its traced calls", timed.samples && "its sampled stacks"].filter(Boolean);
   const legend = familyLegend([...new Set(timed.samples?.label), ...(timed.time ? data.recording?.sites.label.slice(0, 1) ?? [] : [])]);
 
+  if (timed.samples?.flags.some((flags) => flags & WAITING)) legend.push(["paler: waiting", theme.line]);
   if (threadRows.length === 0) threadRows = stackThreads();
   surround({
     caption: [
