@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { compileFilter, compileSearch } from "../../tools/page/script/filter.js";
 import * as format from "../../tools/page/script/format.js";
+import { notableChanges } from "../../tools/page/script/notable.js";
 import * as spans from "../../tools/page/script/spans.js";
 import { parseState } from "../../tools/page/script/state.js";
 import * as trees from "../../tools/page/script/tree.js";
@@ -178,6 +179,16 @@ test("zooming keeps its anchor, and panning stops at the ends", () => {
   assert.deepEqual(spans.clampRange({ from: -50, to: 5000 }, 1000), { from: 0, to: 1000 });
   spans.cover(bins, 0.5, 9, 2);
   assert.deepEqual([...bins], [1, 2, 2]);
+});
+
+test("a notable change is over the limit or large, and sure ones come before noise", () => {
+  const rows = {
+    name: [], module: [], margin: [], count_before: [], count_after: [],
+    before: [1000, 10, 100, 100, 1], after: [500, 5, 150, 120, 2], noise: [1, 0, 0, 0, 0], over: [0, 0, 0, 0, 1],
+  };
+
+  assert.deepEqual(notableChanges(rows, 0), [4, 2, 0]);
+  assert.deepEqual(notableChanges({ ...rows, over: [] }, 1), [2]);
 });
 
 test("an address gives only the keys of the state", () => {

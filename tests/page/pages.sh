@@ -22,10 +22,12 @@ make_pages() {
     record_exactly before takes_percent 100
     record_exactly after takes_percent 300
     calltap diff -o changes.html before after
+    calltap diff -o gains.html after before
     record_events everything --args
     calltap export -o arguments.html trace
     calltap record -o sampled --sample 1000 -w posix -- dd if=/dev/zero of=/dev/null bs=1 count=100000 status=none
     calltap export -o sampled.html sampled
+    calltap diff -o same.html sampled sampled
     calltap record -o files --io -- cat filters.json >/dev/null
     calltap export -o files.html files
     OPTIONS='-m stream' record_exactly killed dies || (($? == 137))

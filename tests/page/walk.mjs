@@ -333,7 +333,7 @@ test("the heap has its size over time", async () => {
 
 test("a comparison names what grew, and draws it red", async () => {
   await tab.open("changes.html", "#view=flame");
-  assert.match(await tab.text("#findings"), /app:varies grew most: from 1\.00 ms to 3\.00 ms \(\+200\.0%\).*app:removed shrank most/);
+  assert.deepEqual((await tab.texts("#findings li")).slice(0, -1), ["The total time of app:varies grew from 1.00 ms to 3.00 ms (+200.0%)."]);
 
   const [red, , blue] = await tab.pixel(FLAME, 0.5, rowAt(1));
 
@@ -344,6 +344,18 @@ test("a comparison names what grew, and draws it red", async () => {
   await tab.click("#controls button", "Widths as before");
   await hover(FLAME, 0.5, rowAt(1));
   assert.match(await tab.text("#tip"), /^app:steadyTotal 2\.00 ms → 2\.00 ms/);
+});
+
+test("a comparison's tables start with the largest change, also if that is a gain", async () => {
+  await tab.open("gains.html", "#view=sites");
+  assert.deepEqual((await tab.texts("tr.row td")).slice(0, 2), ["app:varies", "−2.00 ms"]);
+  await tab.click("#tabs a", "Functions");
+  assert.equal((await names())[0], "app:varies");
+});
+
+test("a comparison explains overhead once", async () => {
+  await tab.open("same.html");
+  assert.equal((await tab.texts("#notes li")).filter((note) => note.includes("Overhead is")).length, 1);
 });
 
 test("the dark theme reaches the drawings", async () => {

@@ -18,6 +18,7 @@
         script/state.js, script/data.js, script/dom.js, script/colors.js, \
         script/grid.js, script/details.js, script/flame.js, script/lanes.js, \
         script/timeline.js, script/overview.js, script/sites.js, script/functions.js, \
-        script/lists.js, script/changes.js, script/findings.js, script/main.js
+        script/lists.js, script/notable.js, script/changes.js, \
+        script/findings.js, script/main.js
 
     .section .note.GNU-stack, "", %progbits

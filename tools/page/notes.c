@@ -23,9 +23,11 @@ static void note_lines(struct page *page, GPtrArray *given_lines, const char *pr
         page_note(page, "%s%s", prefix, (const char *)lines->pdata[i]);
 }
 
-/* In the report's own words. There a sentence may go on in the next line. */
+/* In the report's own words. There a sentence, or its subject, may go on in the next line. */
 static void note_paths(struct page *page, const struct summary *summary, const char *prefix)
 {
+    const char *overhead = "Overhead is time that calltap itself took, to record. The untraced "
+                           "program would not spend it, so it is in no graph of samples.";
     char *text = NULL;
     size_t size;
     struct screen screen = {.stream = open_memstream(&text, &size)};
@@ -35,18 +37,17 @@ static void note_paths(struct page *page, const struct summary *summary, const c
     paths_print_notes(summary, &screen);
     fclose(screen.stream);
 
-    g_auto(GStrv) notes = g_regex_split_simple("\n(?![a-z])", text, G_REGEX_RAW, 0);
+    g_auto(GStrv) notes =
+        g_regex_split_simple("\n(?![a-z]|The kernel counted)", text, G_REGEX_RAW, 0);
 
     for (char **note = notes; *note != NULL; note++) {
         if (**note != '\0')
             page_note(page, "%s%s", prefix, g_strdelimit(*note, "\n", ' '));
     }
     free(text);
-    if (summary->sampling.overhead.count > 0)
-        page_note(page,
-                  "%sOverhead is time that calltap itself took, to record. The untraced "
-                  "program would not spend it, so it is in no graph of samples.",
-                  prefix);
+    if (summary->sampling.overhead.count > 0 &&
+        !g_ptr_array_find_with_equal_func(page->notes, overhead, g_str_equal, NULL))
+        page_note(page, "%s", overhead);
 }
 
 static void note_selection(struct page *page, const struct selection *selection, const char *prefix)

@@ -4,6 +4,7 @@ import { link } from "./dom.js";
 import { formatChange, formatCount, formatGrowth, formatTime, formatterOf, markEstimate } from "./format.js";
 import { toneOf } from "./functions.js";
 import { showList } from "./grid.js";
+import { notableChanges } from "./notable.js";
 import { openView } from "./state.js";
 
 /** @param {Changes} changes */
@@ -18,9 +19,9 @@ function changeColumns({ rows, unit, estimated }) {
   const tone = (row) => (rows.noise[row] ? "quiet" : toneOf(change(row)));
 
   return [
+    { id: "change", title: "Change", value: change, format: (amount) => formatChange(format, amount), tone, sortsBySize: true },
     { id: "before", title: "Before", value: (row) => rows.before[row], format },
     { id: "after", title: "After", value: (row) => rows.after[row], format },
-    { id: "change", title: "Change", value: change, format: (amount) => formatChange(format, amount), tone },
     {
       id: "growth", title: "Relative", tone,
       value: (row) => change(row) / rows.before[row] || 0,
@@ -63,35 +64,26 @@ export function changesView(changes) {
   return { id: changesId(changes), title, pane: "grid", show: () => showList(list) };
 }
 
-/** What grew most and what shrank most, beyond the noise. @param {Changes} changes @returns {Content[][]} */
-function extremes(changes) {
+/** @param {Changes} changes @returns {Content[][]} */
+function changeFindings(changes) {
   const { rows, subject, unit, title, estimated } = changes;
   const format = markEstimate(formatterOf(unit), estimated);
-  const totalRows = title === "Heap" || title === "Locks" ? 1 : 0;
-  const changed = rows.name.map((_, row) => row).filter((row) => !rows.noise[row] && rows.after[row] !== rows.before[row]);
-  const sure = changed.filter((row) => row >= totalRows);
-  /** @param {number} row @param {string} verb @returns {Content[]} */
-  const finding = (row, verb) => [
-    `The ${subject} of `, link(rows.name[row], { ...openView(changesId(changes)), search: "", pick: String(row) }),
-    ` ${verb} from ${format(rows.before[row])} to ${format(rows.after[row])} `,
-    `(${formatGrowth(rows.before[row], rows.after[row])})${rows.over[row] ? ", which is over the limit" : ""}.`,
-  ];
-  /** @param {number} row */
-  const change = (row) => rows.after[row] - rows.before[row];
+  const hasTotal = title === "Heap" || title === "Locks";
+  const chosen = [...(hasTotal && rows.before[0] !== rows.after[0] ? [0] : []), ...notableChanges(rows, Number(hasTotal))];
 
-  if (changed.length === 0) return [[`${title}: nothing changed by more than the noise.`]];
-  return [
-    ...changed.filter((row) => row < totalRows).map((row) => finding(row, "went")),
-    ...[1, -1].flatMap((sign) => sure.filter((row) => sign * change(row) > 0)
-      .sort((a, b) => sign * (change(b) - change(a))).slice(0, 1)
-      .map((row) => finding(row, sign > 0 ? "grew most:" : "shrank most:"))),
-  ];
+  if (chosen.length === 0) return [[`${title}: nothing changed by much.`]];
+  return chosen.map((row) => [
+    `The ${subject} of `, link(rows.name[row], { ...openView(changesId(changes)), search: "", pick: String(row) }),
+    ` ${rows.after[row] > rows.before[row] ? "grew" : "shrank"} from ${format(rows.before[row])} to ${format(rows.after[row])} `,
+    `(${formatGrowth(rows.before[row], rows.after[row])})`,
+    rows.over[row] ? ", which is over the limit." : rows.noise[row] ? ", but that may be noise." : ".",
+  ]);
 }
 
 /** @param {Comparison} comparison @returns {Content[][]} */
 export function comparisonFindings({ sides: [before, after], changes }) {
   return [
-    ...changes.flatMap(extremes),
+    ...changes.flatMap(changeFindings),
     [`A run took ${formatTime(before.elapsed_ns)} before and ${formatTime(after.elapsed_ns)} after (${formatGrowth(before.elapsed_ns, after.elapsed_ns)}).`],
   ];
 }

@@ -16,7 +16,10 @@ function valueColumns({ format, tree }, title, values, before) {
   return [
     { id, title, value, format },
     data.comparison
-      ? { id: `${id}-change`, title: "Change", value: change, format: (amount) => formatChange(format, amount), tone: (label) => toneOf(change(label)) }
+      ? {
+        id: `${id}-change`, title: "Change", value: change, sortsBySize: true,
+        format: (amount) => formatChange(format, amount), tone: (label) => toneOf(change(label)),
+      }
       : { id: `${id}-share`, title: `${title} %`, value, format: (amount) => formatShare(amount, tree.total[0]) },
   ];
 }

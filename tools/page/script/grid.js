@@ -41,7 +41,7 @@ function sortRows(list, rows) {
     const names = Array.from(keys, (_, row) => list.name(row));
     return rows.sort((a, b) => sign * nameOrder.compare(names[a], names[b]));
   }
-  for (const row of rows) keys[row] = sign * (column.value(row) ?? NaN);
+  for (const row of rows) keys[row] = sign * (column.sortsBySize ? Math.abs(column.value(row)) : column.value(row) ?? NaN);
   return rows.sort((a, b) => Number(isNaN(keys[a])) - Number(isNaN(keys[b])) || keys[a] - keys[b] || 0);
 }
 

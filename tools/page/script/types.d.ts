@@ -114,6 +114,7 @@ interface Column {
   value: (row: number) => number;
   format: (value: number, row: number) => string;
   tone?: (row: number) => string; // a class for the cell
+  sortsBySize?: boolean; // whatever the sign
 }
 
 interface List {
