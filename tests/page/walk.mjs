@@ -57,7 +57,7 @@ after(tab.close);
 test("it opens on what matters, in words", async () => {
   await tab.open("phases.html");
   assert.deepEqual((await tab.texts("#findings li")).map((text) => text.replace(/tid \d+/, "tid N")), [
-    "app:query took the most time: 28.0 ms in 100 calls, 70.0% of the time in traced calls.",
+    "app:query took the most time of its own: 28.0 ms in 100 calls, 70.0% of the time in traced calls.",
     "One call of app:query took 20.1 ms, where the median is 100 µs: at 15.00 ms on exported (tid N).",
   ]);
 });
@@ -284,6 +284,8 @@ test("samples have a range, a metric and their overhead explained", async () => 
   await tab.open("sampled.html");
   assert.match(await tab.text("#notes"), /Overhead is time that calltap itself took/);
   assert.match(await tab.text("#legend"), /native code/);
+  assert.match(await tab.text("#findings"), /^[\d.]+% of the CPU time \([\d.]+ m?s of [\d.]+ m?s\) is in /);
+  assert.doesNotMatch(await tab.text("#findings"), /in (\w+) itself, mostly below posix:\1/);
 
   const whole = await caption();
 

@@ -13,6 +13,7 @@ const NOTABLE_PART = 0.01; // of the recording's duration, or of the heap's peak
 const OUTLIER_FACTOR = 10; // times the median
 const ENOUGH_SAMPLES = 50;
 const NAMELESS = /\+0x[0-9a-f]+$/;
+const LIBRARY = /\.so(\.|$)/;
 const LEAST_FOR_MEDIAN = 10; // calls
 
 /** @typedef {(recording: Recording) => Content[][]} Finder */
@@ -60,6 +61,17 @@ function findContention({ report: { locks, hang }, lock_wait_ns: waited, span_ns
   ]];
 }
 
+/** For a library's function, its user tells more than the library's next one, or than its own wrapper.
+ * @param {Tree} tree @param {number} label */
+function tellingCaller(tree, label) {
+  const { name, module } = data.functions;
+  /** @param {number} other */
+  const tells = (other) => !NAMELESS.test(name[other]) && name[other] !== name[label];
+  const user = mainCaller(tree, label, (other) => tells(other) && module[other] !== module[label]);
+
+  return user >= 0 && LIBRARY.test(module[label]) ? user : mainCaller(tree, label, tells);
+}
+
 /** @type {Finder} */
 function findHotFunctions({ report: { sampling } }) {
   return data.graphs.filter((graph) => graph.measure === "samples").flatMap((graph) => {
@@ -68,11 +80,11 @@ function findHotFunctions({ report: { sampling } }) {
 
     if (label < 0) return [];
 
-    const caller = mainCaller(tree, label, (other) => !NAMELESS.test(data.functions.name[other]));
+    const caller = tellingCaller(tree, label);
     const samples = sampling?.samples ?? 0;
 
     return [[
-      `${formatShare(flat.own[label], tree.total[0])} of the ${graphSubject(graph)} (${format(flat.own[label])}) is in `,
+      `${formatShare(flat.own[label], tree.total[0])} of the ${graphSubject(graph)} (${format(flat.own[label])} of ${format(tree.total[0])}) is in `,
       rowLink(functionName(label), "functions", label, graphId(graph)), flat.waiting[label] > flat.total[label] / 2 ? ", waiting" : " itself",
       caller >= 0 ? `, mostly below ${functionName(caller)}.` : ".",
       graph.is_time && samples < ENOUGH_SAMPLES ? ` With only ${countOf(samples, "sample")}, that may be chance.` : "",
@@ -88,10 +100,12 @@ function findHotSite({ sites }) {
 
   if (site < 0) return [];
 
+  const isPartOfTotal = times[site] < sites.total[largestOf(sites.total)];
   const share = formatShare(times[site], times.reduce((sum, ns) => sum + (ns || 0), 0));
 
   return [[
-    rowLink(functionName(sites.label[site]), "sites", site), ` took the most time: ${formatTime(times[site])} in ${countOf(sites.count[site], "call")}`,
+    rowLink(functionName(sites.label[site]), "sites", site), ` took the most time${isPartOfTotal ? " of its own" : ""}: `,
+    `${formatTime(times[site])} in ${countOf(sites.count[site], "call")}`,
     hasSelf ? `, ${share} of the time in traced calls.` : ".",
   ]];
 }
