@@ -166,6 +166,20 @@ test("every view fits 400 pixels", async () => {
   await tab.resize(1280);
 });
 
+test("400 pixels show what a table is sorted by, and the end of a long name", async () => {
+  /** @param {string} selector @returns {Promise<number>} */
+  const rightOf = (selector) => page.$eval(selector, (/** @type {Element} */ one) => one.getBoundingClientRect().right);
+
+  await tab.resize(400);
+  for (const [file, view] of [["phases.html", "sites"], ["changes.html", "sites"], ["files.html", "files"]]) {
+    await tab.open(file, `#view=${view}`);
+    assert.ok(await rightOf("th[aria-sort]") <= await rightOf("#grid"), file);
+  }
+  await tab.fill("#search", "filters.json");
+  assert.ok(await rightOf("tr.row .name :last-child") <= await rightOf("tr.row td"));
+  await tab.resize(1280);
+});
+
 test("a search has the true share of narrow frames, and says of what", async () => {
   await tab.open("phases.html", "#search=speck");
   assert.match(await caption(), /Matches: 10 ns, 0\.000025% of all\.$/);

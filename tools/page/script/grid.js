@@ -9,7 +9,8 @@ import { go, indexIn, state } from "./state.js";
 const ROW_HEIGHT = 26;
 const HEAD_HEIGHT = 28;
 const SPARE_ROWS = 8;
-const LEAST_NAME_WIDTH = 22; // in digits
+const LEAST_NAME_WIDTH = 20; // in digits
+const KEPT_END = 8; // characters
 
 const grid = byId("grid");
 const table = /** @type {HTMLTableElement} */ (grid.querySelector("table"));
@@ -98,10 +99,19 @@ function drawHead() {
   refill(/** @type {HTMLElement} */ (table.tHead), [element("tr", [name, ...columns].map(headCell))]);
 }
 
+/** One that does not fit loses its middle, since paths and the names of one library start alike.
+ * @param {string} name */
+function shortenable(name) {
+  const characters = [...name];
+  const parts = [characters.slice(0, -KEPT_END), characters.slice(-KEPT_END)];
+
+  return element("div", parts.map((part) => element("span", part.join(""))), "name");
+}
+
 /** @param {number} row */
 function rowElement(row) {
   const { list, columns, lead, most } = arranged;
-  const name = element("td", list.name(row), "share");
+  const name = element("td", shortenable(list.name(row)), "share");
   const cells = columns.map((column) => element("td", column.format(column.value(row) ?? NaN, row), column.tone?.(row)));
   const made = element("tr", [name, ...cells], "row");
 

@@ -69,15 +69,15 @@ function callViews({ groups, files, requests }) {
     ...listView(files, {
       id: "files", title: "Files", noun: "file", sort: "-total_ns", name: ({ file }) => file,
       about: "Each has all the calls on one file or peer.",
-      fields: [["count", "Calls", formatCount], ["errors", "Errors", formatCount], ["read_bytes", "Read", formatSize],
-        ["written_bytes", "Written", formatSize], ["total_ns", "Total", formatTime], ["max_ns", "Max", formatTime]],
+      fields: [["total_ns", "Total", formatTime], ["max_ns", "Max", formatTime], ["count", "Calls", formatCount],
+        ["errors", "Errors", formatCount], ["read_bytes", "Read", formatSize], ["written_bytes", "Written", formatSize]],
     }),
     ...listView(groups, {
       id: "groups", title: "Groups", noun: "group", sort: "-total_ns", name: groupName,
       names: ({ domain, name, key }) => [[domain, name], [domain, key.join(", ")]],
       about: "A group is the calls of one site that share a key.",
-      fields: [["count", "Calls", formatCount], ["errors", "Errors", formatCount], ["bytes", "Bytes", formatSize], ["sum", "Sum", formatNumber],
-        ["total_ns", "Total", formatTime], ["p50_ns", "Median", formatTime], ["p99_ns", "P99", formatTime], ["max_ns", "Max", formatTime]],
+      fields: [["total_ns", "Total", formatTime], ["count", "Calls", formatCount], ["errors", "Errors", formatCount], ["bytes", "Bytes", formatSize],
+        ["sum", "Sum", formatNumber], ["p50_ns", "Median", formatTime], ["p99_ns", "P99", formatTime], ["max_ns", "Max", formatTime]],
     }),
     ...listView(requests, {
       id: "requests", title: "Requests", noun: "step", sort: "-mean_ns", name: ({ request, name }) => `${request} → ${name}`,
