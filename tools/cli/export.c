@@ -83,6 +83,10 @@ static int check_options_suit(const struct format *format, const struct listing_
         {TAKES_UCX_VERSION, ucx_version != NULL, "--ucx-version goes"},
     };
 
+    if (format->export == export_html && listing->selection.has_phase)
+        return cli_say(STATUS_USAGE,
+                       "--from and --to go with --format chrome, pprof or folded; a page has the "
+                       "whole recording, and its address keeps the time range that you choose");
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
         if (kinds[i].is_given && !(format->takes & kinds[i].kind))
             return refuse_options(kinds[i].words, kinds[i].kind);

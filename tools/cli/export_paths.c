@@ -42,11 +42,17 @@ static int refuse_empty(const struct export_job *job, const struct summary *summ
     bool has_heap = summary->has_paths[MEASURE_HEAP];
     bool has_stacks = has_heap || summary->has_paths[MEASURE_LOCKS];
 
+    if (job->measure >= THREAD_MEASURES && job->summary.selection.has_phase)
+        return cli_say(STATUS_FAILED,
+                       "--measure %s is of the whole recording; leave out --from and --to",
+                       measure_names[job->measure]);
     if (job->measure > MEASURE_CALLS && !summary->has_paths[job->measure])
         return cli_say(STATUS_FAILED, "%s", absences[job->measure]);
     if (filter != NULL)
         return cli_say(STATUS_FAILED, "no recorded %s matches '%s'", has_stacks ? "stack" : "call",
                        filter);
+    if (job->summary.selection.has_phase)
+        return cli_say(STATUS_FAILED, "there is nothing to export between --from and --to");
     if (has_heap && !summary_names_metric_of(summary, MEASURE_LOCKS))
         return cli_say(STATUS_FAILED, "there is nothing to export: no stack has any of '%s'",
                        stack_metrics[summary_stack_metric(summary, MEASURE_HEAP)].metric.name);
