@@ -25,7 +25,8 @@ make_pages() {
     calltap diff -o gains.html after before
     record_events everything --args
     calltap export -o arguments.html trace
-    calltap record -o sampled --sample 1000 -w posix -- dd if=/dev/zero of=/dev/null bs=1 count=100000 status=none
+    calltap record -o sampled --sample 1000 --log-size 256K -w posix -- \
+        dd if=/dev/zero of=/dev/null bs=1 count=500000 status=none
     calltap export -o sampled.html sampled
     calltap diff -o same.html sampled sampled
     calltap record -o files --io -- cat filters.json >/dev/null
