@@ -268,7 +268,9 @@ test("a search dims nothing, and the tip leaves with the pointer", async () => {
 test("a busy stretch is named for the site with the most time", async () => {
   await tab.open("phases.html", "#view=timeline");
   await hover(TIMELINE, 0, 70);
-  assert.match(await tab.text("#tip"), /around here: .* (mostly|most in) app:most/);
+  assert.match(await tab.text("#tip"), /around here: 100% in calls, (mostly|most in) app:most/);
+  await hover(TIMELINE, 0.999, 70);
+  assert.match(await tab.text("#tip"), /around here: 100% in calls/);
 });
 
 test("a filtered page says so", async () => {

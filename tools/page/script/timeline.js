@@ -6,7 +6,7 @@ import { bindKeys, button, byId, canvasOf, element, giveTips, link, reveal, spea
 import { searchHint } from "./filter.js";
 import { countOf, formatMoment, formatTime } from "./format.js";
 import { AXIS_HEIGHT, LANE_HEIGHT, describeStretch, drawAxis, drawThread, laneOf, matchingNodes, stackThreads } from "./lanes.js";
-import { BEGAN_EARLIER, LEFT, MERGED, POINT, UNFINISHED, WAITING, nextSpan, scaleRange } from "./spans.js";
+import { BEGAN_EARLIER, LEFT, MERGED, POINT, UNFINISHED, WAITING, nextSpan, overlapOf, scaleRange } from "./spans.js";
 import { go, openView, state } from "./state.js";
 import { pathTo } from "./tree.js";
 
@@ -203,7 +203,7 @@ function pointedAt(event) {
     nearest = distance;
     spot = { spans: band.spans, row };
   }
-  return { across, band, lane, spot, around: { from: time - reach, to: time + reach } };
+  return { across, band, lane, spot, around: overlapOf({ from: time - reach, to: time + reach }, WHOLE) };
 }
 
 giveTips(canvasOf(timeline), (event) => {
