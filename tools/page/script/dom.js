@@ -87,7 +87,7 @@ export function hideTip() {
 }
 
 /** @param {string[]} lines @param {{clientX: number, clientY: number}} at */
-export function showTip(lines, { clientX, clientY }) {
+function showTip(lines, { clientX, clientY }) {
   const tip = byId("tip");
 
   tip.replaceChildren(...lines.map((line) => element("div", line)));

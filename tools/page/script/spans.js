@@ -45,7 +45,7 @@ export function unpackSpans({ nodes, rows, threads }, areCalls) {
 }
 
 /** From 0 to 1. @param {Spans} spans @param {number} row @param {TimeRange} range */
-export function partInside({ start, end }, row, { from, to }) {
+function partInside({ start, end }, row, { from, to }) {
   if (start[row] >= from && end[row] <= to) return 1;
   if (end[row] <= from || start[row] >= to) return 0;
   return (Math.min(end[row], to) - Math.max(start[row], from)) / (end[row] - start[row]);
