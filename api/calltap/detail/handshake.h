@@ -123,6 +123,24 @@ static __inline__ int calltap_search_segment_(const struct calltap_note_search_ 
     return 0;
 }
 
+/* The loader never reads most notes, so a file runs well with a header that points at nothing. */
+static __inline__ bool calltap_is_readable_(const struct calltap_loaded_ *module,
+                                            const struct calltap_segment_ *notes)
+{
+    const uint32_t load_segment = 1;
+    const uint32_t read_flag = 4;
+    const struct calltap_segment_ *segment = module->segments;
+
+    for (; segment < module->segments + module->segment_count; segment++) {
+        const uint64_t offset = notes->address - segment->address;
+
+        if (segment->type == load_segment && (segment->flags & read_flag) != 0 &&
+            offset <= segment->memory_size && notes->memory_size <= segment->memory_size - offset)
+            return true;
+    }
+    return false;
+}
+
 /* For calltap_each_loaded_(), with a calltap_note_search_. */
 static __inline__ int calltap_search_notes_(struct calltap_loaded_ *module, size_t size,
                                             void *search)
@@ -132,7 +150,7 @@ static __inline__ int calltap_search_notes_(struct calltap_loaded_ *module, size
 
     (void)size;
     for (; segment < module->segments + module->segment_count; segment++) {
-        if (segment->type == note_segment &&
+        if (segment->type == note_segment && calltap_is_readable_(module, segment) &&
             calltap_search_segment_((const struct calltap_note_search_ *)search,
                                     module->bias + segment->address, segment))
             return 1;
