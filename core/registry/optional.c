@@ -1,9 +1,14 @@
 /*
  * The library's half of the handshake in <calltap/detail/handshake.h>.
  *
- * A module and the library may start at the same time on two threads, and then both may call
- * join(). The module's state goes from waiting to joined by one compare-and-swap under the registry
- * lock, so its sites register once, with one copy of the library, and never after its destructor.
+ * A module and the library may start at the same time on two threads, and then both may reach
+ * take_in(). The module's state goes from waiting to joined by one compare-and-swap under the
+ * registry lock, so its sites register once, with one copy of the library, and never after its
+ * destructor.
+ *
+ * The library walks the modules under the loader's list lock, which keeps them mapped. It takes the
+ * registry lock first, and so keeps fork() out of the walk: glibc does not free the list lock in a
+ * child, whose next dlopen() would hang. A module calls join() only after its own walk has ended.
  *
  * Of two copies of the library, the loader binds all users to the first in the global scope. The
  * other then stays out of the way. Two that were each loaded with RTLD_LOCAL cannot be joined: each
@@ -106,25 +111,34 @@ static void add_sites(struct calltap_abi_optional *optional)
         ct_module_add_sites(&optional->module, batch->first, batch->end);
 }
 
-static void join(void *module, uint32_t version)
+/* Return whether its sites were added just now. Needs the registry lock. */
+static bool take_in(void *module, uint32_t version)
 {
     struct calltap_abi_optional *optional = module;
     const void *waiting = optional;
-    struct ct_guard guard;
 
     if (version > CALLTAP_HANDSHAKE_VERSION_) {
         refuse_newer(module, version);
-        return;
+        return false;
     }
+
+    /* (L) pairs with (I) in calltap_load_module_(). */
+    if (!__atomic_compare_exchange_n(&optional->state, &waiting, &library, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST))
+        return false;
+    add_sites(optional);
+    return true;
+}
+
+static void join(void *module, uint32_t version)
+{
+    struct ct_guard guard;
+
     if (ct_guard_begin_unasked(&guard) < 0)
         return;
 
-    /* (L) pairs with (I) in calltap_load_module_(). */
-    bool is_ours = __atomic_compare_exchange_n(&optional->state, &waiting, &library, false,
-                                               __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    bool is_ours = take_in(module, version);
 
-    if (is_ours)
-        add_sites(optional);
     ct_guard_end_without_jobs(&guard);
     if (is_ours)
         ct_module_tell_if_program(module);
@@ -164,7 +178,7 @@ static int search_notes(const char *owner, int (*visit)(void *, uint32_t, void *
 static int visit_module(void *module, uint32_t version, void *unused)
 {
     (void)unused;
-    join(module, version);
+    take_in(module, version);
     return 0;
 }
 
@@ -194,14 +208,19 @@ static const void *find_copy_in_front(void)
 
 bool ct_optional_start(void)
 {
+    struct ct_guard guard;
+
     other_copy = find_copy_in_front();
     if (other_copy != NULL)
         return false;
+    if (ct_guard_begin_unasked(&guard) < 0)
+        return true;
 
     /* (K) pairs with (J) in calltap_take_library_(). */
     __atomic_store_n(&ct_started_library, &library, __ATOMIC_SEQ_CST);
     search_notes(CALLTAP_LIBRARY_OWNER_, visit_copy);
     search_notes(CALLTAP_MODULE_OWNER_, visit_module);
+    ct_guard_end_without_jobs(&guard);
     return true;
 }
 
