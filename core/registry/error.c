@@ -18,6 +18,13 @@
 
 #define WARNING_PREFIX "calltap: "
 
+enum {
+    NOTICE_SIZE = 256,
+};
+
+/* For a core that is linked without the built-in tracers. */
+#pragma weak calltap_notice
+
 static struct stat first_stderr;
 static bool (*_Atomic take_warning)(const char *text);
 
@@ -166,4 +173,18 @@ void calltap_warn(const char *format, ...)
     va_start(arguments, format);
     ct_write_line(NULL, NULL, WARNING_PREFIX, format, arguments);
     va_end(arguments);
+}
+
+void ct_notice(const char *format, ...)
+{
+    char text[NOTICE_SIZE];
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (calltap_notice != NULL)
+        calltap_notice(text);
+    else
+        calltap_warn("%s", text);
 }

@@ -26,6 +26,9 @@ bool ct_write_line(const char *path, struct ct_line_pipe *pipe, const char *pref
 /* Offer each warning to @take first, which returns false to leave it to standard error. */
 void ct_warnings_divert(bool (*take)(const char *text));
 
+/* calltap_notice() with a format. */
+void ct_notice(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* calltap_fail() without formatting, and so safe in a signal handler. */
 int ct_fail_unformatted(int error, const char *message);
 

@@ -2,6 +2,7 @@
 #include "core/registry/module.h"
 
 #include "core/registry/error.h"
+#include "core/registry/layer_notices.h"
 #include "core/registry/lock.h"
 #include "core/registry/memory.h"
 #include "core/registry/provider.h"
@@ -154,7 +155,11 @@ static void add_sites(struct calltap_abi_module *module,
             lose_site();
         return;
     }
+
+    const struct ct_gate *earlier = module->gates;
+
     ct_module_add_sites(module, first, end);
+    ct_layer_notices_add_wrapper(module->gates, earlier);
     ct_guard_end_without_jobs(&guard);
 }
 

@@ -16,6 +16,8 @@
  */
 #include "core/registry/optional.h"
 
+#include "core/registry/error.h"
+#include "core/registry/layer_notices.h"
 #include "core/registry/lock.h"
 #include "core/registry/module.h"
 
@@ -24,10 +26,8 @@
 #include <calltap/timetrace.h>
 
 #include <stdatomic.h>
-#include <stdio.h>
 
 enum {
-    NOTICE_SIZE = 256,
     ROOM_OF_A_MODULE = 64, /* as detail/optional.h makes it */
 };
 
@@ -39,7 +39,6 @@ _Static_assert(offsetof(struct calltap_abi_optional, module) == 3 * sizeof(void 
 _Static_assert(sizeof(struct calltap_segment_) == sizeof(Elf64_Phdr), "segments are of ELF64");
 
 /* For a core that is linked without the built-in tracers. */
-#pragma weak calltap_notice
 #pragma weak calltap_ticks
 #pragma weak calltap_ticks_to_ns
 
@@ -59,25 +58,13 @@ static const char *path_of(const void *address)
     return map != NULL && *map->l_name != '\0' ? map->l_name : "the program";
 }
 
-static void say(const char *text)
-{
-    if (calltap_notice != NULL)
-        calltap_notice(text);
-    else
-        calltap_warn("%s", text);
-}
-
 static void explain_other_copy(void)
 {
-    char text[NOTICE_SIZE];
-
     if (other_copy == NULL || !has_had_tracer || atomic_exchange(&has_explained, true))
         return;
-    snprintf(text, sizeof text,
-             "this process has a second copy of calltap, whose sites are not seen here; preload "
-             "one copy to share them. The other is %.130s",
-             path_of(other_copy));
-    say(text);
+    ct_notice("this process has a second copy of calltap, whose sites are not seen here; preload "
+              "one copy to share them. The other is %.130s",
+              path_of(other_copy));
 }
 
 void ct_optional_explain_copies(void)
@@ -94,21 +81,22 @@ static void meet(const struct calltap_abi_library *other)
 
 static void refuse_newer(const void *module, uint32_t version)
 {
-    char text[NOTICE_SIZE];
-
-    snprintf(text, sizeof text,
-             "the sites of %.130s are not traced: they need a newer calltap (handshake %u; this "
-             "one has %d)",
-             path_of(module), version, CALLTAP_HANDSHAKE_VERSION_);
-    say(text);
+    ct_notice("the sites of %.130s are not traced: they need a newer calltap (handshake %u; this "
+              "one has %d)",
+              path_of(module), version, CALLTAP_HANDSHAKE_VERSION_);
 }
 
 static void add_sites(struct calltap_abi_optional *optional)
 {
     __atomic_store_n(&optional->library, &library, __ATOMIC_RELEASE);
     for (const struct calltap_abi_batch *batch = optional->batches; batch != NULL;
-         batch = batch->next)
+         batch = batch->next) {
+        const struct ct_gate *earlier = optional->module.gates;
+
         ct_module_add_sites(&optional->module, batch->first, batch->end);
+        if (batch->flags & CALLTAP_BATCH_IS_LAYER_)
+            ct_layer_notices_add_layer(optional->module.gates, earlier);
+    }
 }
 
 /* Return whether its sites were added just now. Needs the registry lock. */

@@ -24,7 +24,8 @@ struct ct_gate {
     struct ct_gate *next_in_module;
     const struct calltap_provider *provider; /* to tell when listeners come and go, or NULL */
     void *provider_data;
-    bool is_wrappers;
+    bool is_wrappers; /* or of any other code from "calltap wrap" */
+    bool is_layers;   /* of a layer, which only its library's users pass */
 };
 
 struct calltap_site {

@@ -85,6 +85,7 @@
             LIST(CALLTAP_POINTER_FN_, CALLTAP_POINTER_VOID_FN_)};                        \
         static struct calltap_abi_batch batch;                                           \
                                                                                          \
+        batch.flags = CALLTAP_BATCH_IS_LAYER_;                                           \
         calltap_add_batch_(&batch, sites, sites + sizeof sites / sizeof *sites);         \
     }                                                                                    \
     CALLTAP_MODULE_HOOKS_(calltap_layer)

@@ -18,11 +18,15 @@
 
 CALLTAP_BEGIN_DECLS_
 
+/* They are entries in front of a library's bodies, which its own calls do not pass. */
+#define CALLTAP_BATCH_IS_LAYER_ 1U
+
 /* Some of a module's sites. */
 struct calltap_abi_batch {
     const struct calltap_abi_batch *next;
     const struct calltap_abi_site *const *first;
     const struct calltap_abi_site *const *end;
+    uint64_t flags; /* the library ignores those that it does not know */
 };
 
 struct calltap_abi_library;
