@@ -32,10 +32,30 @@ enum {
 };
 
 _Static_assert(sizeof(struct calltap_abi_optional) <= ROOM_OF_A_MODULE, "it needs a new version");
-_Static_assert(offsetof(struct calltap_abi_optional, module) == 3 * sizeof(void *) &&
-                   offsetof(struct calltap_abi_library, join) == 2 * sizeof(void *) &&
-                   offsetof(struct calltap_abi_library, ticks_to_ns) == 9 * sizeof(void *),
-               "modules that are built already have these offsets");
+
+/* No exported function has these types, so the ABI baseline does not guard them. */
+#define IS_AT_WORD(type, member, index)                                       \
+    _Static_assert(offsetof(struct type, member) == (index) * sizeof(void *), \
+                   "modules that are built already have this offset")
+
+IS_AT_WORD(calltap_abi_batch, next, 0);
+IS_AT_WORD(calltap_abi_batch, first, 1);
+IS_AT_WORD(calltap_abi_batch, end, 2);
+IS_AT_WORD(calltap_abi_batch, flags, 3);
+IS_AT_WORD(calltap_abi_optional, state, 0);
+IS_AT_WORD(calltap_abi_optional, library, 1);
+IS_AT_WORD(calltap_abi_optional, batches, 2);
+IS_AT_WORD(calltap_abi_optional, module, 3);
+IS_AT_WORD(calltap_abi_library, size, 0);
+IS_AT_WORD(calltap_abi_library, meet, 1);
+IS_AT_WORD(calltap_abi_library, join, 2);
+IS_AT_WORD(calltap_abi_library, part, 3);
+IS_AT_WORD(calltap_abi_library, enter, 4);
+IS_AT_WORD(calltap_abi_library, leave, 5);
+IS_AT_WORD(calltap_abi_library, unwind, 6);
+IS_AT_WORD(calltap_abi_library, emit, 7);
+IS_AT_WORD(calltap_abi_library, ticks, 8);
+IS_AT_WORD(calltap_abi_library, ticks_to_ns, 9);
 _Static_assert(sizeof(struct calltap_segment_) == sizeof(Elf64_Phdr), "segments are of ELF64");
 
 /* For a core that is linked without the built-in tracers. */
