@@ -45,6 +45,34 @@ static void emit_left_alone(GString *text, const struct job *job)
     g_string_append(text, is_first ? "" : " */\n");
 }
 
+const char *find_taken_tag(const struct job *job)
+{
+    char *tag = g_strconcat(job->domain, "_callbacks", NULL);
+
+    if (g_hash_table_contains(job->tags, tag))
+        return tag;
+    for_each_wrapped(function, job)
+    {
+        tag = g_strconcat(function->name, "_params", NULL);
+        if (g_hash_table_contains(job->tags, tag))
+            return tag;
+    }
+    return NULL;
+}
+
+/* They are for tracers. The layer itself does without them, whatever names its library has. */
+static void emit_optional_types(GString *text, const struct job *job, const char *prefix)
+{
+    const char *taken = find_taken_tag(job);
+
+    g_string_append_printf(text, "#ifndef %s_TRACE_C\n", prefix);
+    if (taken != NULL)
+        g_string_append_printf(text, "#error \"" NO_TYPED_CALLBACKS "\"\n", taken);
+    else
+        emit_types(text, job);
+    g_string_append(text, "#endif\n");
+}
+
 char *emit_layer_header(const struct job *job)
 {
     GString *text = g_string_new(BANNER);
@@ -68,7 +96,10 @@ char *emit_layer_header(const struct job *job)
             "#if !defined(%s_TRACE_C) && __has_include(<calltap/api.h>)\n"
             "#include <calltap/api.h>\n#else\n" COPY_BEGINS "%s" COPY_ENDS "#endif\n\n",
             prefix, embedded_headers);
-    emit_types(text, job);
+    if (job->is_optional)
+        emit_optional_types(text, job, prefix);
+    else
+        emit_types(text, job);
     g_string_append(text, "\n#endif\n");
     return g_string_free(text, FALSE);
 }

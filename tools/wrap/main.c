@@ -257,6 +257,8 @@ static void report(void)
     }
     printf("%s: %u functions of %s under %u symbols; %u left alone\n", job.domain, wrapped,
            g_path_get_basename(job.library.soname), symbols, left);
+    if (is_optional && find_taken_tag(&job) != NULL)
+        printf(NO_TYPED_CALLBACKS "\n", find_taken_tag(&job));
     if (is_optional)
         printf("Compile the library's sources with -include %s, and add %s\n",
                path_in(output, "_rename.h"), path_in(output, "_trace.c"));

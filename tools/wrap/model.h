@@ -87,6 +87,7 @@ struct job {
     GHashTable *functions_by_name;
     GHashTable *taken_names;   /* macros, typedefs and keywords */
     GHashTable *other_names;   /* macros, tags and members, which may be a function's too */
+    GHashTable *tags;          /* of structs, unions and enums */
     GPtrArray *constant_names; /* macros and enumerators, in the headers' order */
     GHashTable *constants;     /* the values, as text, of those that the recipe names */
 };
@@ -138,6 +139,11 @@ char *emit_version_script(const struct job *job);
 char *emit_layer_header(const struct job *job);
 char *emit_layer_definitions(const struct job *job);
 char *emit_renames(const struct job *job);
+
+/* A tag that the types for tracers need and the headers have, or NULL. */
+const char *find_taken_tag(const struct job *job);
+
+#define NO_TYPED_CALLBACKS "no typed callbacks: the library has a %s of its own"
 
 /* portable.c */
 char *find_header(const struct job *job, const char *header); /* NULL if it is the system's */

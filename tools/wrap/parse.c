@@ -235,13 +235,17 @@ static void add_function(struct job *job, CXCursor cursor)
     g_hash_table_insert(job->functions_by_name, symbol, function);
 }
 
-static enum CXChildVisitResult add_other_name(CXCursor cursor, CXCursor parent, CXClientData names)
+static enum CXChildVisitResult add_other_name(CXCursor cursor, CXCursor parent, CXClientData data)
 {
+    struct job *job = data;
+    bool is_tag = cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl ||
+                  cursor.kind == CXCursor_EnumDecl;
+
     (void)parent;
-    if (cursor.kind == CXCursor_MacroDefinition || cursor.kind == CXCursor_FieldDecl ||
-        cursor.kind == CXCursor_StructDecl || cursor.kind == CXCursor_UnionDecl ||
-        cursor.kind == CXCursor_EnumDecl)
-        g_hash_table_add(names, take(clang_getCursorSpelling(cursor)));
+    if (is_tag)
+        g_hash_table_add(job->tags, take(clang_getCursorSpelling(cursor)));
+    if (is_tag || cursor.kind == CXCursor_MacroDefinition || cursor.kind == CXCursor_FieldDecl)
+        g_hash_table_add(job->other_names, take(clang_getCursorSpelling(cursor)));
     return CXChildVisit_Recurse;
 }
 
@@ -296,7 +300,8 @@ bool parse_headers(struct job *job, GError **error)
         g_hash_table_add(job->taken_names, *word);
     clang_visitChildren(clang_getTranslationUnitCursor(unit), visit, job);
     job->other_names = g_hash_table_new(g_str_hash, g_str_equal);
-    clang_visitChildren(clang_getTranslationUnitCursor(unit), add_other_name, job->other_names);
+    job->tags = g_hash_table_new(g_str_hash, g_str_equal);
+    clang_visitChildren(clang_getTranslationUnitCursor(unit), add_other_name, job);
     for (unsigned i = 0; i < job->functions->len; i++) {
         struct function *function = job->functions->pdata[i];
 

@@ -54,14 +54,28 @@
             return traced(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));                     \
         return body(CALLTAP_LIST_(CALLTAP_AS_NAME_, ##__VA_ARGS__));                           \
     }
-#define CALLTAP_LAYER_FN_(type, name, ...)                                                         \
-    CALLTAP_LAYER_(type, name##_calltap_entry, name##_calltap_body, calltap_traced_##name,         \
-                   calltap_gate_##name, calltap_kind_##name, name##_params, calltap_params.result, \
-                   CALLTAP_KEEP_RESULT_, ##__VA_ARGS__)
+#define CALLTAP_LAYER_FN_(type, name, ...)                                                 \
+    CALLTAP_LAYER_(type, name##_calltap_entry, name##_calltap_body, calltap_traced_##name, \
+                   calltap_gate_##name, calltap_kind_##name, name##_calltap_params,        \
+                   calltap_params.result, CALLTAP_KEEP_RESULT_, ##__VA_ARGS__)
 #define CALLTAP_LAYER_VOID_FN_(name, ...)                                                  \
     CALLTAP_LAYER_(void, name##_calltap_entry, name##_calltap_body, calltap_traced_##name, \
-                   calltap_gate_##name, calltap_kind_##name, name##_params, ,              \
+                   calltap_gate_##name, calltap_kind_##name, name##_calltap_params, ,      \
                    CALLTAP_KEEP_NOTHING_, ##__VA_ARGS__)
+
+/* Under private tags, since the library may well have a "struct NAME_params" of its own. */
+#define CALLTAP_LAYER_TYPES_FN_(type, name, ...)                                                \
+    CALLTAP_PARAMS_(name##_calltap_params, type, result, ##__VA_ARGS__)                         \
+    CALLTAP_ARGS_(calltap_args_##name, name##_calltap_params,                                   \
+                  CALLTAP_ARG_(name##_calltap_params, type, result, #type, "result"),           \
+                  ##__VA_ARGS__)                                                                \
+    static const struct calltap_abi_function calltap_function_##name = CALLTAP_FUNCTION_ENTRY_( \
+        #type, #name, name##_calltap_params, calltap_args_##name, ##__VA_ARGS__);
+#define CALLTAP_LAYER_TYPES_VOID_FN_(name, ...)                                                  \
+    CALLTAP_PARAMS_(name##_calltap_params, char, calltap_no_result, ##__VA_ARGS__)               \
+    CALLTAP_ARGS_(calltap_args_##name, name##_calltap_params, CALLTAP_NO_RESULT_, ##__VA_ARGS__) \
+    static const struct calltap_abi_function calltap_function_##name = CALLTAP_FUNCTION_ENTRY_(  \
+        "void", #name, name##_calltap_params, calltap_args_##name, ##__VA_ARGS__);
 
 /* The entry's address by a local name, which the loader need not look up. */
 #define CALLTAP_LOCAL_VOID_FN_(name, ...) \
@@ -74,9 +88,9 @@
 
 /* An array and not a section, whose bounds GNU ld would put among the dynamic symbols. */
 #define CALLTAP_DEFINE_LAYER_(domain, LIST)                                              \
+    LIST(CALLTAP_LAYER_TYPES_FN_, CALLTAP_LAYER_TYPES_VOID_FN_)                          \
     LIST(CALLTAP_LAYER_FN_, CALLTAP_LAYER_VOID_FN_)                                      \
     LIST(CALLTAP_LOCAL_FN_, CALLTAP_LOCAL_VOID_FN_)                                      \
-    LIST(CALLTAP_DESCRIBE_FN_, CALLTAP_DESCRIBE_VOID_FN_)                                \
     __attribute__((constructor(CALLTAP_PRIORITY_))) static void calltap_add_layer_(void) \
     {                                                                                    \
         static const char calltap_domain[] = #domain;                                    \
