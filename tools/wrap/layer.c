@@ -128,6 +128,25 @@ static bool shares_name(const struct job *job, const struct function *function)
     return g_hash_table_contains(job->other_names, function->name);
 }
 
+/*
+ * A header that was read before this file is not read again, and declares no entry. With clang the
+ * entries would then build, but lack their export macro.
+ */
+static void emit_reading_check(GString *text, const struct job *job)
+{
+    for_each_wrapped(function, job)
+    {
+        if (shares_name(job, function))
+            continue;
+        g_string_append_printf(
+            text,
+            "typedef __typeof__(%s_calltap_entry) calltap_declared_; "
+            "/* Keep this file out of unity builds and precompiled headers. */\n",
+            function->name);
+        return;
+    }
+}
+
 static void emit_declarations(GString *text, const struct job *job)
 {
     g_string_append(text, "\n/* The header declares each entry, with its own export macro. */\n");
@@ -141,6 +160,7 @@ static void emit_declarations(GString *text, const struct job *job)
     }
     g_string_append_printf(text, "\n%s\n#pragma GCC system_header\n\n",
                            portable_include_lines(job));
+    emit_reading_check(text, job);
     for_each_wrapped(function, job)
     {
         const char *name = function->name;
