@@ -50,6 +50,12 @@ static struct block *free_blocks[LARGEST_POOLED / GRANULE + 1];
 static char *slab;
 static size_t slab_left;
 
+/*
+ * A program's LeakSanitizer does not search mapped pages unless it is told to. It would then report
+ * the state of each running plug-in, and the user data of each tracer, as leaked.
+ */
+void __lsan_register_root_region(const void *start, size_t size) __attribute__((weak));
+
 static struct block *carve(size_t size)
 {
     if (slab_left < size) {
@@ -57,6 +63,8 @@ static struct block *carve(size_t size)
 
         if (fresh == NULL)
             return NULL;
+        if (__lsan_register_root_region != NULL)
+            __lsan_register_root_region(fresh, SLAB_SIZE);
         slab = fresh;
         slab_left = SLAB_SIZE;
     }
