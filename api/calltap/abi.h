@@ -36,6 +36,11 @@ struct calltap_abi_function {
 
 #define CALLTAP_ABI_TYPE_BITS 4
 
+struct calltap_abi_location {
+    const char *file;
+    uint32_t line;
+};
+
 struct calltap_abi_site {
     uint16_t size;
     uint16_t kind;
@@ -50,6 +55,7 @@ struct calltap_abi_site {
     const struct calltap_abi_note *notes; /* NULL, or one for each of api->args */
     void (*address)(void);       /* of an API function, or NULL; absent if the size says so */
     const char *pretty_function; /* of C++, to name the site after; or NULL, or absent */
+    const struct calltap_abi_location *body; /* in place of file and line; or NULL, or absent */
 };
 
 /* One for each executable or shared object. */

@@ -57,10 +57,21 @@
                          CALLTAP_ABI_EPILOGUES)                                           \
     CALLTAP_END_QUIET_
 
+/**
+ * For the line above a body, in any file of the module that has the declarations:
+ *
+ *     CALLTAP_LOCATE(kv_put);
+ *     static int kv_put_impl(struct kv *db, const char *key)
+ *
+ * The site then has the body's file and line, and not those of CALLTAP_DEFINE_API.
+ */
+#define CALLTAP_LOCATE(name) CALLTAP_LOCATE_(calltap_location_##name, name##_params)
+
 /** For one source file. Defines the sites, and kv_put(), which calls your kv_put_impl(). */
 #define CALLTAP_DEFINE_API(domain, LIST)                                         \
     CALLTAP_QUIET_                                                               \
     LIST(CALLTAP_DEFINE_FN_, CALLTAP_DEFINE_VOID_FN_)                            \
+    LIST(CALLTAP_LOCATION_FN_, CALLTAP_LOCATION_VOID_FN_)                        \
     CALLTAP_DEFINE_SITES_(#domain, calltap_api_##domain, LIST, CALLTAP_SITE_FN_, \
                           CALLTAP_SITE_VOID_FN_)                                 \
     CALLTAP_END_QUIET_

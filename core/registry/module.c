@@ -13,6 +13,8 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
+#include <string.h>
+#include <sys/param.h>
 
 /* A description is as long as the headers of its module made it. */
 #define HAS_MEMBER(description, member) \
@@ -116,20 +118,31 @@ void ct_module_tell_if_program(void *module)
     hook();
 }
 
+/* In a shared library, gold gives a missing weak variable the load address. */
+static bool has_body(const struct calltap_abi_site *description)
+{
+    struct dl_find_object object;
+
+    return description->body != NULL && _dl_find_object(description->gate, &object) == 0 &&
+           (uintptr_t)description->body != object.dlfo_link_map->l_addr;
+}
+
 static int add_described_site(struct calltap_abi_module *module,
                               const struct calltap_abi_site *description)
 {
+    struct calltap_abi_site whole = {0};
     char name[LONGEST_QUALIFIED_NAME];
     calltap_site *site;
 
-    if (!HAS_MEMBER(description, pretty_function) || description->pretty_function == NULL ||
-        !ct_qualified_name(description->pretty_function, name, sizeof name))
-        return ct_module_add_site(module, description, &site);
-
-    struct calltap_abi_site renamed = *description;
-
-    renamed.function = name;
-    return ct_module_add_site(module, &renamed, &site);
+    memcpy(&whole, description, MIN(description->size, sizeof whole));
+    if (whole.pretty_function != NULL &&
+        ct_qualified_name(whole.pretty_function, name, sizeof name))
+        whole.function = name;
+    if (has_body(&whole)) {
+        whole.file = whole.body->file;
+        whole.line = whole.body->line;
+    }
+    return ct_module_add_site(module, &whole, &site);
 }
 
 void ct_module_add_sites(struct calltap_abi_module *module,

@@ -47,11 +47,13 @@ static struct pair *add(struct kv *db, const char *key)
     return pair;
 }
 
+CALLTAP_LOCATE(kv_version);
 static int kv_version_impl(void)
 {
     return 1;
 }
 
+CALLTAP_LOCATE(kv_open);
 static struct kv *kv_open_impl(void)
 {
     struct kv *db = calloc(1, sizeof *db);
@@ -61,6 +63,7 @@ static struct kv *kv_open_impl(void)
     return db;
 }
 
+CALLTAP_LOCATE(kv_put);
 static int kv_put_impl(struct kv *db, const char *key, const char *value)
 {
     char *copy = strdup(value);
@@ -78,6 +81,7 @@ static int kv_put_impl(struct kv *db, const char *key, const char *value)
     return pair != NULL ? 0 : -ENOMEM;
 }
 
+CALLTAP_LOCATE(kv_get);
 static int kv_get_impl(struct kv *db, const char *key, char *buffer, size_t size)
 {
     int status = -ENOENT;
@@ -92,6 +96,7 @@ static int kv_get_impl(struct kv *db, const char *key, char *buffer, size_t size
     return status;
 }
 
+CALLTAP_LOCATE(kv_close);
 static void kv_close_impl(struct kv *db)
 {
     while (db->pairs != NULL) {

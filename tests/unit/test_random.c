@@ -186,6 +186,7 @@ static void toggle_module(int module)
                                                      0,
                                                      NULL,
                                                      NULL,
+                                                     NULL,
                                                      NULL};
         const struct calltap_abi_site *list = &description;
 

@@ -136,7 +136,7 @@ TEST(late_site_with_another_signature_is_left_alone)
                                           "late.c",    "demo_add",
                                           &function,   0,
                                           NULL,        NULL,
-                                          NULL};
+                                          NULL,        NULL};
     const struct calltap_abi_site *list = &site;
     struct calltap_abi_module module = {0};
     calltap_tracer *tracer = make_tracer("t", "*", NULL, NULL);

@@ -58,7 +58,7 @@ CALLTAP_INLINE_ void calltap_close_scope_(struct calltap_handle *const *open)
 #define CALLTAP_DESCRIPTION_(kind, gate, name, function, types, pretty)                        \
     {                                                                                          \
         sizeof(struct calltap_abi_site), kind, __LINE__, gate, CALLTAP_DOMAIN, name, __FILE__, \
-            function, NULL, types, NULL, NULL, pretty                                          \
+            function, NULL, types, NULL, NULL, pretty, NULL                                    \
     }
 
 #ifdef __cplusplus

@@ -102,6 +102,9 @@
     }
 #define CALLTAP_DEFINE_VOID_FN_(name, ...) CALLTAP_DEFINE_FN_(void, name, ##__VA_ARGS__)
 #define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST, SITE_FN, SITE_VOID_FN)
+#define CALLTAP_LOCATION_FN_(type, name, ...)
+#define CALLTAP_LOCATION_VOID_FN_(name, ...)
+#define CALLTAP_LOCATE_(location, tag) struct tag
 
 #else
 
@@ -224,8 +227,25 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
         }                                                                                         \
     }
 
+/*
+ * No macro can learn the line of a list's entry or of a function, so a body has to tell its own.
+ * The variable is weak, which makes its address NULL for a body that does not.
+ */
+#define CALLTAP_LOCATION_(location)                                                          \
+    CALLTAP_BEGIN_DECLS_                                                                     \
+    extern const struct calltap_abi_location location CALLTAP_HIDDEN_ __attribute__((weak)); \
+    CALLTAP_END_DECLS_
+#define CALLTAP_LOCATION_FN_(type, name, ...) CALLTAP_LOCATION_(calltap_location_##name)
+#define CALLTAP_LOCATION_VOID_FN_(name, ...) CALLTAP_LOCATION_(calltap_location_##name)
+
+/* The size of the struct is asked only so that a misspelt name does not compile. */
+#define CALLTAP_LOCATE_(location, tag) \
+    CALLTAP_LOCATION_(location)        \
+    const struct calltap_abi_location location = {__FILE__, __LINE__ + 1 + 0 * sizeof(struct tag)}
+
 /* The list's macros are not given the domain, so the sites are made where it has a name. */
-#define CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address) \
+#define CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address, \
+                               body)                                                              \
     static const struct calltap_abi_site site = {sizeof(struct calltap_abi_site),                 \
                                                  kind,                                            \
                                                  line,                                            \
@@ -238,19 +258,21 @@ CALLTAP_INLINE_ void calltap_unwind_if_open_(struct calltap_handle *const *open)
                                                  0,                                               \
                                                  notes,                                           \
                                                  address,                                         \
-                                                 NULL};
+                                                 NULL,                                            \
+                                                 body};
 #define CALLTAP_API_SITE_(site, entry, name_text, gate, function, kind, notes, file, line,    \
-                          address)                                                            \
-    CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address) \
+                          address, body)                                                      \
+    CALLTAP_DESCRIBE_SITE_(site, name_text, gate, function, kind, notes, file, line, address, \
+                           body)                                                              \
     static const struct calltap_abi_site *entry CALLTAP_IN_SECTION_ = &site;
 #define CALLTAP_SITE_FN_(type, name, ...)                                                       \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name,    \
                       calltap_function_##name, CALLTAP_KIND_FUNCTION, NULL, __FILE__, __LINE__, \
-                      (void (*)(void))(name))
+                      (void (*)(void))(name), &calltap_location_##name)
 #define CALLTAP_SITE_VOID_FN_(name, ...)                                                        \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name,    \
                       calltap_function_##name, CALLTAP_KIND_FUNCTION, NULL, __FILE__, __LINE__, \
-                      (void (*)(void))(name))
+                      (void (*)(void))(name), &calltap_location_##name)
 
 #define CALLTAP_DEFINE_SITES_(domain_text, prefix, LIST, SITE_FN, SITE_VOID_FN) \
     LIST(CALLTAP_DESCRIBE_FN_, CALLTAP_DESCRIBE_VOID_FN_)                       \

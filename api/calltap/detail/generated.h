@@ -13,10 +13,11 @@
 
 #else
 
-#define CALLTAP_NOTED_SITE_(name, address)                                                     \
-    CALLTAP_DESCRIBE_SITE_(calltap_site_##name, #name, calltap_gate_##name,                    \
-                           calltap_function_##name, calltap_kind_##name, calltap_notes_##name, \
-                           calltap_file_##name, calltap_line_##name, (void (*)(void))(address))
+#define CALLTAP_NOTED_SITE_(name, address)                                                      \
+    CALLTAP_DESCRIBE_SITE_(calltap_site_##name, #name, calltap_gate_##name,                     \
+                           calltap_function_##name, calltap_kind_##name, calltap_notes_##name,  \
+                           calltap_file_##name, calltap_line_##name, (void (*)(void))(address), \
+                           NULL)
 
 /* CALLTAP_DEFINE_API, with those. */
 #define CALLTAP_NOTED_VOID_FN_(name, ...)                                            \

@@ -400,11 +400,11 @@ CALLTAP_INLINE_ void calltap_tsan_on_(void)
 #define CALLTAP_WRAPPED_SITE_FN_(type, name, ...)                                            \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
                       calltap_function_##name, calltap_kind_##name, calltap_notes_##name,    \
-                      calltap_file_##name, calltap_line_##name, NULL)
+                      calltap_file_##name, calltap_line_##name, NULL, NULL)
 #define CALLTAP_WRAPPED_SITE_VOID_FN_(name, ...)                                             \
     CALLTAP_API_SITE_(calltap_site_##name, calltap_entry_##name, #name, calltap_gate_##name, \
                       calltap_function_##name, calltap_kind_##name, calltap_notes_##name,    \
-                      calltap_file_##name, calltap_line_##name, NULL)
+                      calltap_file_##name, calltap_line_##name, NULL, NULL)
 
 /* CALLTAP_DEFINE_API without the exported functions, since a site may have several symbols. */
 #define CALLTAP_DEFINE_WRAPPED_API(domain, LIST)                                         \

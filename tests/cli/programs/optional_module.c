@@ -10,6 +10,7 @@ typedef int bool;
 
 CALLTAP_DECLARE_API(module, MODULE_API)
 
+CALLTAP_LOCATE(work);
 static bool work_impl(int amount)
 {
     CALLTAP_SCOPE("inside");
