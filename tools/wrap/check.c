@@ -35,6 +35,12 @@ static const char *first_missing(GStrv lines, GStrv others)
     return NULL;
 }
 
+/* A line of emit_description(), which means nothing to a maintainer. */
+static bool is_location(const char *line)
+{
+    return line != NULL && strstr(line, ", calltap_line_") != NULL;
+}
+
 bool check_file(const char *path, const char *text, GError **error)
 {
     char *present;
@@ -50,12 +56,15 @@ bool check_file(const char *path, const char *text, GError **error)
 
     const char *added = first_missing(new, old);
     const char *removed = first_missing(old, new);
+    g_autofree char *cause = NULL;
 
-    g_set_error(error, WRAP_ERROR, 0,
-                "%s is out of date%s%.200s; run the same command without --check", path,
-                added != NULL     ? ": it lacks "
-                : removed != NULL ? ": it still has "
-                                  : "",
-                added ?: removed ?: "");
+    if (is_location(added))
+        cause = g_strdup(": the header's functions have moved to other lines");
+    else if (added != NULL)
+        cause = g_strdup_printf(": it lacks %.200s", added);
+    else if (removed != NULL)
+        cause = g_strdup_printf(": it still has %.200s", removed);
+    g_set_error(error, WRAP_ERROR, 0, "%s is out of date%s; run the same command without --check",
+                path, cause ?: "");
     return false;
 }
