@@ -128,22 +128,24 @@ static bool shares_name(const struct job *job, const struct function *function)
     return g_hash_table_contains(job->other_names, function->name);
 }
 
-/*
- * A header that was read before this file is not read again, and declares no entry. With clang the
- * entries would then build, but lack their export macro.
- */
-static void emit_reading_check(GString *text, const struct job *job)
+/* With clang, an entry that the header has not declared would build, but lack its export macro. */
+static void emit_declaration_checks(GString *text, const struct job *job)
 {
+    g_string_append(
+        text,
+        "/*\n"
+        " * Undeclared entries: this file must be the first to read the header, so keep it out of\n"
+        " * unity builds and precompiled headers. If the header needs macros from a config.h, as "
+        "the\n"
+        " * other sources include it, compile this file with -include config.h.\n"
+        " */\n");
     for_each_wrapped(function, job)
     {
-        if (shares_name(job, function))
-            continue;
-        g_string_append_printf(
-            text,
-            "typedef __typeof__(%s_calltap_entry) calltap_declared_; "
-            "/* Keep this file out of unity builds and precompiled headers. */\n",
-            function->name);
-        return;
+        if (!shares_name(job, function))
+            g_string_append_printf(text,
+                                   "typedef __typeof__(%s_calltap_entry) calltap_type_%s; "
+                                   "/* Undeclared? See the note above. */\n",
+                                   function->name, function->name);
     }
 }
 
@@ -160,7 +162,7 @@ static void emit_declarations(GString *text, const struct job *job)
     }
     g_string_append_printf(text, "\n%s\n#pragma GCC system_header\n\n",
                            portable_include_lines(job));
-    emit_reading_check(text, job);
+    emit_declaration_checks(text, job);
     for_each_wrapped(function, job)
     {
         const char *name = function->name;
