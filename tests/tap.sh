@@ -81,7 +81,7 @@ test_count=0
 
 # run_test NAME COMMAND..., unless $ONLY_TEST is set to words that NAME lacks
 run_test() {
-    local name=$1 scratch status
+    local name=$1 scratch status start=$SECONDS
     shift
     [[ $name == *"${ONLY_TEST:-}"* ]] || return 0
     scratch=$(mktemp -d)
@@ -104,6 +104,7 @@ run_test() {
         echo "not ok $test_count - $name"
         sed 's/^/# /' "$scratch/log"
     fi
+    ((SECONDS - start < 4)) || echo "# $name took $((SECONDS - start)) s"
     chmod -R u+rwX "$scratch"
     rm -rf "$scratch"
 }

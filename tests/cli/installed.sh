@@ -22,6 +22,13 @@ build_kv() {
     build libkv.so "$SOURCE_DIR/samples/kv/kv.c" -shared -fPIC
 }
 
+# calltap wrap, for a header whose hundreds of functions would take the optimiser most of a minute.
+wrap_unoptimised() {
+    printf '%s\n' '#!/bin/sh' 'exec cc "$@" -O0' >quick-cc
+    chmod +x quick-cc
+    CC=$PWD/quick-cc calltap wrap "$@"
+}
+
 # satisfies FILE JQ-CONDITION: it has at least one result, and all are true. Here "all" is false for
 # no elements. The file is read by "input", because jq -e of version 1.6 passes an empty one.
 satisfies() {
