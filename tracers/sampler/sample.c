@@ -11,6 +11,7 @@
 enum {
     SAMPLES_BETWEEN_NAMES = 32,
     REST_PER_WORK = 10, /* so that deep stacks at a high rate cannot stall a thread */
+    FIRST_WORK_TICKS = 4096,
 };
 
 struct interruption {
@@ -130,13 +131,13 @@ static void sample_time(struct ct_sampler *sampler, struct ct_target *target,
         return;
     record(sampler, target, context, &(struct weight){.ns = target->owed_ns});
 
-    /* The shorter of two, since one may have been slow for being descheduled or growing the file.
+    /* The rest grows by steps, since a few samples are slow for page faults or being descheduled.
      */
     uint64_t work = ct_clock_ticks() - start;
+    uint64_t believed = 2 * target->last_work + FIRST_WORK_TICKS;
 
-    target->rest_until =
-        start + (work < target->last_work ? work : target->last_work) * REST_PER_WORK;
-    target->last_work = work;
+    target->last_work = work < believed ? work : believed;
+    target->rest_until = start + target->last_work * REST_PER_WORK;
 
     /* A first tick is also weighed for the time after the last, which an event would see again. */
     target->owed_ns = ct_event_start(sampler, target) ? -(int64_t)sampler->tick_ns / 2 : 0;
