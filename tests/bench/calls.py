@@ -4,13 +4,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from harness import Case, Plan, Target, Word, excess, expect_count, lacking, ratio, report_of
+from harness import Case, Plan, Target, Word, excess, expect_count, in_turns, lacking, ratio, report_of
 from peers import in_lttng, in_ucx, in_uftrace
 from workers import Workers, run_loop
 
-CHEAP = 5_000_000
-TIMED = 500_000
-SLOW = 100_000
+CHEAP = 1_000_000
+TIMED = 150_000
+SLOW = 50_000
 
 
 def calls_in_calltap(folder: Path, has_totals: bool) -> int:
@@ -53,6 +53,11 @@ class Calls:
         with ThreadPoolExecutor() as pool:
             return max(pool.map(lambda name: self.record(scratch / name, "scope", "accum,log"), "ab"))
 
+    def slow_share(self, scratch: Path) -> float:
+        self.record(scratch, "scope", "accum,log")
+        overhead = report_of(scratch)["overhead"]
+        return 1e6 * int(overhead["slow_events"]) / (2 * int(overhead["calls"]))
+
     def streamed(self, scratch: Path) -> float:
         return self.record(scratch, "plain_call", "stream", "-w", self.workers.wrapper)
 
@@ -79,6 +84,7 @@ def plan_idle(calls: Calls, plain: Case) -> Plan:
         layered := Case("Call through an optional layer, with calltap absent",
                         lambda _: run_loop(calls.workers.with_layer, "plain_call", str(CHEAP))[0]),
     ]
+    in_turns(*cases)
     return cases, [
         Target("Added by an idle scope", [scope, empty], excess, 0.5, "ns"),
         Target("The same, while other sites are traced", [beside, empty], excess, 0.5, "ns"),
@@ -98,8 +104,10 @@ def plan_dispatch(calls: Calls, plain: Case) -> Plan:
         few := calls.toggle(10_000),
         many := calls.toggle(100_000),
     ]
+    in_turns(bare, traced, toggled)
     return cases, [
         Target("One empty tracer, to a plain call", [traced, plain], ratio, 3),
+        Target("One empty tracer, to that bare layer", [traced, bare], ratio, 1.1),
         Target("The floor of such a layer, to a plain call", [bare, plain], ratio, None),
         Target("With toggles elsewhere, to without", [toggled, traced], ratio, 1.05),
         Target("Enable and disable on 10,000 sites", [few], float, 10, "ms"),
@@ -112,6 +120,9 @@ def plan_profiler(calls: Calls) -> Plan:
     cases = [
         clock := calls.loop("Two clock reads", "two_clock_reads", TIMED),
         *log, *accum, *both,
+        thinned := Case("Scope in `accum` mode with `--time-every 32`",
+                        lambda scratch: calls.record(scratch, "scope", "accum", "--time-every", "32")),
+        slow := Case("Scope in `accum,log` mode: events on a slow path", calls.slow_share, "in a million"),
         pair := calls.profiled("Scope in `accum,log` mode, on two threads at once",
                                "scope_two_threads", "accum,log", threads=2),
         apart := Case("Scope in `accum,log` mode, in two processes at once", calls.in_two_processes),
@@ -124,17 +135,21 @@ def plan_profiler(calls: Calls) -> Plan:
                       missing=lacking("liblttng-ust-dev:lttng-ust.pc", "lttng-tools:lttng",
                                       "babeltrace2:babeltrace2")),
     ]
+    in_turns(clock, *log, *accum, *both, thinned, pair, statement)
+    in_turns(stream, uftrace, lttng)
     return cases, [
+        Target("`accum` with `--time-every 32`, to UCX's `accum`", [thinned, accum[1]], ratio, 0.5),
+        Target("Events on a slow path", [slow], float, 100, "in a million"),
         Target("`log`, to UCX's", log, ratio, 1),
-        Target("`accum`, to UCX's", accum, ratio, 1.25),
-        Target("`accum,log`, to UCX's", both, ratio, 1.35),
+        Target("`accum`, to UCX's", accum, ratio, 1.1),
+        Target("`accum,log`, to UCX's", both, ratio, 1.2),
         Target("Two threads' rate, to one's", [both[0], pair], lambda one, two: 2 * ratio(one, two), 1.9,
                is_floor=True),
         Target("The same for two processes, which share nothing", [both[0], apart],
                lambda one, two: 2 * ratio(one, two), None),
         Target("`CALLTAP_LOG`, to one clock read", [statement, clock],
                lambda measured, two_reads: 2 * ratio(measured, two_reads), 1.25),
-        Target("uftrace, to a wrapped call in `stream`", [uftrace, stream], ratio, 4, is_floor=True),
+        Target("uftrace, to a wrapped call in `stream`", [uftrace, stream], ratio, 6, is_floor=True),
         Target("LTTng, to the same", [lttng, stream], ratio, 6, is_floor=True),
     ]
 

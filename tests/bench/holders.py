@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import Case, Plan, Target, Word, excess, expect_count, lacking, ratio, report_of, run, timed
+from harness import Case, Plan, Target, Word, excess, expect_count, in_turns, lacking, ratio, report_of, run, timed
 from probes import Probes
 from workers import Workers, run_loop
 
@@ -11,7 +11,7 @@ PAIRS = 200_000
 HEAPTRACKED = 50_000
 
 QUERIES = """create table t(a, b);
-with recursive c(x) as (select 1 union all select x + 1 from c where x < 200000)
+with recursive c(x) as (select 1 union all select x + 1 from c where x < {rows})
     insert into t select x, printf('%d-%d', x, x * x) from c;
 create index i on t(b);
 select count(*), sum(length(b)) from t where b like '1%';
@@ -58,8 +58,8 @@ class Holders:
         return float(cost)
 
 
-def sqlite3(scratch: Path, *launcher: Word) -> float:
-    (scratch / "queries").write_text(QUERIES)
+def sqlite3(scratch: Path, *launcher: Word, rows: int = 200_000) -> float:
+    (scratch / "queries").write_text(QUERIES.format(rows=rows))
     return timed("sh", "-c", '"$@" 2>&1', "-", *launcher, "sqlite3", ":memory:", f".read {scratch / 'queries'}")
 
 
@@ -86,11 +86,13 @@ def plan(workers: Workers) -> Plan:
         locks := Case("Locks: that pair under `--locks`", lambda scratch: holders.locks(scratch, 1)),
         locks_2 := Case("Locks: the same on each of two threads", lambda scratch: holders.locks(scratch, 2)),
     ]
+    for case in in_turns(pair, heap, heap_2, sampled) + in_turns(lock, locks, locks_2):
+        case.is_pinned = False
     return cases, [
         Target("What heaptrack adds to `malloc` and `free`, to `--heap`", [theirs, heap, pair], added, 3, is_floor=True),
         Target("What heaptrack adds to sqlite3, to `--heap`", [whole_theirs, whole, alone], added, None),
         Target("Added to `malloc` and `free` by `--heap-sample 512K`", [sampled, pair], excess, 15, "ns"),
         Target("Added to a lock and unlock by `--locks`", [locks, lock], excess, 40, "ns"),
-        Target("Two threads' rate under `--heap`, to one's", [heap, heap_2], lambda one, two: 2 * one / two, 1.8, is_floor=True),
-        Target("Two threads' rate under `--locks`, to one's", [locks, locks_2], lambda one, two: 2 * one / two, 1.8, is_floor=True),
+        Target("Two threads' rate under `--heap`, to one's", [heap, heap_2], lambda one, two: 2 * ratio(one, two), 1.8, is_floor=True),
+        Target("Two threads' rate under `--locks`, to one's", [locks, locks_2], lambda one, two: 2 * ratio(one, two), 1.8, is_floor=True),
     ]

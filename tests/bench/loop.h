@@ -2,13 +2,15 @@
 #ifndef BENCH_LOOP_H
 #define BENCH_LOOP_H
 
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 enum {
-    BATCHES = 9
+    BATCHES = 9,
+    PACED_PARTS = 5, /* of such a batch */
 };
 
 /* Keeps the compiler from merging, hoisting or removing the iterations. */
@@ -43,10 +45,33 @@ static inline int compare_doubles(const void *left, const void *right)
            (*(const double *)left < *(const double *)right);
 }
 
+/* Each batch when the benchmark sends a byte, so that the batches of several workers take turns. */
+static inline void run_paced(const struct loop *loop, long count)
+{
+    puts("ready");
+    while (fflush(stdout) == 0 && getchar() != EOF) {
+        double start = now_ns();
+
+        loop->run(count);
+        printf("%f\n", (now_ns() - start) / (double)count);
+    }
+}
+
+/* After the loop has started its threads, which stay free. */
+static inline void pin_to(const char *cpu)
+{
+    cpu_set_t cpus;
+
+    CPU_ZERO(&cpus);
+    CPU_SET(strtoul(cpu, NULL, 10), &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 /* Print the nanoseconds for one iteration in the median batch, and the iterations in all. */
 static inline int time_loop(const struct loop *loops, int argc, char **argv)
 {
     long count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
+    const char *cpu = getenv("BENCH_CPU");
     double batches[BATCHES];
 
     while (count > 0 && loops->name != NULL && strcmp(loops->name, argv[1]) != 0)
@@ -57,6 +82,12 @@ static inline int time_loop(const struct loop *loops, int argc, char **argv)
     }
     if (loops->prepare != NULL)
         loops->prepare();
+    if (cpu != NULL)
+        pin_to(cpu);
+    if (getenv("BENCH_PACED") != NULL) {
+        run_paced(loops, count / PACED_PARTS);
+        return 0;
+    }
     for (int i = 0; i < BATCHES; i++) {
         double start = now_ns();
 

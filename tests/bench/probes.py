@@ -6,14 +6,15 @@ import subprocess
 from functools import cached_property
 from pathlib import Path
 
-from harness import (SOURCES, Case, Plan, Target, Word, calls_in_uftrace, excess, expect_count, lacking, ratio,
+from harness import (Case, Plan, Target, Word, calls_in_uftrace, excess, expect_count, in_turns, lacking, ratio,
                      report_of, run, timed)
+from pacing import BATCHES
 from peers import uftrace_record
-from workers import BATCHES, Workers, run_loop
+from workers import Workers, run_loop
 
-CHEAP = 5_000_000
-TIMED = 500_000
-SLOW = 100_000
+CHEAP = 1_000_000
+TIMED = 100_000
+SLOW = 30_000
 TRAPPED = 2_000
 MANY_FUNCTIONS = 10_000
 MAIN = """int system(const char *command);
@@ -25,12 +26,9 @@ class Probes:
     def __init__(self, workers: Workers) -> None:
         self.workers = workers
 
-    @cached_property
+    @property
     def worker(self) -> Path:
-        path = self.workers.folder / "probed_worker"
-        run("cc", "-O2", "-g", SOURCES / "probed_worker.c", "-o", path, self.workers.libraries[0],
-            f"-Wl,-rpath,{self.workers.folder}")
-        return path
+        return self.workers.probed
 
     @cached_property
     def many(self) -> Path:
@@ -111,6 +109,7 @@ def plan(workers: Workers) -> Plan:
                                                   probes.many), "ms", missing=no_uftrace),
         memory := Case("Start with 10,000 probes: memory", probes.peak_mb, "MB"),
     ]
+    in_turns(plain, idle, probed, patched, imported, hooked)
     return cases, [
         Target("`uftrace -P`, to a probed call", [patched, probed], ratio, 3, is_floor=True),
         Target("bpftrace, to a probed call", [trapped, probed], ratio, 100, is_floor=True),

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from harness import (Case, Plan, Target, Word, calls_in_uftrace, excess, expect_count, lacking, ratio,
+from harness import (Case, Plan, Target, Word, calls_in_uftrace, expect_count, lacking, ratio,
                      report_of, run, timed)
 from peers import uftrace_record
 from workers import Workers
 
 STATEMENTS = 100_000
 STARTS = 15
+CHILDREN = 10
 
 
 @dataclass
@@ -68,15 +69,21 @@ def plan_program(workers: Workers, program: Program) -> Plan:
 
 
 def plan_start(_: Workers) -> Plan:
-    def start(*tool: Word) -> float:
-        return statistics.median(timed(*tool, "sh", "-c", "exit") for _ in range(STARTS))
+    def added_to(script: str, scratch: Path) -> float:
+        command = ["sh", "-c", script]
+        return statistics.median(timed("calltap", "record", "-o", scratch, "-w", "zlib", "--", *command) - timed(*command)
+                                 for _ in range(STARTS))
+
+    def added_to_child(scratch: Path) -> float:
+        return (added_to("/bin/true; " * CHILDREN + "exit", scratch) - added_to("exit", scratch)) / CHILDREN
 
     cases = [
-        plain := Case("Start of a program, untraced", lambda _: start(), "ms"),
-        own := Case("Start of a program under `record -w zlib`",
-                    lambda scratch: start("calltap", "record", "-o", scratch, "-w", "zlib", "--"), "ms"),
+        Case("Start of a program, untraced", lambda _: timed("sh", "-c", "exit"), "ms"),
+        own := Case("Start: added by `record -w zlib`", lambda scratch: added_to("exit", scratch), "ms"),
+        child := Case("Start: added to each child", added_to_child, "ms"),
     ]
-    return cases, [Target("Added to start-up by `record`", [own, plain], excess, 5, "ms")]
+    return cases, [Target("Added to start-up by `record`", [own], float, 2, "ms"),
+                   Target("Added to each child that it starts", [child], float, 1, "ms")]
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from harness import Case, Plan, Target, Word, excess, expect_count, lacking, ratio, report_of
+from harness import Case, Plan, Target, Word, excess, expect_count, in_turns, lacking, ratio, report_of
 from probes import CHEAP, TIMED, Probes, bpftrace_lack
 from workers import Workers, run_loop
 
@@ -62,6 +62,9 @@ def plan(workers: Workers) -> Plan:
         stacks := Case("`malloc` and `free` 13 calls deep, with `--stacks malloc`",
                        lambda scratch: ask.allocations(scratch, "--stacks", "malloc")),
     ]
+    in_turns(read, io)
+    in_turns(empty, where, accum, group)
+    in_turns(paths, stacks)
     return cases, [
         Target("What `strace -fy` adds to a small read, to `--io`", [strace, io, read],
                lambda theirs, ours, plain: ratio(excess(theirs, plain), excess(ours, plain)), 30, is_floor=True),

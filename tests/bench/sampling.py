@@ -73,7 +73,7 @@ def plan(workers: Workers) -> Plan:
         def measure(scratch: Path) -> float:
             output, samples = sampler(workers.steady, scratch)
             percent, seconds = map(float, output.split())
-            rates.samples.append(samples / seconds)
+            rates.rounds.append([samples / seconds])
             return percent
 
         return [Case(f"Steady work, {label}", measure, "%", missing), rates]

@@ -89,6 +89,18 @@ static void make_100000_sites(void)
     make_sites(100000);
 }
 
+static void call_each_site(long count)
+{
+    struct calltap_handle handle;
+
+    for (const calltap_site *site = NULL; (site = calltap_site_next(site)) != NULL;) {
+        for (long i = 0; i < count && strcmp(calltap_site_domain(site), "many") == 0; i++) {
+            check(calltap_begin(site, &handle));
+            calltap_end(&handle);
+        }
+    }
+}
+
 static void trace_other_sites(void)
 {
     make_sites(100);
@@ -125,6 +137,26 @@ LOOP(api_call, subject_traced((int)i))
 LOOP(scope, CALLTAP_SCOPE("scope"))
 LOOP(log_statement, CALLTAP_LOG("%ld %ld %ld %ld", i, i + 1, i + 2, i + 3))
 LOOP(two_clock_reads, read_counter(); read_counter())
+
+/* A chain of multiplications, which takes about as long as tracing it. */
+static __attribute__((noinline)) uint64_t tiny_work(uint64_t value)
+{
+    CALLTAP_SCOPE("child");
+    for (int i = 0; i < 32; i++)
+        value = value * value + 1;
+    return value;
+}
+
+static void parent(long count)
+{
+    static volatile uint64_t result;
+    uint64_t value = result;
+
+    CALLTAP_SCOPE("parent");
+    for (long i = 0; i < count; i++)
+        value = tiny_work(value);
+    result = value;
+}
 
 static pthread_barrier_t together;
 static long shared_count;
@@ -169,6 +201,8 @@ int main(int argc, char **argv)
         {"api_call_toggling", api_call, trace_and_toggle},
         {"log_statement", log_statement, NULL},
         {"two_clock_reads", two_clock_reads, NULL},
+        {"parent", parent, NULL},
+        {"many_sites", call_each_site, make_100000_sites},
         {"toggle_10000", toggle, make_10000_sites},
         {"toggle_100000", toggle, make_100000_sites},
         {NULL, NULL, NULL},

@@ -4,12 +4,12 @@ from functools import cached_property
 from pathlib import Path
 
 from harness import SOURCES, Word, build, run
-
-BATCHES = 9
-
+from pacing import place, run_paced
 
 def run_loop(*command: Word, env: dict[str, str] | None = None) -> tuple[float, int]:
     """The nanoseconds for one iteration, and how many there were."""
+    if place.member is not None:
+        return run_paced(command, env or {})
     nanoseconds, iterations = run(*command, env=env).split()
     return float(nanoseconds), int(iterations)
 
@@ -17,6 +17,17 @@ def run_loop(*command: Word, env: dict[str, str] | None = None) -> tuple[float, 
 class Workers:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+
+    def build_shared(self) -> None:
+        """Those that the threads of a group would otherwise build at once."""
+        _ = self.own, self.probed, self.wrapper, self.without_layer
+
+    @cached_property
+    def probed(self) -> Path:
+        path = self.folder / "probed_worker"
+        run("cc", "-O2", "-g", "-D_GNU_SOURCE", SOURCES / "probed_worker.c", "-o", path, self.libraries[0],
+            f"-Wl,-rpath,{self.folder}")
+        return path
 
     def make(self, name: str, package: str, *flags: Word) -> Path:
         return build(self.folder / name, f"{name}.c", package, *flags)
