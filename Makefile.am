@@ -11,7 +11,7 @@ CLEANFILES =
 
 # For code that runs once for each event. Vectorising pairs of fields only adds instructions, and a
 # vector load stalls on the two stores before it.
-SPEED_FLAGS = -fno-tree-slp-vectorize $(LTO_FLAGS)
+SPEED_FLAGS = -fno-tree-slp-vectorize $(BRANCH_FLAGS) $(LTO_FLAGS)
 
 # The library
 
@@ -49,6 +49,7 @@ detail_HEADERS = \
 	api/calltap/detail/generated.h \
 	api/calltap/detail/handshake.h \
 	api/calltap/detail/layer.h \
+	api/calltap/detail/profiler.h \
 	api/calltap/detail/lookup.h \
 	api/calltap/detail/module.h \
 	api/calltap/detail/optional.h \

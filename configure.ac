@@ -136,6 +136,16 @@ AS_IF([test "$with_sanitizer" = no], [
 ])
 AC_SUBST([LTO_FLAGS])
 
+dnl Intel's Skylake family decodes a jump anew each time if it crosses a 32-byte boundary. A traced
+dnl call has some thirty jumps, and takes a tenth longer for it. The first form is gcc's.
+ct_saved_cflags=$CFLAGS
+for ct_flag in -Wa,-mbranches-within-32B-boundaries -mbranches-within-32B-boundaries; do
+    CFLAGS="$ct_saved_cflags -Werror $ct_flag"
+    AS_IF([test -z "$BRANCH_FLAGS"], [AC_LINK_IFELSE([AC_LANG_PROGRAM], [BRANCH_FLAGS=$ct_flag])])
+done
+CFLAGS=$ct_saved_cflags
+AC_SUBST([BRANCH_FLAGS])
+
 dnl Programs that are built against a private prefix then run with no variables set.
 AS_IF([test "$prefix" != /usr], [PC_RPATH='-Wl,-rpath,${libdir}'])
 AC_SUBST([PC_RPATH])

@@ -1,10 +1,10 @@
 /*
  * Decoding events and their values, from memory that may be damaged.
  *
- * An event is one word: its time since the base, its site and its type. A payload may follow, and
- * says its own length. Meta words set the base, the writer or the next end's begin, and say their
- * length too, so a kind from a later version is skipped. Values carry no types; the caller has
- * those from the site's record.
+ * An event is one word: its time since the base, its site and its type; or half of one, with its
+ * time since the last. A payload may follow, and says its own length. Meta words set the base, the
+ * writer or the next end's begin, and say their length too, so a kind from a later version is
+ * skipped. Values carry no types; the caller has those from the site's record.
  *
  * Every length is compared with the words that are left before it is used. At the first thing that
  * is not whole or makes no sense, the decoder stops and stays there, so the caller can tell damage
@@ -30,7 +30,10 @@ uint64_t ct_segment_events_offset(const struct ct_segment *segment)
 
 void ct_decoder_start(struct ct_decoder *decoder, const struct ct_segment *segment)
 {
-    *decoder = (struct ct_decoder){.base_ticks = segment->base_ticks, .writer = segment->writer};
+    *decoder = (struct ct_decoder){.base_ticks = segment->base_ticks,
+                                   .last_ticks = segment->base_ticks,
+                                   .has_short_events = segment->flags & CT_SEGMENT_HAS_SHORT_EVENTS,
+                                   .writer = segment->writer};
 }
 
 static size_t words_left(const struct ct_words *words)
@@ -69,12 +72,33 @@ static bool take_payload(struct ct_words *words, struct ct_event *event)
     return true;
 }
 
+static bool take_short(struct ct_decoder *decoder, uint32_t half, struct ct_event *event)
+{
+    decoder->last_ticks += half >> CT_SHORT_TIME_SHIFT;
+    event->type = half & CT_SHORT_IS_END ? CT_EVENT_END : CT_EVENT_BEGIN;
+    event->site_id = ct_short_site_id(half);
+    event->ticks = decoder->last_ticks;
+    event->began_at = 0;
+    event->has_payload = false;
+    return true;
+}
+
 bool ct_decoder_next(struct ct_decoder *decoder, struct ct_event *event)
 {
+    uint32_t half = decoder->second_half;
+
+    decoder->second_half = 0;
+    if (half != 0)
+        return take_short(decoder, half, event);
     while (words_left(&decoder->words) > 0) {
         uint64_t word = *decoder->words.at;
         unsigned type = word % (1 << CT_TYPE_BITS);
 
+        if (ct_word_is_short(word) && decoder->has_short_events) {
+            decoder->second_half = word >> 32;
+            decoder->words.at++;
+            return take_short(decoder, (uint32_t)word, event);
+        }
         event->site_id = (word >> CT_TYPE_BITS) % (1 << CT_SITE_BITS);
         if (type == CT_EVENT_META) {
             const uint64_t *data = decoder->words.at + 1;
@@ -93,7 +117,7 @@ bool ct_decoder_next(struct ct_decoder *decoder, struct ct_event *event)
         if (type == 0 || (event->has_payload && !take_payload(&decoder->words, event)))
             return false;
         event->type = type & ~CT_EVENT_HAS_PAYLOAD;
-        event->ticks = decoder->base_ticks + (word >> CT_TIME_SHIFT);
+        event->ticks = decoder->last_ticks = decoder->base_ticks + (word >> CT_TIME_SHIFT);
         event->began_at = decoder->began_at;
         decoder->began_at = 0;
         decoder->words.at++;

@@ -2,7 +2,7 @@
 #ifndef CT_DECODE_H
 #define CT_DECODE_H
 
-#include "format/layout.h"
+#include "format/events.h"
 
 #include <calltap/site.h>
 
@@ -14,6 +14,9 @@ struct ct_words {
 struct ct_decoder {
     struct ct_words words;
     uint64_t base_ticks;
+    uint64_t last_ticks;
+    uint32_t second_half; /* of the word before those, until it is taken */
+    bool has_short_events;
     uint64_t began_at;
     uint64_t lost; /* events that were said to be missing, until the reader clears this */
     struct ct_writer writer;

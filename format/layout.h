@@ -3,6 +3,7 @@
 #define CT_LAYOUT_H
 
 #include "base/metric.h"
+#include "format/cost.h"
 
 #include <elf.h>
 #include <errno.h>
@@ -187,9 +188,12 @@ struct ct_trace_header {
     uint32_t killed_count;
     struct ct_killed_child killed[CT_MAX_KILLED]; /* the latest of those that it has waited for */
     uint64_t unevaluated_calls; /* for which the condition or the summand was unknown */
-    uint64_t reserved_2[2];
+    struct ct_cost costs[CT_COST_CLASSES];
+    uint32_t time_every; /* or 0 */
+    uint32_t pace; /* of the machine when the costs were measured; 0 if they are only those of the
+                      clock */
     char filter[CT_MAX_TEXT]; /* these three are cut to fit, and then end in "..." */
-    char stacks[256];
+    char stacks[240];
     char wrappers[256];
     struct ct_notice notices[CT_MAX_NOTICES];
 };
@@ -235,6 +239,7 @@ enum ct_record_kind {
     CT_RECORD_LOCKER,
     CT_RECORD_NAME, /* from here on, see samples.h */
     CT_RECORD_SAMPLE_TIMES,
+    CT_RECORD_THINNING,
 };
 
 struct ct_record {
@@ -254,6 +259,9 @@ struct ct_thread_record {
     uint64_t unrecorded_events;
     uint64_t newest_segment;  /* its offset, for the writing process alone */
     uint64_t trailing_events; /* of the unrecorded ones, those after the last that was recorded */
+    uint64_t slow_events;     /* that the recorder's fast path could not take */
+    uint64_t pace_sum;        /* see tracers/recorder/cost.c */
+    uint64_t pace_count;
 };
 
 struct ct_anchor_record {
@@ -266,6 +274,11 @@ struct ct_site_arg {
     uint32_t size;
 };
 
+enum ct_site_flag {
+    CT_SITE_HAS_RESULT = 1,
+    CT_SITE_IS_PROVIDED = 2,
+};
+
 /*
  * Then come a struct ct_site_arg for each argument and for the result, if there is one; then the
  * domain, name, file and function; then a name and a type name for each ct_site_arg; then, if the
@@ -276,7 +289,7 @@ struct ct_site_record {
     uint32_t line;
     uint16_t kind;
     uint8_t arg_count;
-    uint8_t has_result;
+    uint8_t flags;
 };
 
 /* What is known of calls besides their times. */
@@ -303,6 +316,22 @@ struct ct_totals_record {
     uint64_t counted;    /* enum ct_counted */
     uint64_t errors;
     uint64_t bytes;
+    uint64_t
+        inner_cost; /* of the calls inside, which is in the total; not counted for nested ones */
+    uint64_t callee_cost; /* the part of that which is in the self time */
+};
+
+/*
+ * With time_every, this follows each totals record. That then counts the timed calls alone and has
+ * no total or self time; its costs are for all the calls that those stand for, with their own.
+ */
+struct ct_thinning_record {
+    struct ct_record header;
+    uint64_t untimed;           /* calls that began */
+    uint64_t timed_for_callers; /* among those */
+    uint64_t price;             /* the cost of one of those */
+    struct ct_weighted_sum total;
+    struct ct_weighted_sum callees; /* the part of that which is not self time */
 };
 
 /* Row 0 counts durations of 0 to 15 ticks; row r those from 2^(r+3) up to 2^(r+4), in 16 steps. */
@@ -443,96 +472,6 @@ struct ct_value_record {
     uint32_t node; /* or 0 */
     uint64_t count;
     int64_t value;
-};
-
-/* The thread whose events follow. */
-struct ct_writer {
-    uint64_t start_ticks;
-    uint32_t tid;
-    uint32_t number; /* counts the buffer's threads from 1 */
-    char name[CT_THREAD_NAME_SIZE];
-};
-
-/*
- * A chunk of events. Then come the 32-bit site ids of the calls that were open when it began, the
- * innermost first, padded to 8 bytes; then the events.
- */
-struct ct_segment {
-    struct ct_chunk chunk;
-    uint64_t sequence; /* counts the buffer's segments from 1; 0 while a ring reuses this one */
-    uint64_t events_before;
-    uint64_t base_ticks;
-    struct ct_writer writer;
-    uint64_t open_calls;
-    uint64_t older; /* offsets, for the writing process alone */
-    uint64_t newer;
-};
-
-/* An event is one word: ticks since the base, then the site id, then in the lowest bits the type.
- */
-enum {
-    CT_TYPE_BITS = 3,
-    CT_SITE_BITS = 20,
-    CT_TIME_SHIFT = CT_TYPE_BITS + CT_SITE_BITS,
-    CT_TIME_BITS = 64 - CT_TIME_SHIFT,
-};
-
-enum ct_event_type {
-    CT_EVENT_BEGIN = 1,
-    CT_EVENT_END = 2,
-    CT_EVENT_POINT = 3,
-    CT_EVENT_HAS_PAYLOAD = 4, /* with one of those: a struct ct_payload and values follow */
-    CT_EVENT_META = 4,        /* alone: the site is a ct_meta, and the time counts its words */
-};
-
-enum ct_meta {
-    CT_META_BASE = 1, /* a new base, in ticks */
-    CT_META_BEGAN_AT, /* when the call began that ends next, since it may not be the innermost */
-    CT_META_WRITER,   /* a struct ct_writer */
-    CT_META_LOST,     /* first in a segment: how many events found no room before it */
-    CT_META_VALUE,    /* a struct ct_event_value, which belongs to the event before it */
-};
-
-struct ct_event_value {
-    uint32_t site;
-    uint32_t metric;
-    int64_t value;
-};
-
-enum ct_payload_flag {
-    CT_PAYLOAD_LEFT = 1,          /* no end after all: the call seems to have been left */
-    CT_PAYLOAD_KNOWS_FAILURE = 2, /* the site's hints say what a failure is */
-    CT_PAYLOAD_HAS_ERRNO = 4,     /* and this is one, which sets errno */
-};
-
-struct ct_payload {
-    uint16_t words; /* that follow */
-    uint8_t outcome;
-    uint8_t flags;
-    int32_t error;
-};
-
-/*
- * A value is its bytes, at most CT_MAX_VALUE_SIZE, padded to 8. A string's pointer is followed by
- * 16 bits of length and flags and then by the text, padded together.
- */
-enum {
-    CT_MAX_VALUE_SIZE = 32,
-    CT_MAX_STRING = 256,
-    CT_STRING_LENGTH_MASK = 0x3fff,
-    CT_STRING_CUT = 0x4000,
-    CT_STRING_UNREAD = 0x8000,
-    CT_MAX_VALUES = 21,
-};
-
-/*
- * After the values come descriptions: what only the process could put into words, such as a struct
- * behind a pointer. Each is this head and a text, padded together. In an end, an argument's is what
- * the function has written through it.
- */
-struct ct_description_head {
-    uint16_t index; /* of an argument, or their count for the result */
-    uint16_t length;
 };
 
 static inline uint64_t ct_round_up(uint64_t size, uint64_t unit)

@@ -17,6 +17,7 @@
 #include "probe/call.h"
 
 #include "base/tls.h"
+#include "probe/inside.h"
 #include "probe/moves.h"
 #include "probe/setup.h"
 #include "probe/thunks.h"
@@ -28,32 +29,29 @@ CALLTAP_MARK_LAYER_();
 /* The first time over, the registry traces a signal handler's call, or counts it as suppressed. */
 #define DEEPEST_REENTRY 2
 
-static __thread __attribute__((tls_model("initial-exec"))) struct {
-    unsigned times;
-    uintptr_t frame; /* of the call that it last went in for */
-} inside;
+__thread struct ct_inside ct_inside __attribute__((tls_model("initial-exec")));
 
 void ct_probe_calls_pause(void)
 {
-    inside.times += DEEPEST_REENTRY;
-    inside.frame = UINTPTR_MAX;
+    ct_inside.times += DEEPEST_REENTRY;
+    ct_inside.frame = UINTPTR_MAX;
 }
 
 void ct_probe_calls_resume(void)
 {
-    inside.times -= DEEPEST_REENTRY;
+    ct_inside.times -= DEEPEST_REENTRY;
 }
 
 /* Also when a callback is cancelled. */
 CT_ALWAYS_INLINE void step_out(const unsigned *before)
 {
-    inside.times = *before;
+    ct_inside.times = *before;
 }
 
 CT_ALWAYS_INLINE unsigned step_in(uintptr_t frame)
 {
-    inside.frame = frame;
-    return inside.times++;
+    ct_inside.frame = frame;
+    return ct_inside.times++;
 }
 
 #define STEP_INSIDE(frame) \
@@ -62,11 +60,11 @@ CT_ALWAYS_INLINE unsigned step_in(uintptr_t frame)
 /* A call from above the last one shows that a signal handler has jumped out of this library. */
 CT_ALWAYS_INLINE bool is_too_far_inside(uintptr_t frame)
 {
-    if (ct_likely(inside.times < DEEPEST_REENTRY))
+    if (ct_likely(ct_inside.times < DEEPEST_REENTRY))
         return false;
-    if (frame >= inside.frame)
-        inside.times = 0;
-    return inside.times != 0;
+    if (frame >= ct_inside.frame)
+        ct_inside.times = 0;
+    return ct_inside.times != 0;
 }
 
 struct passage {

@@ -9,7 +9,11 @@
 
 #pragma GCC visibility push(hidden)
 
-/* @frame is the caller's stack pointer. Return whether the stub is to go on through a thunk. */
+/* @frame is the caller's stack pointer. Return whether the call has been counted, and is to go on.
+ */
+bool ct_probe_pass(struct ct_registers *registers, uintptr_t frame, const struct ct_probe *probe);
+
+/* If not. Return whether the stub is to go on through a thunk. */
 bool ct_probe_enter(struct ct_registers *registers, uintptr_t frame, const struct ct_probe *probe);
 void ct_probe_leave(struct ct_registers *registers, uintptr_t frame);
 

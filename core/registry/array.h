@@ -39,6 +39,8 @@ struct ct_array {
     calltap_callback *run_prologues;
     calltap_callback *run_epilogues;
 
+    uint64_t lone_tracer; /* its serial; or one that no tracer has */
+    uint32_t site_id;
     uint32_t count;
 
     struct ct_array *next_retired; /* under the registry lock; callers never read it */

@@ -2,7 +2,9 @@
 #include "core/registry/error.h"
 #include "core/registry/site.h"
 #include "core/registry/thread.h"
+#include "core/registry/tracer.h"
 
+#include <calltap/detail/profiler.h>
 #include <calltap/provider.h>
 
 #include <errno.h>
@@ -99,4 +101,19 @@ enum calltap_outcome calltap_call_outcome(const calltap_call *call)
 bool calltap_call_seems_left(const calltap_call *call)
 {
     return call != NULL && call->progress.detour == CT_DETOUR_LEFT;
+}
+
+bool calltap_private_has_passes;
+
+void calltap_private_set_passes(calltap_call *call, struct calltap_passes_ *passes)
+{
+    if (!__atomic_load_n(&calltap_private_has_passes, __ATOMIC_RELAXED))
+        __atomic_store_n(&calltap_private_has_passes, true, __ATOMIC_RELAXED);
+    call->thread->passes = passes;
+    call->thread->passes_of = call->entry->tracer->serial;
+}
+
+bool calltap_private_is_provided(const calltap_site *site)
+{
+    return ct_site_is_provided(site);
 }

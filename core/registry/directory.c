@@ -18,10 +18,17 @@
 
 enum {
     FETCH_DISTANCE = 8,
-    BUCKETS = 16384, /* fixed: liburcu starts a thread to resize a table by itself */
+    TABLES = 2,
+    FIRST_TABLE_SITES = 1024,
 };
 
-static _Atomic(struct cds_lfht *) table;
+/*
+ * Fixed, since liburcu starts a thread to resize a table by itself. It writes every bucket at once,
+ * so a small table spares most processes the page faults of the large one.
+ */
+static const unsigned long buckets[TABLES] = {256, 16384};
+
+static _Atomic(struct cds_lfht *) tables[TABLES];
 static _Atomic(calltap_site *) first;
 static calltap_site *last;
 static calltap_site *by_id[CT_MAX_SITES + 1 + 2 * FETCH_DISTANCE]; /* NULL past the last */
@@ -68,27 +75,32 @@ static int matches(struct cds_lfht_node *node, const void *description)
 
 calltap_site *ct_directory_find(const struct calltap_abi_site *description)
 {
-    struct cds_lfht *current = atomic_load_explicit(&table, memory_order_acquire);
+    uint64_t hash = hash_of(description);
     struct cds_lfht_iter found;
 
-    if (current == NULL)
-        return NULL;
-    cds_lfht_lookup(current, hash_of(description), matches, description, &found);
+    for (int i = TABLES; i-- > 0;) {
+        struct cds_lfht *table = atomic_load_explicit(&tables[i], memory_order_acquire);
 
-    struct cds_lfht_node *node = cds_lfht_iter_get_node(&found);
-
-    return node == NULL ? NULL : caa_container_of(node, calltap_site, in_directory);
+        if (table == NULL)
+            continue;
+        cds_lfht_lookup(table, hash, matches, description, &found);
+        if (cds_lfht_iter_get_node(&found) != NULL)
+            return caa_container_of(cds_lfht_iter_get_node(&found), calltap_site, in_directory);
+    }
+    return NULL;
 }
 
-static bool ensure_table(void)
+/* NULL for lack of memory. */
+static struct cds_lfht *table_for_next_site(void)
 {
-    if (ct_load_relaxed(table) == NULL) {
-        struct cds_lfht *created =
-            cds_lfht_new_flavor(BUCKETS, BUCKETS, BUCKETS, 0, &insert_only_flavor, NULL);
+    int i = ct_directory_count() >= FIRST_TABLE_SITES;
 
-        atomic_store_explicit(&table, created, memory_order_release);
-    }
-    return ct_load_relaxed(table) != NULL;
+    if (ct_load_relaxed(tables[i]) == NULL)
+        atomic_store_explicit(
+            &tables[i],
+            cds_lfht_new_flavor(buckets[i], buckets[i], buckets[i], 0, &insert_only_flavor, NULL),
+            memory_order_release);
+    return ct_load_relaxed(tables[i]);
 }
 
 int ct_directory_intern(const struct calltap_abi_site *description, calltap_site **out)
@@ -99,7 +111,8 @@ int ct_directory_intern(const struct calltap_abi_site *description, calltap_site
     if (ct_directory_count() == CT_MAX_SITES)
         return calltap_fail(-ENOSPC, "a process can have at most %d sites", CT_MAX_SITES);
 
-    calltap_site *site = ensure_table() ? ct_site_copy(description) : NULL;
+    struct cds_lfht *table = table_for_next_site();
+    calltap_site *site = table != NULL ? ct_site_copy(description) : NULL;
 
     if (site == NULL)
         return ct_fail_memory("a site");
@@ -107,7 +120,7 @@ int ct_directory_intern(const struct calltap_abi_site *description, calltap_site
 
     /* (J) pairs with (K) and (L): a reader that finds the site sees it whole. */
     atomic_store_explicit(&site->is_listed, true, memory_order_release);
-    cds_lfht_add(ct_load_relaxed(table), hash_of(description), &site->in_directory);
+    cds_lfht_add(table, hash_of(description), &site->in_directory);
     atomic_store_explicit(last == NULL ? &first : &last->next, site, memory_order_release);
     last = site;
     by_id[site->id] = site;

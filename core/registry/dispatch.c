@@ -13,6 +13,7 @@
 #include "core/registry/error.h"
 #include "core/registry/fork.h"
 #include "core/registry/jump.h"
+#include "core/registry/passes.h"
 #include "core/registry/reclaim.h"
 #include "core/registry/site.h"
 #include "core/registry/thread.h"
@@ -169,7 +170,8 @@ CT_ALWAYS_INLINE void if_epilogue_unwinds(calltap_call *const *unwinding)
         finish_unwound(call, call->entry->index > 0 ? call->entry - 1 : NULL);
 }
 
-/* Pin the array, open @call and run its prologues. Return false if nobody listens any more. */
+/* Pin the array, open @call and run its prologues. Return false if nobody listens, or it has a
+ * pass. */
 CT_ALWAYS_INLINE bool open_call(struct ct_thread *thread, calltap_call *call,
                                 calltap_abi_gate *gate, struct calltap_handle *handle, void *params,
                                 const void *stack_address)
@@ -178,6 +180,12 @@ CT_ALWAYS_INLINE bool open_call(struct ct_thread *thread, calltap_call *call,
 
     if (ct_unlikely(array == NULL))
         return false;
+
+    /* A provider takes its passes itself. */
+    if (handle != NULL && stack_address == NULL && ct_pass_take(thread, array)) {
+        ct_unpin(call);
+        return false;
+    }
     call->site = array->site;
     call->params = params;
     call->entry = array->entries;

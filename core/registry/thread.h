@@ -19,6 +19,8 @@ enum {
 struct ct_thread {
     unsigned busy;
     int *errno_address;
+    uint64_t passes_of; /* a tracer's serial, or 0 */
+    struct calltap_passes_ *passes;
     struct ct_chain chain;
     struct ct_deferred deferred;
 

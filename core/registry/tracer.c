@@ -78,6 +78,7 @@ int ct_tracer_begin_change(calltap_tracer *tracer, struct ct_guard *guard)
 
 int calltap_tracer_create(const char *name, void *user, calltap_tracer **out)
 {
+    static uint64_t last_serial;
     struct ct_guard guard;
     int status = ct_guard_begin(&guard);
 
@@ -94,6 +95,7 @@ int calltap_tracer_create(const char *name, void *user, calltap_tracer **out)
         return ct_guard_end(&guard, ct_fail_memory("a tracer"));
     memcpy(tracer->name, name, strlen(name) + 1);
     tracer->user = user;
+    tracer->serial = ++last_serial;
     CDS_INIT_LIST_HEAD(&tracer->subscriptions);
     cds_list_add_tail(&tracer->in_registry, &ct_tracers);
     if (guard.thread->starting_plugin != NULL)

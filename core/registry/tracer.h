@@ -27,6 +27,7 @@ bool ct_site_table_reserve(struct ct_site_table *table, uint32_t site_id);
 struct calltap_tracer {
     struct ct_thread_states states;
     void *user;
+    uint64_t serial; /* not 0, and never used again */
     int priority;
     struct calltap_hooks hooks;
     calltap_callback *left_hook;

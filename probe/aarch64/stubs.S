@@ -94,7 +94,15 @@ function ct_entry_stub
     save_registers
     add x1, sp, REGISTERS_SIZE + 16
     ldr x2, [sp, REGISTERS_SIZE]
+    bl ct_probe_pass
+    eor w0, w0, 1
+    tst w0, 0xff
+    b.eq 2f
+    mov x0, sp
+    add x1, sp, REGISTERS_SIZE + 16
+    ldr x2, [sp, REGISTERS_SIZE]
     bl ct_probe_enter
+2:
     tst w0, 0xff
     load_registers 16
     b.eq 1f

@@ -77,8 +77,7 @@
     \action %r11, 11
 .endm
 
-.macro save_registers
-    each_general save_one
+.macro save_vectors
     .irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15
     movaps %xmm\number, GENERAL_SIZE + 16 * \number(%rsp)
     .endr
@@ -100,7 +99,25 @@
 function ct_entry_stub
     .cfi_def_cfa_offset 16
     open_frame
-    save_registers
+    each_general save_one
+    mov calltap_private_has_passes@GOTPCREL(%rip), %rax
+    cmpb $0, (%rax)
+    je 2f
+    mov %rsp, %rdi
+    lea 24(%rbp), %rsi
+    mov 8(%rbp), %rdx
+    call ct_probe_pass
+    test %al, %al
+    jz 2f
+    each_general load_one
+    .cfi_remember_state
+    close_frame 16
+    add $8, %rsp
+    .cfi_def_cfa_offset 8
+    jmp *-8(%rsp)
+2:
+    .cfi_restore_state
+    save_vectors
     mov %rsp, %rdi
     lea 24(%rbp), %rsi
     mov 8(%rbp), %rdx
@@ -122,7 +139,8 @@ end_function ct_entry_stub
 
 function ct_exit_stub
     open_frame
-    save_registers
+    each_general save_one
+    save_vectors
     mov %rsp, %rdi
     lea 16(%rbp), %rsi
     call ct_probe_leave

@@ -16,7 +16,7 @@ make_pages() {
         calltap report --format json -f "$filter" phases |
             jq --arg filter "$filter" '{($filter): [.sites[] | .domain + ":" + .name] | sort}'
     done | jq -s add >filters.json
-    page_of million makes_calls 1000000
+    OPTIONS='--log-size 2M' page_of million makes_calls 1000000
     OPTIONS='-m stream' page_of merged makes_calls 600000
     OPTIONS='-m stream --max-size 256K' page_of full makes_calls 200000
     record_exactly before takes_percent 100

@@ -71,10 +71,10 @@ static void add_site(struct trace *trace)
     int request = (int)site->number - FIRST_REQUEST_SITE;
 
     site->kind = site->number == MARK_SITE ? CALLTAP_KIND_MARK : CALLTAP_KIND_SCOPE;
-    site->domain = g_strdup(request >= REQUEST_KINDS ? "other" : "app");
-    site->name = g_strdup_printf("%c", 'a' + site->number);
-    site->file = g_strdup("");
-    site->function = g_strdup("");
+    site->domain = g_ref_string_new(request >= REQUEST_KINDS ? "other" : "app");
+    site->name = g_ref_string_new((char[]){(char)('a' + site->number), '\0'});
+    site->file = g_ref_string_new("");
+    site->function = g_ref_string_new("");
     if (request < 0)
         return;
     site->kind = CALLTAP_KIND_REQUEST_BEGIN + request % REQUEST_KINDS;

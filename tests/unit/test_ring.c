@@ -69,11 +69,17 @@ static void put_events(unsigned count)
         event->type = CT_EVENT_BEGIN + random_below(3);
         event->words = one_in(2) ? 0 : 1 + random_below(MAX_PAYLOAD);
         assert_true(ct_ring_make_room(&ring, &context, 1 + event->words, event->ticks));
-        assert_true(ring.cursor + 1 + event->words <= ring.end);
+
+        uint64_t *words = ct_ring_next_word(&ring);
+
+        assert_true((uint32_t *)(words + 1 + event->words) <= ring.end);
         for (unsigned word = 0; word < event->words; word++)
-            ring.cursor[1 + word] = word == 0 ? event->words - 1 : value_of(event_count, word);
-        ct_ring_put(&ring, event->type | (event->words > 0 ? CT_EVENT_HAS_PAYLOAD : 0), event->site,
-                    event->ticks, event->words);
+            words[1 + word] = word == 0 ? event->words - 1 : value_of(event_count, word);
+        if (event->words == 0 && event->type != CT_EVENT_POINT)
+            ct_ring_put_bare(&ring, event->type, event->site, event->ticks);
+        else
+            ct_ring_put(&ring, event->type | (event->words > 0 ? CT_EVENT_HAS_PAYLOAD : 0),
+                        event->site, event->ticks, event->words);
     }
 }
 
@@ -136,7 +142,8 @@ static unsigned check_segment(const struct ct_segment *segment)
 static unsigned check_copies(unsigned end)
 {
     for (unsigned i = 0; i < copy_count; i++) {
-        assert_int_equal(check_segment(copies[i]), end);
+        /* A later event can fill the free half of the newest word while that is copied. */
+        assert_in_range(check_segment(copies[i]), end, end + (i == 0));
         end = copies[i]->events_before;
         test_free(copies[i]);
     }

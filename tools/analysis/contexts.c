@@ -1,6 +1,7 @@
 /* A thread's calling contexts, from wherever its trace has them. */
 #include "tools/analysis/contexts.h"
 
+#include "tools/analysis/overhead.h"
 #include "tools/analysis/pairing.h"
 #include "tools/analysis/phase.h"
 #include "tools/analysis/totals.h"
@@ -71,8 +72,11 @@ static void end(struct builder *builder, const struct trace *trace, const struct
         (builder->metric == NULL && (isnan(step->duration_ns) || step->event.kind == EVENT_LEFT)))
         return;
 
-    struct cost own = builder->metric == NULL ? (struct cost){.count = 1, .ns = step->self_ns}
-                                              : cost_in(step->metrics, builder->metric);
+    double cost_ns =
+        trace->is_corrected ? step->event.site->inside_ns + step->callees.self_cost_ns : 0;
+    struct cost own = builder->metric == NULL
+                          ? (struct cost){.count = 1, .ns = step->self_ns - cost_ns}
+                          : cost_in(step->metrics, builder->metric);
 
     cost_add(&builder->placed[step->event.site->number], &own);
     if (context == 0) {
@@ -95,6 +99,11 @@ static void follow_events(struct builder *builder, struct trace *trace, const st
             g_array_set_size(builder->open, 1);
     }
     pairing_free(pairing);
+    for (unsigned i = 0; builder->metric == NULL && i < builder->contexts->len; i++) {
+        struct cost *cost = &g_array_index(builder->contexts, struct context, i).cost;
+
+        cost->ns = fmax(cost->ns, 0);
+    }
 }
 
 /* What of @totals has no path yet. Its count is 0 if that is nothing. */
@@ -170,7 +179,12 @@ GArray *contexts_of_thread(struct trace *trace, const struct thread *thread, enu
         return contexts_new();
     if (trace->is_narrowed)
         return phase_samples(trace, thread);
-    return trace->format->read_contexts(trace, thread, measure);
+
+    GArray *contexts = trace->format->read_contexts(trace, thread, measure);
+
+    if (measure == MEASURE_CALLS && trace->is_corrected)
+        contexts_correct(contexts);
+    return contexts;
 }
 
 void contexts_weigh_by_event(GArray *contexts, enum ct_sample_event event)

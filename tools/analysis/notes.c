@@ -172,12 +172,24 @@ static void add_missing_pieces(GPtrArray *notes, const GPtrArray *processes)
     }
 }
 
+static void add_estimates(GPtrArray *notes, const GPtrArray *processes)
+{
+    bool times_some = false;
+
+    for (unsigned i = 0; i < processes->len; i++)
+        times_some |= ((const struct process *)processes->pdata[i])->recording.times_some;
+    if (times_some)
+        g_ptr_array_add(notes, g_strdup("With --time-every, the times of sites are estimates. "
+                                        "Counts, errors and bytes are exact."));
+}
+
 GPtrArray *notes_of(const GPtrArray *processes)
 {
     GPtrArray *notes = g_ptr_array_new_with_free_func(g_free);
 
     add_filters(notes, processes);
     add_questions(notes, processes);
+    add_estimates(notes, processes);
     add_notices(notes, processes);
     add_mishaps(notes, processes);
     add_missing_pieces(notes, processes);

@@ -24,7 +24,7 @@ struct frame {
     const struct site *site;
     uint64_t index;
     double begin_ns;
-    double inner_ns;
+    struct callees callees;
     int error;
     bool is_left;
 };
@@ -123,7 +123,8 @@ static void describe(struct step *step, const struct frame *frame, bool is_neste
     step->begin_index = frame->index;
     step->begin_ns = isnan(frame->begin_ns) ? step->event.began_ns : frame->begin_ns;
     step->duration_ns = step->event.time_ns - step->begin_ns;
-    step->self_ns = step->duration_ns - MIN(frame->inner_ns, step->duration_ns);
+    step->self_ns = step->duration_ns - MIN(frame->callees.ns, step->duration_ns);
+    step->callees = frame->callees;
     step->error_at_begin = frame->error;
     step->seemed_left = frame->is_left;
     step->is_nested = is_nested;
@@ -147,49 +148,44 @@ static unsigned find_frame(const struct pairing *pairing, const struct event *ev
     return 0;
 }
 
-/* Return the time of the calls that had ended inside it. */
-static double close_call(struct pairing *pairing)
+static void close_call(struct pairing *pairing)
 {
     struct step *step = &pairing->step;
-    struct frame key = {step->event.site,  NO_INDEX, step->event.began_ns, 0,
-                        step->event.error, false};
+    struct frame key = {step->event.site, NO_INDEX, step->event.began_ns,
+                        .error = step->event.error};
     struct frame *aside = isnan(key.begin_ns) ? NULL : g_hash_table_lookup(pairing->aside, &key);
     unsigned depth = aside != NULL ? 0 : find_frame(pairing, &step->event);
 
     if (depth == 0) {
-        double inner_ns = aside != NULL ? aside->inner_ns : 0;
-
         describe(step, aside ?: &key, false);
         if (aside != NULL)
             g_hash_table_remove(pairing->aside, &key);
-        return inner_ns;
+        return;
     }
     if (depth < pairing->depth)
         set_aside_above(pairing, depth);
     describe(step, &pairing->stack[--pairing->depth], true);
-    return pairing->stack[pairing->depth].inner_ns;
-}
-
-static void add_to_caller(struct pairing *pairing, double ns)
-{
-    if (pairing->step.is_nested && pairing->depth > 0 && !isnan(ns))
-        pairing->stack[pairing->depth - 1].inner_ns += ns;
 }
 
 static void end(struct pairing *pairing)
 {
+    const struct step *step = &pairing->step;
+
     close_call(pairing);
-    add_to_caller(pairing, pairing->step.duration_ns);
+    if (step->is_nested && pairing->depth > 0 && !isnan(step->duration_ns))
+        callees_add_call(&pairing->stack[pairing->depth - 1].callees, step->event.site,
+                         step->duration_ns, &step->callees);
 }
 
 /* Its own time stays with its caller. */
 static void leave(struct pairing *pairing)
 {
     const struct step *step = &pairing->step;
-    double inner_ns = close_call(pairing);
 
-    add_to_caller(pairing, inner_ns);
-    set_aside(pairing, &(struct frame){step->event.site, NO_INDEX, step->begin_ns, inner_ns,
+    close_call(pairing);
+    if (step->is_nested && pairing->depth > 0)
+        callees_merge(&pairing->stack[pairing->depth - 1].callees, &step->callees);
+    set_aside(pairing, &(struct frame){step->event.site, NO_INDEX, step->begin_ns, step->callees,
                                        step->error_at_begin, true});
 }
 
@@ -265,6 +261,8 @@ static __attribute__((flatten)) const struct step *next_step(struct pairing *pai
         end(pairing);
     else if (step->event.kind == EVENT_LEFT)
         leave(pairing);
+    else if (step->event.kind == EVENT_POINT && pairing->depth > 0)
+        callees_add_point(&pairing->stack[pairing->depth - 1].callees, step->event.site);
     else if (step->event.kind == EVENT_NEW_THREAD)
         set_aside_above(pairing, 0);
     else if (step->event.kind == EVENT_GAP)

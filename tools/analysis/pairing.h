@@ -18,6 +18,7 @@ struct step {
     double begin_ns;      /* this and the next two may be unknown */
     double duration_ns;
     double self_ns;
+    struct callees callees;
     int error_at_begin;
     bool seemed_left; /* an earlier step has said so */
     bool is_nested;   /* it stayed in stack order, so its begin and end enclose its inner calls */

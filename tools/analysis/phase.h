@@ -10,11 +10,6 @@
  */
 void trace_narrow(struct trace *trace, double from_ns, double to_ns);
 
-static inline bool trace_covers(const struct trace *trace, double ns)
-{
-    return !trace->is_narrowed || (ns >= trace->from_ns && ns <= trace->to_ns);
-}
-
 /* The contexts of a narrowed trace's samples. */
 GArray *phase_samples(struct trace *trace, const struct thread *thread);
 

@@ -172,7 +172,7 @@ static void add_thread(struct summary *summary, struct trace *trace, const struc
     if (summary->options.division == DIVIDE_BY_THREAD)
         start_section(summary, &label);
     for (unsigned i = 0; i < parts->len; i++) {
-        const struct totals *part = &g_array_index(parts, struct totals, i);
+        struct totals *part = &g_array_index(parts, struct totals, i);
 
         if (!is_selected[part->site->number])
             continue;
@@ -183,6 +183,8 @@ static void add_thread(struct summary *summary, struct trace *trace, const struc
         struct row *row = row_of(summary, site);
 
         totals_merge_groups(&row->totals, part);
+        histogram_clear(&part->histogram);
+        overhead_add(&summary->overhead, trace, part);
         row->thread_ns += thread->lifetime_ns;
         if (process->rank >= 0 && site_has_duration(site) && summary->options.division == UNDIVIDED)
             rank_times_add(&row->by_rank, process->rank, totals_covered_ns(part));
@@ -253,6 +255,8 @@ void summary_add(struct summary *summary, struct trace *trace)
     unsigned first_flight = summary->flights->len;
 
     trace_find_mpi(trace);
+    trace->is_corrected = summary->options.corrects_times;
+    summary->overhead.slow_events += trace->slow_events;
 
     struct process *process = process_copy(&trace->process);
 

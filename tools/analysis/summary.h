@@ -6,6 +6,7 @@
 #include "tools/analysis/files.h"
 #include "tools/analysis/heap.h"
 #include "tools/analysis/locks.h"
+#include "tools/analysis/overhead.h"
 #include "tools/analysis/process_tree.h"
 #include "tools/analysis/ranks.h"
 #include "tools/analysis/runs.h"
@@ -46,6 +47,7 @@ struct summary_options {
     const char *metric;         /* to sort by, and to weigh the paths of calls with; or NULL */
     bool wants_metric_paths;    /* of each metric that is a sum */
     bool wants_calling_places;
+    bool corrects_times;
     bool keeps_lines; /* apart, in the stacks of the heap and of locks */
     enum view view;
     double threshold; /* in percent */
@@ -131,6 +133,7 @@ struct summary {
     GPtrArray *metrics;              /* that the traces declare, in order of name */
     const struct metric *chosen;     /* the one that the options name, if it is among those */
     struct losses losses;
+    struct overhead overhead;
     uint64_t unfinished_requests;
     uint64_t unmatched_request_events;
     bool lacks_request_events; /* requests were counted, but not logged */

@@ -1,8 +1,8 @@
 /* A thread's totals, from wherever its trace has them. */
 #include "tools/analysis/totals.h"
 
+#include "tools/analysis/overhead.h"
 #include "tools/analysis/pairing.h"
-#include "tools/analysis/phase.h"
 
 static double number_of(const struct ct_value *value)
 {
@@ -25,13 +25,13 @@ static void add_step(struct totals *totals, const struct step *step)
 {
     if (step->event.kind == EVENT_END) {
         totals_add_call(totals, step->duration_ns, step->self_ns);
+        totals_add_cost(totals, &step->callees);
         totals->last_end_ns = step->event.time_ns;
         totals->left_calls -= step->seemed_left;
     } else if (step->event.kind == EVENT_LEFT) {
         totals->left_calls++;
     } else if (step->event.kind == EVENT_POINT) {
-        totals->count++;
-        totals->total_ns = totals->self_ns = UNKNOWN_NS;
+        totals_add_point(totals);
     } else if (totals->open_calls++ == 0) {
         totals->open_since_ns = step->begin_ns;
     }
@@ -95,14 +95,36 @@ static __attribute__((flatten)) GArray *sum_events(struct trace *trace, const st
     return all;
 }
 
-GArray *totals_of_thread(struct trace *trace, const struct thread *thread)
+static GArray *measured_totals(struct trace *trace, const struct thread *thread)
 {
     bool has_all_events =
         trace->has_events && trace->losses.overwritten_events == 0 && !thread->lacks_last_events;
 
-    if (!trace->has_totals || (trace->has_bare_totals && has_all_events))
-        return sum_events(trace, thread);
-    return trace->format->read_totals(trace, thread);
+    if (trace->has_totals && !(trace->has_bare_totals && has_all_events))
+        return trace->format->read_totals(trace, thread);
+    return (trace->format->sum_events != NULL ? trace->format->sum_events(trace, thread) : NULL)
+               ?: sum_events(trace, thread);
+}
+
+GArray *totals_of_thread(struct trace *trace, const struct thread *thread)
+{
+    GArray *all = measured_totals(trace, thread);
+
+    for (unsigned i = 0; i < all->len; i++) {
+        struct totals *totals = &g_array_index(all, struct totals, i);
+
+        totals->measured_ns = (float)totals->total_ns;
+        if (trace->is_corrected)
+            totals_correct(totals);
+    }
+    return all;
+}
+
+double totals_error_ns(const struct totals *totals, enum time_index index)
+{
+    struct time_error error = index == TIME_SELF ? totals->self_error : totals->total_error;
+
+    return isnan(totals->total_ns) ? UNKNOWN_NS : 2 * sqrtf(error.variance) + error.doubt_ns;
 }
 
 /* Not less than the self time, which stands in where an outer call never ended. */

@@ -26,4 +26,7 @@ enum time_index {
 extern const char *const time_names[TIME_COUNT];
 double totals_time_ns(const struct totals *totals, enum time_index index);
 
+/* By how much the total or the self time may be off, 19 times in 20; 0 unless it is an estimate. */
+double totals_error_ns(const struct totals *totals, enum time_index index);
+
 #endif

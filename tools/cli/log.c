@@ -66,6 +66,7 @@ static int list_trace(struct trace *trace, void *data)
         return cli_say(STATUS_FAILED,
                        "%s has totals but no events; record with the mode log or stream",
                        trace->process.path);
+    listing_seek(trace, &job->options);
     if (job->records.stream != NULL)
         return write_records(trace, job);
     if (job->has_several_traces && trace->threads->len == 0)

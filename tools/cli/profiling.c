@@ -3,7 +3,10 @@
 
 #include "format/layout.h"
 #include "format/rank.h"
+#include "tools/cli/call_cost.h"
+#include "tools/cli/choices.h"
 #include "tools/cli/holders.h"
+#include "tools/cli/probing.h"
 #include "tools/cli/questions.h"
 #include "tools/cli/specs.h"
 
@@ -17,6 +20,8 @@
 static char *output;
 static char *name;
 static char *modes;
+static char *time_every;
+static char *call_cost;
 static char *log_size;
 static char *max_size;
 static char *piece_size;
@@ -40,6 +45,10 @@ const GOptionEntry profiling_options[] = {
      "accum (totals), tree (call paths), and log (the newest events) or stream (all); by default "
      "accum,log",
      "MODES"},
+    {"time-every", 0, 0, G_OPTION_ARG_FILENAME, &time_every,
+     "Count every call, and time a random one in N; auto thins out only hot, short sites",
+     "N|auto"},
+    {"call-cost", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &call_cost, NULL, NULL},
     {"log-size", 0, 0, G_OPTION_ARG_FILENAME, &log_size, "The size of each thread's ring (4M)",
      "SIZE"},
     {"max-size", 0, 0, G_OPTION_ARG_FILENAME, &max_size,
@@ -157,5 +166,12 @@ char *profiling_prepare(uid_t user)
     output = realpath(folder, NULL);
     if (is_new)
         g_setenv(CT_OWN_FOLDER_VARIABLE, output, TRUE);
+    call_cost = call_cost
+                    ?: call_cost_find((struct cost_settings){
+                           modes
+                               ?: piece_size != NULL ? "accum,stream"
+                                                     : NULL,
+                           stores_args, time_every != NULL,
+                           probing_is_asked_for() || choices_have_imports()});
     return make_spec();
 }

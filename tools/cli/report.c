@@ -32,6 +32,7 @@ static char *threshold;
 static gboolean shows_tree;
 static gboolean shows_callers;
 static gboolean keeps_lines;
+static gboolean corrects_times;
 
 static const GOptionEntry options[] = {
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &format_name, "table (the default), json or csv",
@@ -50,6 +51,8 @@ static const GOptionEntry options[] = {
      "Sort and weigh by this: for the heap peak, live, allocated or allocations; for locks blame "
      "or wait; a sampled event or a tracer's metric in place of time",
      "NAME"},
+    {"corrected", 0, 0, G_OPTION_ARG_NONE, &corrects_times,
+     "Take the cost of tracing out of the times of sites and paths", NULL},
     {"lines", 0, 0, G_OPTION_ARG_NONE, &keeps_lines,
      "Keep apart the stacks of the heap and of locks that differ only in their lines", NULL},
     {"location", 0, 0, G_OPTION_ARG_FILENAME, &location_name,
@@ -80,6 +83,7 @@ static int parse_options(struct summary_options *chosen)
         chosen->sort_key = SORT_METRIC;
     chosen->metric = metric_name != NULL ? g_strstrip(metric_name) : NULL;
     chosen->wants_calling_places = location > 0;
+    chosen->corrects_times = corrects_times;
     chosen->keeps_lines = keeps_lines;
     chosen->division = division;
     chosen->top = row_limit;
@@ -150,6 +154,9 @@ static int print_summary(struct summary *summary, const struct format *format,
     if (summary->options.wants_calling_places && !summary->has_calling_places)
         return cli_say(STATUS_FAILED,
                        "no call has its stack; record with --stacks FILTER, such as --stacks '*'");
+    if (summary->options.corrects_times && summary->overhead.is_missing)
+        return cli_say(STATUS_FAILED, "--corrected needs the cost of tracing, which only the "
+                                      "traces of a newer 'calltap record' have");
     if (format->is_for_people)
         terminal_open(screen);
     format->write(summary, screen);

@@ -2,8 +2,7 @@
 #include "tools/plan/cache.h"
 
 #include "format/plan.h"
-
-#include <calltap/detail/channel.h>
+#include "tools/cli/runtime_folder.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -16,12 +15,6 @@
 enum {
     KEPT_SECONDS = 600 /* for the children that outlive that process */
 };
-
-static bool is_private(const char *folder, struct stat *status)
-{
-    return lstat(folder, status) == 0 && S_ISDIR(status->st_mode) && status->st_uid == geteuid() &&
-           (status->st_mode & (S_IRWXG | S_IRWXO)) == 0;
-}
 
 static void remove_folder(const char *folder)
 {
@@ -47,7 +40,7 @@ static void prune(const char *parent)
         pid_t owner = (pid_t)g_ascii_strtoll(name + strlen(FOLDER_PREFIX), NULL, 10);
         struct stat status;
 
-        if (is_private(folder, &status) && time(NULL) - status.st_mtime > KEPT_SECONDS &&
+        if (folder_is_private(folder, &status) && time(NULL) - status.st_mtime > KEPT_SECONDS &&
             owner > 0 && kill(owner, 0) != 0 && errno == ESRCH)
             remove_folder(folder);
     }
@@ -55,15 +48,13 @@ static void prune(const char *parent)
 
 char *cache_make_folder(void)
 {
-    const char *given = g_getenv(CALLTAP_CHANNEL_VARIABLE_);
-    g_autofree char *base = g_canonicalize_filename(given && *given ? given : "/tmp", NULL);
-    g_autofree char *parent = g_strdup_printf(CALLTAP_CHANNEL_FOLDER_, base, geteuid());
-    g_autofree char *folder = g_strdup_printf("%s/" FOLDER_PREFIX "%d-XXXXXX", parent, getppid());
-    struct stat status;
+    g_autofree char *parent = runtime_folder_make();
 
-    mkdir(parent, S_IRWXU);
-    if (!is_private(parent, &status) || strchr(parent, '\n') != NULL)
+    if (parent == NULL)
         return NULL;
+
+    g_autofree char *folder = g_strdup_printf("%s/" FOLDER_PREFIX "%d-XXXXXX", parent, getppid());
+
     prune(parent);
     return g_mkdtemp(folder) != NULL ? g_steal_pointer(&folder) : NULL;
 }
@@ -72,7 +63,7 @@ void cache_store(const char *folder, uint64_t key, GBytes *plan)
 {
     struct stat status;
 
-    if (folder == NULL || !is_private(folder, &status))
+    if (folder == NULL || !folder_is_private(folder, &status))
         return;
 
     g_autofree char *path = g_strdup_printf("%s/" CT_PLAN_NAME, folder, (unsigned long long)key);

@@ -150,6 +150,16 @@ void histogram_subtract(struct histogram *from, const struct histogram *earlier)
         add_to_bucket(from, i, -MIN(count_in(earlier, i), count_in(from, i)));
 }
 
+void histogram_shrink(struct histogram *histogram, double ns, double factor)
+{
+    struct histogram shrunk = {0};
+
+    for (unsigned i = next_used(histogram, 0); i < BUCKETS; i = next_used(histogram, i + 1))
+        histogram_add(&shrunk, fdim(middle_of(i), ns) * factor, count_in(histogram, i));
+    histogram_clear(histogram);
+    *histogram = shrunk;
+}
+
 double histogram_percentile(const struct histogram *histogram, double percent)
 {
     double rank = (double)histogram->count * percent / 100;

@@ -23,6 +23,9 @@ void histogram_merge(struct histogram *into, const struct histogram *from);
 /* Take out what an earlier reading of the same counts had. */
 void histogram_subtract(struct histogram *from, const struct histogram *earlier);
 
+/* Take @ns off each duration, and multiply the rest by @factor. */
+void histogram_shrink(struct histogram *histogram, double ns, double factor);
+
 /* The duration that @percent of the calls do not exceed, or NaN without calls. */
 double histogram_percentile(const struct histogram *histogram, double percent);
 

@@ -15,10 +15,10 @@ void site_free(void *data)
         g_free(site->args[i].enumerators);
     }
     g_free(site->args);
-    g_free(site->domain);
-    g_free(site->name);
-    g_free(site->file);
-    g_free(site->function);
+    g_clear_pointer(&site->domain, g_ref_string_release);
+    g_clear_pointer(&site->name, g_ref_string_release);
+    g_clear_pointer(&site->file, g_ref_string_release);
+    g_clear_pointer(&site->function, g_ref_string_release);
     g_free(site);
 }
 
@@ -29,10 +29,12 @@ struct site *site_copy(const struct site *site)
 
     copy->kind = site->kind;
     copy->line = site->line;
-    copy->domain = g_strdup(site->domain);
-    copy->name = g_strdup(site->name);
-    copy->file = g_strdup(site->file);
-    copy->function = g_strdup(site->function);
+    copy->inside_ns = site->inside_ns;
+    copy->outside_ns = site->outside_ns;
+    copy->domain = g_ref_string_acquire(site->domain);
+    copy->name = g_ref_string_acquire(site->name);
+    copy->file = g_ref_string_acquire(site->file);
+    copy->function = g_ref_string_acquire(site->function);
     return copy;
 }
 

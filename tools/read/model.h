@@ -21,16 +21,47 @@ struct site_arg {
 struct site {
     unsigned number; /* counts from 0 in its trace */
     enum calltap_kind kind;
-    char *domain;
-    char *name;
-    char *file;
-    char *function;
+    GRefString *domain;
+    GRefString *name;
+    GRefString *file;
+    GRefString *function;
     unsigned line;
     unsigned arg_count;
     bool has_result;
     bool lacks_hints;      /* its trace cannot say which results are failures */
     struct site_arg *args; /* then the result */
+
+    /* What tracing adds to a call: in its own duration, and in its caller's. 0 if unknown. */
+    enum ct_cost_class cost_class;
+    float inside_ns;
+    float outside_ns;
 };
+
+/* What has happened inside a call. */
+struct callees {
+    double ns;
+    double cost_ns;      /* of tracing them and theirs */
+    double self_cost_ns; /* the part of that which is in none of their durations */
+};
+
+static inline void callees_merge(struct callees *sum, const struct callees *part)
+{
+    sum->ns += part->ns;
+    sum->cost_ns += part->cost_ns;
+    sum->self_cost_ns += part->self_cost_ns;
+}
+
+static inline void callees_add_call(struct callees *sum, const struct site *site, double ns,
+                                    const struct callees *its_own)
+{
+    callees_merge(sum, &(struct callees){ns, its_own->cost_ns + site->inside_ns + site->outside_ns,
+                                         site->outside_ns});
+}
+
+static inline void callees_add_point(struct callees *sum, const struct site *site)
+{
+    callees_add_call(sum, site, 0, &(struct callees){0});
+}
 
 struct thread {
     unsigned number; /* counts from 1 in its trace */
@@ -164,6 +195,7 @@ struct recording {
     const char *wrappers;
     const char *clock;
     uint64_t matched_terms; /* as in the trace's header */
+    bool times_some;
 
     /* These are NULL unless something was asked. */
     const char *where;
@@ -283,6 +315,13 @@ unsigned event_get_outputs(const struct event *end, struct ct_description output
 struct trace;
 struct recorded_stacks;
 
+/* The events that a reader needs. */
+struct seek {
+    double from_ns;
+    double to_ns;
+    unsigned last_parts; /* of those that the format has for that time; or 0 for all */
+};
+
 /* What differs between input formats. */
 struct trace_format {
     /* An array of struct totals, which clears them. */
@@ -303,6 +342,17 @@ struct trace_format {
     /* Only for a trace that has a heap or locks. See stacks.h. */
     void (*read_stacks)(struct trace *trace, struct recorded_stacks *stacks);
 
+    /* As read_totals(), from the events. It or its result is NULL if they must be paired for that.
+     */
+    GArray *(*sum_events)(struct trace *trace, const struct thread *thread);
+
+    /*
+     * It may be NULL. From now on, the thread's events may lack others than those that are needed
+     * and the begins and ends of the calls around those. Return whether last_parts has left out
+     * some.
+     */
+    bool (*seek)(struct trace *trace, const struct thread *thread, struct seek seek);
+
     void *(*open_events)(struct trace *trace, const struct thread *thread);
     bool (*next_event)(void *cursor, struct event *event);
     void (*close_events)(void *cursor);
@@ -320,6 +370,10 @@ struct trace {
     bool has_tree;
     bool has_heap;
     bool has_locks;
+    bool has_measured_costs;
+    bool is_corrected; /* its times are to be given without the cost of tracing */
+    double pace;       /* of its machine while it was recorded, or 0 */
+    uint64_t slow_events;
     bool is_narrowed; /* to the time between these; see analysis/phase.h */
     double from_ns;
     double to_ns;
@@ -329,6 +383,11 @@ struct trace {
     GPtrArray *metrics;  /* in order of name */
     GPtrArray *warnings; /* messages on what could not be read */
 };
+
+static inline bool trace_covers(const struct trace *trace, double ns)
+{
+    return !trace->is_narrowed || (ns >= trace->from_ns && ns <= trace->to_ns);
+}
 
 #define TRACE_ERROR g_quark_from_static_string("trace")
 

@@ -29,17 +29,35 @@ static void close_native(struct trace *trace)
     g_free(native);
 }
 
+static bool seek(struct trace *trace, const struct thread *thread, struct seek wanted);
+
 static const struct trace_format native_format = {
     .read_totals = native_read_totals,
     .read_contexts = native_read_contexts,
     .read_samples = native_read_samples,
     .read_metric = native_read_metric,
     .read_stacks = native_read_stacks,
+    .sum_events = native_sum_events,
+    .seek = seek,
     .open_events = native_open_events,
     .next_event = native_next_event,
     .close_events = native_close_events,
     .close = close_native,
 };
+
+static bool seek(struct trace *trace, const struct thread *thread, struct seek wanted)
+{
+    static struct trace_format seeking_format;
+    struct native *native = (struct native *)trace;
+
+    seeking_format = native_format;
+    seeking_format.open_events = native_open_sought_events;
+    seeking_format.next_event = native_next_sought_event;
+    seeking_format.close_events = native_close_sought_events;
+    trace->format = &seeking_format;
+    return native_choose_segments(native, native->thread_buffers->pdata[thread->number - 1],
+                                  wanted);
+}
 
 static void time_the_clock(struct native *native)
 {
@@ -71,8 +89,9 @@ static void count_events(struct native *native, const struct thread_buffer *buff
         const struct ct_segment *segment =
             &g_array_index(buffer->segments, struct segment, i).header;
 
-        /* Generous: an inherited call takes 4 bytes, and the header outweighs a gap. */
-        thread->event_bound += segment->chunk.used / sizeof(uint64_t) + segment->open_calls;
+        /* Generous: an event or an inherited call takes at least 4 bytes, and the header outweighs
+         * a gap. */
+        thread->event_bound += segment->chunk.used / sizeof(uint32_t);
         if (i == 0) {
             thread->first_event_ns = native_time_ns(native, segment->base_ticks);
             native->trace.losses.overwritten_events += segment->events_before;
@@ -88,6 +107,7 @@ static void read_threads(struct native *native)
         struct thread *thread = trace_add_thread(&native->trace);
 
         count_events(native, buffer, thread);
+        native->trace.slow_events += record->slow_events;
         thread->tid = record->tid;
         thread->name = g_strndup(record->name, sizeof record->name);
         thread->thread_count = MAX(record->thread_count, 1);
@@ -97,6 +117,32 @@ static void read_threads(struct native *native)
         thread->end_ns = MAX(thread->end_ns, thread->start_ns);
         thread->lifetime_ns =
             thread->end_ns - thread->start_ns + (double)record->earlier_ticks * native->ns_per_tick;
+    }
+}
+
+static void scale_costs(struct native *native)
+{
+    double pace_sum = 0;
+    double pace_count = 0;
+
+    for (unsigned i = 0; i < native->thread_buffers->len; i++) {
+        const struct thread_buffer *buffer = native->thread_buffers->pdata[i];
+
+        pace_sum += (double)buffer->thread.pace_sum;
+        pace_count += (double)buffer->thread.pace_count;
+    }
+    native->ns_per_cost = 1.0 / CT_COSTS_PER_NS;
+    if (pace_count > 0 && native->header.pace != 0) {
+        native->trace.pace = pace_sum / pace_count;
+        native->ns_per_cost *= native->trace.pace / native->header.pace;
+    }
+    for (unsigned i = 0; i < native->trace.sites->len; i++) {
+        struct site *site = native->trace.sites->pdata[i];
+
+        site->inside_ns =
+            (float)(native->header.costs[site->cost_class].inside * native->ns_per_cost);
+        site->outside_ns =
+            (float)(native->header.costs[site->cost_class].outside * native->ns_per_cost);
     }
 }
 
@@ -135,6 +181,7 @@ struct trace *native_open(struct source *source, const char *path, GError **erro
     native_index(native);
     time_the_clock(native);
     read_threads(native);
+    scale_costs(native);
     native_link_creators(native);
     return &native->trace;
 }

@@ -11,6 +11,7 @@ struct cursor {
     struct native *native;
     const struct thread_buffer *buffer;
     unsigned next_segment;
+    unsigned end_segment;
     const struct segment *segment;
     uint64_t window_end; /* in the segment */
     struct ct_decoder decoder;
@@ -34,6 +35,7 @@ static struct cursor *new_cursor(struct native *native, const struct thread_buff
     memset(cursor, 0, offsetof(struct cursor, window));
     cursor->native = native;
     cursor->buffer = buffer;
+    cursor->end_segment = buffer->segments->len;
 
     /* A buffer that one thread had to itself needs no word on whose events these are. */
     cursor->writer_number = buffer->thread.thread_count > 1 ? 0 : 1;
@@ -45,6 +47,18 @@ void *native_open_events(struct trace *trace, const struct thread *thread)
     struct native *native = (struct native *)trace;
 
     return new_cursor(native, native->thread_buffers->pdata[thread->number - 1]);
+}
+
+void *native_open_segments(struct native *native, const struct thread_buffer *buffer,
+                           struct segment_range range)
+{
+    struct cursor *cursor = new_cursor(native, buffer);
+
+    cursor->next_segment = range.first;
+    cursor->end_segment = range.end;
+    cursor->events_before =
+        g_array_index(buffer->segments, struct segment, range.first).header.events_before;
+    return cursor;
 }
 
 void native_close_events(void *cursor)
@@ -107,7 +121,7 @@ static bool enter_next_segment(struct cursor *cursor)
     const struct segment *segment;
 
     do {
-        if (cursor->next_segment == cursor->buffer->segments->len)
+        if (cursor->next_segment == cursor->end_segment)
             return false;
         segment = &g_array_index(cursor->buffer->segments, struct segment, cursor->next_segment++);
     } while (!native_check_segment(cursor->native, &segment->header));

@@ -26,6 +26,7 @@ static void read_recording(const struct ct_trace_header *header, struct process 
         .wrappers = intern(header->wrappers, sizeof header->wrappers),
         .clock = header->clock == CT_CLOCK_COUNTER ? "counter" : "monotonic",
         .matched_terms = header->matched_terms,
+        .times_some = header->time_every > 1,
     };
     for (const struct ct_notice *at = header->notices; at < header->notices + CT_MAX_NOTICES;
          at++) {
@@ -99,6 +100,7 @@ static void read_process(struct native *native)
     process->wall_start_ns = header->start.realtime_ns;
     native->trace.has_totals = header->modes & CT_MODE_ACCUM;
     native->trace.has_events = header->modes & (CT_MODE_LOG | CT_MODE_STREAM);
+    native->trace.has_measured_costs = header->pace != 0;
     native->trace.has_tree = header->modes & CT_MODE_TREE;
     process->ending = ending_of(native);
     read_recording(header, process);

@@ -49,13 +49,14 @@ size_t native_least_size(uint16_t kind)
         [CT_RECORD_LOCKER] = sizeof(struct ct_locker_record),
         [CT_RECORD_NAME] = sizeof(struct ct_name_record),
         [CT_RECORD_SAMPLE_TIMES] = sizeof(struct ct_sample_times_record),
+        [CT_RECORD_THINNING] = sizeof(struct ct_thinning_record),
     };
 
     return sizes[kind < G_N_ELEMENTS(sizes) ? kind : 0];
 }
 
 /* In a finished trace every chunk has one. */
-static bool has_right_checksum(const struct native *native, const struct ct_chunk *chunk)
+bool native_has_right_checksum(const struct native *native, const struct ct_chunk *chunk)
 {
     if (chunk->checksum == 0)
         return native->header.checksum == 0;
@@ -74,7 +75,7 @@ bool native_check_segment(struct native *native, const struct ct_segment *header
     else if (native->checked->offset == chunk->offset)
         return true;
     if (source_read(&native->source, chunk->offset, native->checked, chunk->used) &&
-        native->checked->used == chunk->used && has_right_checksum(native, native->checked))
+        native->checked->used == chunk->used && native_has_right_checksum(native, native->checked))
         return true;
     native->checked->offset = 0;
     trace_warn(&native->trace, DAMAGED);
@@ -111,7 +112,7 @@ static bool visit_chunk(struct native *native, struct thread_buffer *buffer, uin
     g_autofree char *bytes = g_malloc(chunk.used);
 
     if (!source_read(&native->source, offset, bytes, chunk.used) ||
-        !has_right_checksum(native, memcpy(bytes, &chunk, sizeof chunk)))
+        !native_has_right_checksum(native, memcpy(bytes, &chunk, sizeof chunk)))
         return false;
     for (size_t at = sizeof chunk; at < chunk.used;) {
         const struct ct_record *record = (const struct ct_record *)(bytes + at);
@@ -154,6 +155,14 @@ static char *take_text(const char **cursor)
     return text;
 }
 
+/* Many sites have the same. */
+static GRefString *take_shared_text(const char **cursor)
+{
+    g_autofree char *text = take_text(cursor);
+
+    return g_ref_string_new_intern(text);
+}
+
 bool native_has_texts(const char *cursor, const char *end, unsigned count)
 {
     for (; cursor < end && count > 0; cursor++)
@@ -178,7 +187,7 @@ static void read_site(struct native *native, const struct ct_site_record *record
         ARG_TEXTS = 2
     };
     uint32_t id = record->header.site;
-    unsigned count = record->arg_count + (record->has_result != 0);
+    unsigned count = record->arg_count + (record->flags & CT_SITE_HAS_RESULT);
     const struct ct_site_arg *args = (const struct ct_site_arg *)(record + 1);
 
     if (id >= SITE_IDS || sizeof *record + count * sizeof *args > record->header.size ||
@@ -198,12 +207,13 @@ static void read_site(struct native *native, const struct ct_site_record *record
     site->kind = record->kind;
     site->line = record->line;
     site->arg_count = record->arg_count;
-    site->has_result = record->has_result != 0;
+    site->has_result = record->flags & CT_SITE_HAS_RESULT;
+    site->cost_class = ct_cost_class_for(site->kind, record->flags & CT_SITE_IS_PROVIDED);
     site->lacks_hints = native->header.version == 1;
-    site->domain = take_text(&cursor);
-    site->name = take_text(&cursor);
-    site->file = take_text(&cursor);
-    site->function = take_text(&cursor);
+    site->domain = take_shared_text(&cursor);
+    site->name = take_shared_text(&cursor);
+    site->file = take_shared_text(&cursor);
+    site->function = take_shared_text(&cursor);
     site->args = g_new0(struct site_arg, count);
     for (unsigned i = 0; i < count; i++) {
         site->args[i].type = readable_type(native, &args[i]);

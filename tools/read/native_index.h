@@ -11,10 +11,16 @@ struct segment {
     char *copy; /* of a ring that is still being written, else NULL */
 };
 
+struct segment_range {
+    unsigned first;
+    unsigned end;
+};
+
 struct thread_buffer {
     uint32_t number;
-    GArray *record_chunks; /* their offsets */
-    GArray *segments;      /* in order of sequence */
+    GArray *record_chunks;       /* their offsets */
+    GArray *segments;            /* in order of sequence */
+    struct segment_range sought; /* or zeros */
     struct ct_thread_record thread;
     uint64_t last_ticks;
     struct thread_buffer
@@ -36,6 +42,7 @@ struct native {
     struct ct_trace_header header;
     struct ct_anchor latest;
     double ns_per_tick;
+    double ns_per_cost;
     GHashTable *buffers;       /* by number */
     GPtrArray *thread_buffers; /* by thread number, less 1 */
     GPtrArray *stack_buffers;
@@ -49,6 +56,8 @@ struct native {
 
 /* Read the header, and what it says of the process. */
 bool native_read_header(struct native *native, GError **error);
+
+bool native_has_right_checksum(const struct native *native, const struct ct_chunk *chunk);
 
 /* Whether the segment has no checksum or the right one, in which case it is now native->checked. */
 bool native_check_segment(struct native *native, const struct ct_segment *header);
@@ -75,6 +84,18 @@ GArray *native_read_totals(struct trace *trace, const struct thread *thread);
 void *native_open_events(struct trace *trace, const struct thread *thread);
 bool native_next_event(void *cursor, struct event *event);
 void native_close_events(void *cursor);
+
+/* The same for some segments of a regular buffer, with nothing about the calls around them. */
+void *native_open_segments(struct native *native, const struct thread_buffer *buffer,
+                           struct segment_range range);
+
+/* The same for those that native_choose_segments() has chosen, as seek() of a format. */
+bool native_choose_segments(struct native *native, struct thread_buffer *buffer, struct seek seek);
+void *native_open_sought_events(struct trace *trace, const struct thread *thread);
+bool native_next_sought_event(void *cursor, struct event *event);
+void native_close_sought_events(void *cursor);
+
+GArray *native_sum_events(struct trace *trace, const struct thread *thread);
 
 /* Reading trees and samples. */
 void native_read_module(struct native *native, const struct ct_module_record *record);

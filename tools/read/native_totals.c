@@ -26,6 +26,46 @@ static double nested_ticks(const struct ct_totals_record *record)
     return nested;
 }
 
+static double ns_of_cost(const struct native *native, uint64_t cost)
+{
+    return (double)cost * native->ns_per_cost;
+}
+
+/* The last block of calls is seldom whole, so a sum is scaled to the true count. */
+static double scale_of(const struct ct_weighted_sum *sum, uint64_t count)
+{
+    if (sum->weight == 0)
+        return count > 0 ? UNKNOWN_NS : 1;
+    return (double)count / (double)sum->weight;
+}
+
+static void add_error(struct time_error *error, struct ct_estimate estimate, double scale)
+{
+    error->variance += (float)(fmax(estimate.variance, 0) * scale * scale);
+    error->doubt_ns += (float)(fabs(estimate.doubt) * scale);
+}
+
+static void read_thinning(const struct native *native, const struct ct_thinning_record *record,
+                          struct totals *totals)
+{
+    uint64_t count = totals->count + record->untimed;
+    double total_scale = scale_of(&record->total, count) * native->ns_per_tick;
+    double callee_scale = scale_of(&record->callees, count) * native->ns_per_tick;
+
+    totals->count = count;
+    totals->untimed_count = record->untimed;
+    totals->total_ns = fmax(record->total.estimate.ticks, 0) * total_scale;
+    totals->self_ns =
+        fdim(totals->total_ns, fmax(record->callees.estimate.ticks, 0) * callee_scale);
+    add_error(&totals->total_error, record->total.estimate, total_scale);
+    totals->self_error = totals->total_error;
+    add_error(&totals->self_error, record->callees.estimate, callee_scale);
+    totals->cost_ns *= scale_of(&record->total, count);
+    totals->untimed_cost_ns = (float)(ns_of_cost(native, record->untimed * record->price) +
+                                      (double)record->timed_for_callers *
+                                          (totals->site->inside_ns + totals->site->outside_ns));
+}
+
 static void read_sums(struct native *native, const struct ct_totals_record *record,
                       const struct site *site, struct totals_reading *reading)
 {
@@ -49,6 +89,14 @@ static void read_sums(struct native *native, const struct ct_totals_record *reco
         .bytes = record->bytes,
     };
 
+    double covered_ns = totals.total_ns - (double)record->nested * scale;
+    double own_cost_ns =
+        native->header.time_every == 0 ? (double)record->count * site->inside_ns : 0;
+
+    /* Nested calls are taken to have their share of what the outer ones have. */
+    totals.cost_ns = own_cost_ns + ns_of_cost(native, record->inner_cost) *
+                                       (covered_ns > 0 ? totals.total_ns / covered_ns : 1);
+    totals.self_cost_ns = own_cost_ns + ns_of_cost(native, record->callee_cost);
     g_array_append_val(reading->totals, totals);
     g_hash_table_insert(reading->places, (void *)site, GUINT_TO_POINTER(reading->totals->len));
 }
@@ -161,6 +209,8 @@ static void read_site_record(struct native *native, const struct ct_record *reco
         read_value(native, (const struct ct_value_record *)record, totals);
     else if (totals != NULL && record->kind == CT_RECORD_BUCKETS)
         read_buckets(native, buckets->row, buckets->counts, totals);
+    else if (totals != NULL && record->kind == CT_RECORD_THINNING)
+        read_thinning(native, (const struct ct_thinning_record *)record, totals);
     else if (totals != NULL && record->kind == CT_RECORD_SUM)
         read_spread(native, (const struct ct_sum_record *)record, totals);
     else if (record->kind == CT_RECORD_GROUP) {
@@ -183,6 +233,7 @@ static void read_record(struct native *native, struct thread_buffer *buffer,
     case CT_RECORD_BUCKETS:
     case CT_RECORD_VALUE:
     case CT_RECORD_SUM:
+    case CT_RECORD_THINNING:
     case CT_RECORD_GROUP:
         read_site_record(native, record, reading);
         break;

@@ -1,6 +1,8 @@
 /* Adding up totals. */
 #include "tools/read/totals.h"
 
+#include "tools/read/model.h"
+
 void totals_init(struct totals *totals, const struct site *site)
 {
     *totals = (struct totals){
@@ -34,6 +36,24 @@ void totals_add_call(struct totals *totals, double duration_ns, double self_ns)
     if (!(totals->max_ns >= duration_ns))
         totals->max_ns = duration_ns;
     histogram_add(&totals->histogram, duration_ns, 1);
+}
+
+void totals_add_cost(struct totals *totals, const struct callees *callees)
+{
+    totals->cost_ns += totals->site->inside_ns + callees->cost_ns;
+    totals->self_cost_ns += totals->site->inside_ns + callees->self_cost_ns;
+}
+
+void totals_add_point(struct totals *totals)
+{
+    totals->count++;
+    totals->total_ns = totals->self_ns = UNKNOWN_NS;
+}
+
+static void merge_error(struct time_error *sum, struct time_error part)
+{
+    sum->variance += part.variance;
+    sum->doubt_ns += part.doubt_ns;
 }
 
 static void merge_spread(struct totals *sum, const struct spread *part)
@@ -100,6 +120,13 @@ void totals_merge(struct totals *sum, const struct totals *part)
     sum->total_ns += part->total_ns;
     sum->self_ns += part->self_ns;
     sum->nested_ns += part->nested_ns;
+    sum->measured_ns += part->measured_ns;
+    sum->cost_ns += part->cost_ns;
+    sum->self_cost_ns += part->self_cost_ns;
+    sum->untimed_count += part->untimed_count;
+    sum->untimed_cost_ns += part->untimed_cost_ns;
+    merge_error(&sum->total_error, part->total_error);
+    merge_error(&sum->self_error, part->self_error);
     sum->min_ns = fmin(sum->min_ns, part->min_ns);
     sum->max_ns = fmax(sum->max_ns, part->max_ns);
     sum->left_calls += part->left_calls;

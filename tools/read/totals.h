@@ -13,6 +13,13 @@
 #define UNKNOWN_NS ((double)NAN)
 
 struct site;
+struct callees;
+
+/* Of a time that is estimated from some of the calls. */
+struct time_error {
+    float variance; /* in ns squared */
+    float doubt_ns; /* that is not random */
+};
 
 /* How the values of a counter, or those of --sum, are spread. */
 struct spread {
@@ -36,8 +43,16 @@ struct totals {
     int64_t open_calls;         /* negative for calls that began on another thread */
     int64_t left_calls; /* as by longjmp(); negative where another thread took them for that */
     double open_since_ns;
-    double last_end_ns;
+    double last_end_ns; /* it may be an earlier one's, for a site with thousands of calls */
     metric_values *metrics;
+
+    float measured_ns; /* the total, before any correction */
+    float untimed_cost_ns;
+    double cost_ns; /* of tracing: in that, and in the self time */
+    double self_cost_ns;
+    uint64_t untimed_count; /* among the count */
+    struct time_error total_error;
+    struct time_error self_error;
 
     unsigned counted; /* enum ct_counted */
     uint64_t errors;
@@ -61,6 +76,8 @@ void totals_clear(struct totals *totals);
 GArray *totals_array_new(void);
 
 void totals_add_call(struct totals *totals, double duration_ns, double self_ns);
+void totals_add_cost(struct totals *totals, const struct callees *callees);
+void totals_add_point(struct totals *totals);
 void totals_add_value(struct totals *totals, double value, double host_ns);
 
 /* Without the groups, and with them. */

@@ -79,6 +79,11 @@ static void describe_request(struct site *site)
                                           CALLTAP_TYPE_UNSIGNED, sizeof(uint64_t), NULL};
 }
 
+static GRefString *text_in(const char *field, size_t size)
+{
+    return g_ref_string_new_len(field, (gssize)strnlen(field, size));
+}
+
 static void add_location(struct ucx *ucx, const struct ucx_location *stored)
 {
     static const enum calltap_kind kinds[UCX_KINDS] = {
@@ -90,13 +95,13 @@ static void add_location(struct ucx *ucx, const struct ucx_location *stored)
 
     site->kind = kinds[stored->kind];
     site->line = MAX(stored->line, 0);
-    site->domain = g_strdup("ucx");
-    site->file = g_strndup(stored->file, sizeof stored->file);
-    site->function = g_strndup(stored->function, sizeof stored->function);
+    site->domain = g_ref_string_new("ucx");
+    site->file = text_in(stored->file, sizeof stored->file);
+    site->function = text_in(stored->function, sizeof stored->function);
     if (stored->name[0] != '\0')
-        site->name = g_strndup(stored->name, sizeof stored->name);
+        site->name = text_in(stored->name, sizeof stored->name);
     else
-        site->name = g_strdup(stored->kind == UCX_REQUEST_FREE ? "free" : "(unnamed)");
+        site->name = g_ref_string_new(stored->kind == UCX_REQUEST_FREE ? "free" : "(unnamed)");
     if (site_is_request(site))
         describe_request(site);
     g_array_append_val(ucx->locations, location);

@@ -5,6 +5,7 @@
 
 enum {
     GAP = 2,
+    TEXTS_CHUNK_SIZE = 4096,
     COMFORTABLE_TEXT = 32, /* columns are dropped before text gets narrower than this */
     NARROWEST_TEXT = 12,
     WIDEST_PADDING = 64, /* one long name must not push all other rows off the screen */
@@ -35,7 +36,8 @@ struct grid *grid_new(const struct column *columns, unsigned count)
     struct grid *grid = g_new(struct grid, 1);
 
     grid->columns = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof *columns), columns, count);
-    grid->cells = g_ptr_array_new_with_free_func(g_free);
+    grid->cells = g_ptr_array_new();
+    grid->texts = g_string_chunk_new(TEXTS_CHUNK_SIZE);
     for (unsigned i = 0; i < count; i++)
         grid_add(grid, g_strdup(columns[i].title));
     return grid;
@@ -44,12 +46,13 @@ struct grid *grid_new(const struct column *columns, unsigned count)
 void grid_insert_column(struct grid *grid, unsigned place, struct column column)
 {
     g_array_insert_val(grid->columns, place, column);
-    g_ptr_array_insert(grid->cells, (int)place, g_strdup(column.title));
+    g_ptr_array_insert(grid->cells, (int)place, g_string_chunk_insert(grid->texts, column.title));
 }
 
 void grid_add(struct grid *grid, char *text)
 {
-    g_ptr_array_add(grid->cells, text);
+    g_ptr_array_add(grid->cells, g_string_chunk_insert(grid->texts, text));
+    g_free(text);
 }
 
 static const struct column *column_at(const struct grid *grid, unsigned index)
@@ -142,5 +145,6 @@ void grid_print(struct grid *grid, const struct screen *screen)
     }
     g_array_unref(grid->columns);
     g_ptr_array_unref(grid->cells);
+    g_string_chunk_free(grid->texts);
     g_free(grid);
 }

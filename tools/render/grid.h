@@ -24,6 +24,7 @@ struct column {
 struct grid {
     GArray *columns;
     GPtrArray *cells;
+    GStringChunk *texts; /* of those */
 };
 
 struct grid *grid_new(const struct column *columns, unsigned count);

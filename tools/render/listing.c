@@ -1,6 +1,8 @@
 /* What both forms of a listing share. */
 #include "tools/render/listing.h"
 
+#include "tools/analysis/requests.h"
+
 void listing_select(struct listing *listing, struct trace *trace,
                     const struct listing_options *options)
 {
@@ -10,6 +12,49 @@ void listing_select(struct listing *listing, struct trace *trace,
         .threads = selection_threads(&options->selection, trace),
         .is_selected = selection_sites(&options->selection, trace),
     };
+}
+
+enum {
+    SEEK_FACTOR = 4,
+};
+
+/* Each of these has a line in every form of a listing. */
+static uint64_t count_finished(const struct listing *listing, const struct thread *thread)
+{
+    struct pairing *pairing = pairing_new(listing->trace, thread);
+    uint64_t count = 0;
+
+    for (const struct step *step;
+         count < listing->options->last && (step = pairing_next(pairing)) != NULL;) {
+        const struct event *event = &step->event;
+
+        count +=
+            (event->kind == EVENT_END || event->kind == EVENT_POINT) &&
+            listing_covers(listing, event->time_ns, event->time_ns) &&
+            listing_wants(listing, event->site, event->kind == EVENT_END ? step->duration_ns : 0);
+    }
+    pairing_free(pairing);
+    return count;
+}
+
+/* A request's number follows from all that came before it. */
+void listing_seek(struct trace *trace, const struct listing_options *options)
+{
+    struct listing listing;
+
+    if (trace->format->seek == NULL || trace_has_requests(trace) ||
+        (options->last == 0 && !options->selection.has_phase))
+        return;
+    listing_select(&listing, trace, options);
+    for (unsigned i = 0; i < listing.threads->len; i++) {
+        const struct thread *thread = listing.threads->pdata[i];
+        struct seek seek = {options->from_ns, options->to_ns, options->last > 0};
+
+        while (trace->format->seek(trace, thread, seek) &&
+               count_finished(&listing, thread) < options->last)
+            seek.last_parts *= SEEK_FACTOR;
+    }
+    listing_close(&listing);
 }
 
 bool listing_open(struct listing *listing, struct trace *trace,

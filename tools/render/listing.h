@@ -27,6 +27,9 @@ struct listing {
 bool listing_open(struct listing *listing, struct trace *trace,
                   const struct listing_options *options, GError **error);
 
+/* Before either: spare the reader what the options leave out. Self times are then wrong. */
+void listing_seek(struct trace *trace, const struct listing_options *options);
+
 /* The same without the lookahead. */
 void listing_select(struct listing *listing, struct trace *trace,
                     const struct listing_options *options);

@@ -43,4 +43,12 @@ GArray *histogram_bars(const struct totals *totals);
 /* A bar chart of the durations of each row, and one of its values if it has any. */
 void report_histograms(const struct summary *summary, const struct screen *screen);
 
+/* What tracing has cost, and which times are estimates. */
+void report_overhead(const struct summary *summary, const struct screen *screen);
+json_t *report_overhead_json(const struct summary *summary);
+void report_add_overhead_json(json_t *object, const struct totals *totals);
+
+/* The error of the total or the self time, in percent of that, for the caller to free. */
+char *report_error_text(const struct totals *totals, enum time_index time);
+
 #endif

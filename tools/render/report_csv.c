@@ -59,6 +59,22 @@ static void print_keys(FILE *stream, const struct summary *summary, const struct
     }
 }
 
+static bool has_estimates(const struct summary *summary)
+{
+    return summary->options.view == VIEW_FLAT && summary->overhead.untimed_calls > 0;
+}
+
+/* @totals may be NULL. */
+static void print_errors(FILE *stream, const struct totals *totals)
+{
+    bool is_timed = totals != NULL && site_has_duration(totals->site);
+
+    csv_print_number(stream, "%.0f",
+                     is_timed ? (double)(totals->count - totals->untimed_count) : NAN);
+    csv_print_number(stream, "%.1f", is_timed ? totals_error_ns(totals, TIME_TOTAL) : NAN);
+    csv_print_number(stream, "%.1f", is_timed ? totals_error_ns(totals, TIME_SELF) : NAN);
+}
+
 /* What depends on the recording comes last, so that every other column has a fixed place. */
 static void end_row(FILE *stream, const struct summary *summary, const struct thread_label *label,
                     const struct row_end *end)
@@ -73,6 +89,8 @@ static void end_row(FILE *stream, const struct summary *summary, const struct th
             csv_print_number(stream, "%.0f",
                              end->samples != NULL ? end->samples->events[event] : NAN);
     }
+    if (has_estimates(summary))
+        print_errors(stream, end->totals);
     if (label->program != NULL) {
         fputc(',', stream);
         csv_print_text(stream, label->program);
@@ -226,6 +244,8 @@ static void print_titles(FILE *stream, const struct summary *summary)
         if (summary->sampling.event_periods[event] != 0)
             fprintf(stream, ",event:%s", event_metrics[event].name);
     }
+    if (has_estimates(summary))
+        fputs(",timed_count,total_error_ns,self_error_ns", stream);
     fputs(summary->options.division == DIVIDE_BY_PROGRAM ? ",program\n" : "\n", stream);
 }
 

@@ -38,6 +38,7 @@ static json_t *describe_row(const struct summary *summary, const struct thread_l
 
     json_add_times(object, &row->totals, TIME_TOTAL);
     json_add_figures(object, &row->totals);
+    report_add_overhead_json(object, &row->totals);
     json_object_set_new(object, "thread_percent", json_rounded(row_percent(row), 1000));
     json_object_set_new(object, "file", json_known_text(site->file));
     json_object_set_new(object, "line", site->line != 0 ? json_count(site->line) : json_null());
@@ -161,6 +162,7 @@ json_t *report_object(const struct summary *summary, unsigned most_stacks)
     json_object_set_new(report, "unplaced_calls", json_count(losses->unplaced_calls));
     json_object_set_new(report, "losses", json_texts(loss_lines));
     json_object_set_new(report, "notes", json_texts(notes));
+    json_object_set_new(report, "overhead", report_overhead_json(summary));
     json_object_set_new(report, "metrics", json_metrics(summary->metrics));
     json_object_set_new(report, "sites", describe_rows(summary));
     json_object_set_new(report, "groups", describe_answers(summary, false));

@@ -69,6 +69,7 @@ static void print_rows(const struct summary *summary, const struct section *sect
     };
     const GPtrArray *metrics = summary->metrics;
     unsigned figures = 0;
+    bool has_errors = summary->overhead.untimed_calls > 0;
 
     for (unsigned i = 0; i < section->rows->len; i++)
         figures |= figures_of(&((const struct row *)section->rows->pdata[i])->totals);
@@ -79,6 +80,12 @@ static void print_rows(const struct summary *summary, const struct section *sect
 
     struct grid *grid = grid_new(columns, G_N_ELEMENTS(columns));
 
+    if (has_errors) {
+        grid_insert_column(
+            grid, FIRST_TIME + TIME_SELF + 1,
+            (struct column){"+/-", false, columns[FIRST_TIME + TIME_SELF].drop_turn});
+        grid_insert_column(grid, FIRST_TIME + TIME_TOTAL + 1, (struct column){"+/-", false, 0});
+    }
     for (unsigned i = 0; i < metrics->len; i++) {
         struct column column = metric_column(metrics->pdata[i], "");
 
@@ -97,8 +104,11 @@ static void print_rows(const struct summary *summary, const struct section *sect
         for (unsigned j = 0; j < metrics->len; j++)
             grid_add(grid, metric_cell(row->totals.metrics, metrics->pdata[j], screen));
         grid_add(grid, isnan(percent) ? g_strdup("-") : g_strdup_printf("%.1f", percent));
-        for (unsigned j = 0; j < TIME_COUNT; j++)
+        for (unsigned j = 0; j < TIME_COUNT; j++) {
             grid_add(grid, screen_duration(screen, totals_time_ns(&row->totals, j)));
+            if (has_errors && j <= TIME_SELF)
+                grid_add(grid, report_error_text(&row->totals, j));
+        }
         grid_add(grid, describe_location(summary, row));
     }
     grid_print(grid, screen);
@@ -267,6 +277,7 @@ void report_table(const struct summary *summary, const struct screen *screen)
     if (summary->flights->len > 0)
         print_flights(summary, screen);
     hangs_print(summary, false, screen);
+    report_overhead(summary, screen);
     print_losses(&summary->losses, screen);
     if (summary->has_partial_totals && summary->options.selection.has_phase)
         fputs("A phase has only the events that are left. The mode stream keeps all.\n",

@@ -11,6 +11,7 @@
 #include "tracers/recorder/perf_map.h"
 #include "tracers/recorder/process.h"
 #include "tracers/recorder/system.h"
+#include "tracers/recorder/thread_buffer.h"
 #include "tracers/sampler/waits.h"
 
 #include <calltap/detail/attach.h>
@@ -48,7 +49,8 @@ static void watch_for_slow_calls(calltap_profiler *profiler)
     double ticks = profiler->settings.snapshot_over_ns / profiler->recorder.ns_per_tick;
 
     profiler->recorder.on_slow_call = ct_snapshot_after_slow_call;
-    profiler->recorder.slow_ticks = ticks < (double)INT64_MAX ? (uint64_t)ticks : INT64_MAX;
+    profiler->recorder.slow_ticks =
+        ticks < (double)CT_LONGEST_TICKS ? (uint64_t)ticks : CT_LONGEST_TICKS;
 }
 
 static void free_profiler(void *user)
@@ -159,7 +161,11 @@ static int set_up(calltap_profiler *profiler)
         .wrappers = profiler->wrappers,
         .sampling = {.rate = settings->sample_rate, .clock = settings->sample_clock},
         .has_native_frames = settings->has_native_frames,
+        .needs_open_calls = settings->has_sampler,
+        .time_every = settings->time_every,
+        .pace = settings->pace,
     };
+    memcpy(profiler->recorder.recording.costs, settings->costs, sizeof settings->costs);
     memcpy(profiler->recorder.recording.event_periods, settings->event_periods,
            sizeof settings->event_periods);
     if (status == 0 && has_modes)

@@ -44,7 +44,9 @@ const struct calltap_option ct_sampler_options[] = {
 const struct calltap_option ct_profiler_options[] = {
     OUTPUT_OPTION,
     NAME_OPTION,
-    {"mode", "accum+log", "What to record: accum, tree, and one of log and stream"},
+    {"mode", NULL, "What to record: accum, tree, and one of log and stream; by default accum+log"},
+    {"time-every", NULL, "Count every call and time a random one in so many, or auto; totals only"},
+    {"call-cost", NULL, "What tracing adds to a call, as 'calltap record' measures and passes it"},
     {"log-size", "4M", "The size of each thread's ring in log mode"},
     {"max-size", NULL, "The most that a trace may take; by default 1G, or 1T for a stream"},
     {"rotate", NULL, "Cut a stream into pieces of about this size, which each open alone"},
@@ -366,7 +368,8 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
 {
     memset(settings, 0, sizeof *settings);
 
-    int status = parse_modes(get(source, "mode"), &settings->modes);
+    const char *default_modes = get(source, "time-every") != NULL ? "accum" : "accum+log";
+    int status = parse_modes(get(source, "mode") ?: default_modes, &settings->modes);
     const char *default_max_size = settings->modes & CT_MODE_STREAM ? "1T" : "1G";
 
     if (status == 0)
@@ -391,6 +394,8 @@ int ct_settings_parse(const char *(*get)(const void *source, const char *name), 
         status = parse_holders(get, source, settings);
     if (status == 0)
         status = parse_pieces(get(source, "rotate"), get(source, "keep"), settings);
+    if (status == 0)
+        status = ct_settings_parse_timing(get, source, settings);
     if (status == 0)
         status = parse_name(get(source, "name"), settings);
     return status < 0 ? status : parse_folder(get(source, "output"), settings);

@@ -23,6 +23,9 @@ struct ct_settings {
     uint32_t max_groups;
     double snapshot_over_ns; /* negative for never */
     unsigned max_snapshots;
+    uint32_t time_every; /* or 0 */
+    uint16_t pace;       /* 0 without costs */
+    struct ct_cost costs[CT_COST_CLASSES];
     bool has_sampler;
     unsigned sample_rate; /* or 0 */
     enum ct_sample_clock sample_clock;
@@ -51,6 +54,10 @@ int ct_settings_parse_sampler(const calltap_plugin *plugin, struct ct_settings *
 int ct_settings_parse_sampling(const char *rate, const char *clock, struct ct_settings *settings);
 int ct_settings_parse_events(const char *list, struct ct_settings *settings);
 int ct_settings_parse_frames(const char *text, struct ct_settings *settings);
+
+/* timing.c: another part, once the others are known. */
+int ct_settings_parse_timing(const char *(*get)(const void *source, const char *name),
+                             const void *source, struct ct_settings *settings);
 
 /* Sizes within the limits of a trace. */
 int ct_parse_log_size(const char *text, uint64_t *bytes);

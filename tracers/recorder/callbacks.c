@@ -14,7 +14,6 @@ void ct_recorder_forget_recent(void)
     ct_recent.serial = 0;
 }
 
-/* Find the buffer and the counts, making them if need be. False has counted the event as lost. */
 CT_ALWAYS_INLINE bool prepare(struct step *step)
 {
     struct ct_thread_buffer *buffer = step->buffer = calltap_call_thread_state(step->call);
@@ -25,6 +24,8 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
         step->counts = &buffer->sites[site_id_of(step->call)];
     else
         step->counts = ct_buffer_prepare(step->recorder, buffer, step->call);
+    if (step->counts != NULL)
+        buffer->thread->slow_events++;
     if (step->counts != NULL && ct_clock_is_counter) {
         /* A signal handler may end a call between any two of these. */
         ct_recent.serial = 0;
@@ -34,6 +35,11 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
         ct_recent.serial = serial;
     }
     return step->counts != NULL;
+}
+
+__attribute__((flatten)) bool ct_recorder_prepare(struct step *step)
+{
+    return prepare(step);
 }
 
 /* The counter is only checked within a call. Any other clock may be the program's replacement. */
@@ -249,6 +255,10 @@ bool ct_recorder_select(const calltap_site *site, struct calltap_selection *sele
     selection->site_data = (void *)(uintptr_t)calltap_site_id(site);
     if (!ct_query_select(recorder, site, work, selection))
         return false;
+    if (recorder->recording.time_every != 0 && ct_kind_has_duration(kind)) {
+        selection->prologue = ct_thinning_begin;
+        selection->epilogue = ct_thinning_end;
+    }
     ct_recorder_note_selected(recorder, site);
     return true;
 }
@@ -260,8 +270,10 @@ void ct_recorder_note_left(calltap_call *call, void *user)
                         .work = work_for(recorder->modes, calltap_call_site(call)) |
                                 (recorder->modes & CT_MODE_TREE ? TREE : 0)};
 
-    if (!ct_query_hides(recorder, call) && has_begun_here(&step, *calltap_call_slot(call)) &&
-        prepare(&step))
+    if (recorder->recording.time_every != 0)
+        ct_thinning_note_left(call, recorder);
+    else if (!ct_query_hides(recorder, call) && has_begun_here(&step, *calltap_call_slot(call)) &&
+             prepare(&step))
         leave_call(&step, calltap_call_slot(call));
 }
 

@@ -5,6 +5,7 @@
 #include "base/compiler.h"
 #include "base/expression.h"
 #include "base/hash.h"
+#include "format/events.h"
 #include "tracers/recorder/records.h"
 
 /* A call's key, and the value that it adds. */

@@ -64,7 +64,7 @@ int ct_recorder_init(struct ct_recorder *recorder, const char *name, unsigned mo
 
     recorder->modes = modes;
     recorder->max_size = max_size;
-    recorder->slow_ticks = INT64_MAX;
+    recorder->slow_ticks = CT_LONGEST_TICKS;
     recorder->serial = new_serial();
     recorder->limits.size = modes & CT_MODE_STREAM ? UINT64_MAX : log_size;
 
@@ -102,6 +102,8 @@ static void describe(const struct ct_recorder *recorder, struct ct_trace_header 
     header->sampling = recording->sampling;
     memcpy(header->event_periods, recording->event_periods, sizeof header->event_periods);
     header->flags |= recording->has_native_frames ? CT_TRACE_NATIVE_FRAMES : 0;
+    header->pace = recording->pace;
+    header->time_every = recording->time_every;
     put_text(header->filter, sizeof header->filter, recording->filter);
     put_text(header->stacks, sizeof header->stacks, recording->stacks);
     put_text(header->wrappers, sizeof header->wrappers, recording->wrappers);
@@ -133,6 +135,9 @@ int ct_recorder_open_store(struct ct_recorder *recorder, uint32_t flags)
 
     /* Creating the trace took long enough to time the clock to a part in a thousand. */
     recorder->ns_per_tick = ct_ns_per_tick(&header->start, &header->end);
+    if (recorder->recording.pace == 0 && recorder->recording.costs->outside == 0)
+        ct_cost_of_clock(recorder->ns_per_tick, recorder->recording.costs);
+    memcpy(header->costs, recorder->recording.costs, sizeof header->costs);
     recorder->baseline.size = sizeof recorder->baseline;
     calltap_get_stats(&recorder->baseline);
     __atomic_store_n(&recorder->store, store, __ATOMIC_SEQ_CST);

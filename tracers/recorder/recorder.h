@@ -25,6 +25,10 @@ struct ct_recording {
     struct ct_sampling sampling;
     uint64_t event_periods[CT_SAMPLE_EVENTS];
     bool has_native_frames;
+    bool needs_open_calls; /* so that none may have a pass */
+    uint32_t time_every;
+    uint32_t pace; /* at which the costs were measured; 0 if they were not */
+    struct ct_cost costs[CT_COST_CLASSES];
     struct ct_query query;
 };
 

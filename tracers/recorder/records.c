@@ -3,6 +3,8 @@
 
 #include "tracers/recorder/system.h"
 
+#include <calltap/detail/profiler.h>
+
 #include <string.h>
 
 enum {
@@ -122,7 +124,8 @@ bool ct_records_describe_site(struct ct_records *records, const calltap_site *si
     record->line = calltap_site_line(site);
     record->kind = calltap_site_kind(site);
     record->arg_count = calltap_site_arg_count(site);
-    record->has_result = calltap_site_result(site) != NULL;
+    record->flags = (calltap_site_result(site) != NULL ? CT_SITE_HAS_RESULT : 0) |
+                    (calltap_private_is_provided(site) ? CT_SITE_IS_PROVIDED : 0);
     put_site_details((char *)record, site);
     ct_records_commit(records, &record->header);
     ct_store_mark_site(records->store, id);

@@ -37,10 +37,13 @@ static struct ct_segment *segment_at(const struct ct_store *store, uint64_t offs
 
 void ct_ring_put_meta(struct ct_ring *ring, enum ct_meta kind, const void *data, size_t words)
 {
-    *ring->cursor = (uint64_t)words << CT_TIME_SHIFT | kind << CT_TYPE_BITS | CT_EVENT_META;
-    memcpy(ring->cursor + 1, data, words * sizeof *ring->cursor);
-    ring->extra_words += 1 + words;
-    ct_ring_commit(ring, 1 + words);
+    uint64_t *word = ct_ring_next_word(ring);
+    uint32_t *end = (uint32_t *)(word + 1 + words);
+
+    *word = (uint64_t)words << CT_TIME_SHIFT | kind << CT_TYPE_BITS | CT_EVENT_META;
+    memcpy(word + 1, data, words * sizeof *word);
+    ring->extra_halves += end - ring->cursor;
+    ct_ring_commit(ring, end);
 }
 
 static bool would_fit(uint32_t segment_size, size_t words)
@@ -92,7 +95,7 @@ static struct ct_segment *grow(struct ct_ring *ring, const struct ct_ring_contex
 }
 
 /* So that a reader who starts here, because the ring has wrapped, knows what it is inside of. */
-static uint64_t list_open_calls(const struct ct_ring *ring, const struct ct_ring_context *context,
+static uint32_t list_open_calls(const struct ct_ring *ring, const struct ct_ring_context *context,
                                 struct ct_segment *segment)
 {
     uint32_t *ids = (uint32_t *)(segment + 1);
@@ -116,7 +119,7 @@ static uint64_t events_so_far(const struct ct_ring *ring)
 
     if (segment == NULL)
         return 0;
-    return segment->events_before + (ring->cursor - (const uint64_t *)segment) - ring->extra_words;
+    return segment->events_before + (ring->cursor - (const uint32_t *)segment) - ring->extra_halves;
 }
 
 static void begin_segment(struct ct_ring *ring, const struct ct_ring_context *context,
@@ -133,13 +136,20 @@ static void begin_segment(struct ct_ring *ring, const struct ct_ring_context *co
     segment->base_ticks = ticks;
     segment->writer = ring->writer;
     segment->open_calls = list_open_calls(ring, context, segment);
+    segment->closed_calls = 0;
+    segment->flags = CT_SEGMENT_HAS_SHORT_EVENTS;
+    if ((int)segment->open_calls == ring->open_calls && ticks >= ring->last_ticks &&
+        !ring->is_disordered)
+        segment->flags |= CT_SEGMENT_IS_REGULAR;
+
+    uint32_t *halves = (uint32_t *)segment;
 
     ring->segment = segment;
-    ring->base_ticks = ticks;
-    ring->cursor = (uint64_t *)segment;
-    ring->end = ring->cursor + segment->chunk.size / sizeof *ring->cursor;
-    ring->extra_words = sizeof *segment / sizeof *ring->cursor + (segment->open_calls + 1) / 2;
-    ct_ring_commit(ring, ring->extra_words);
+    ring->base_ticks = ring->last_ticks = ticks;
+    ring->segment_ticks = ticks > context->start_ticks ? ticks : context->start_ticks;
+    ring->end = halves + segment->chunk.size / sizeof *halves;
+    ring->extra_halves = sizeof *segment / sizeof *halves + ct_round_up(segment->open_calls, 2);
+    ct_ring_commit(ring, halves + ring->extra_halves);
     __atomic_store_n(&segment->sequence, sequence, __ATOMIC_RELEASE);
     __atomic_store_n(&context->thread->newest_segment, segment->chunk.offset, __ATOMIC_RELEASE);
 }

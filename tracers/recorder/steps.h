@@ -51,6 +51,9 @@ struct step {
     unsigned work;
 };
 
+/* callbacks.c: find the buffer and the counts, making them if need be. False has counted a loss. */
+bool ct_recorder_prepare(struct step *step);
+
 CT_ALWAYS_INLINE uintptr_t site_id_of(const calltap_call *call)
 {
     return (uintptr_t)calltap_call_site_data(call);
@@ -88,13 +91,17 @@ CT_ALWAYS_INLINE void put(const struct step *step, unsigned type)
         !ct_buffer_make_room(step->recorder, step->buffer, step->call, event_words(step),
                              step->ticks))
         return;
+    if (type != CT_EVENT_POINT) {
+        ct_ring_put_bare(ring, type, site_id_of(step->call), step->ticks);
+        return;
+    }
     if (!(step->work & WORDS)) {
         ct_ring_put(ring, type, site_id_of(step->call), step->ticks, 0);
         return;
     }
 
     const uint64_t *values = calltap_call_arg(step->call, 0);
-    uint64_t *words = ring->cursor;
+    uint64_t *words = ct_ring_next_word(ring);
 
     /* A struct ct_payload. Then word by word: a wider load of what was just stored would stall. */
     words[1] = count;
@@ -112,8 +119,10 @@ CT_ALWAYS_INLINE void begin_call(const struct step *step)
     slot->words[CONTEXT] = (step->work & ACCUM ? buffer->self_sum << DEPTH_BITS : 0) |
                            (step->work & EVENTS ? (uint8_t)buffer->ring.open_calls : 0);
     if (step->work & ACCUM &&
-        !ct_unlikely(step->counts->totals->begun++ != step->counts->totals->count))
+        !ct_unlikely(step->counts->totals->begun++ != step->counts->totals->count)) {
         step->counts->totals->open_since = step->ticks;
+        step->counts->cost_at_begin = buffer->cost_sums;
+    }
     if (step->work & EVENTS) {
         put(step, CT_EVENT_BEGIN);
         buffer->ring.open_calls++;
@@ -133,20 +142,41 @@ CT_ALWAYS_INLINE size_t column_of(uint64_t duration)
     return (duration >> shift) % CT_BUCKETS_PER_ROW;
 }
 
-CT_ALWAYS_INLINE void add_to_histogram(const struct step *step, uint64_t duration)
+CT_ALWAYS_INLINE void add_to_histogram(const struct step *step, uint64_t duration, uint64_t calls)
 {
+    if (!(step->work & CHECKED) && duration > CT_LONGEST_TICKS)
+        duration = CT_LONGEST_TICKS;
+
     uint64_t *buckets = step->counts->rows[row_of(duration)];
 
     if (!(step->work & CHECKED) && buckets == NULL)
         buckets = ct_buffer_add_row(step->recorder, step->buffer, step->counts, row_of(duration));
     if (step->work & CHECKED || buckets != NULL)
-        buckets[column_of(duration)]++;
+        buckets[column_of(duration)] += calls;
 }
 
 /* Of the calls that have ended since the one with this @context began. */
 CT_ALWAYS_INLINE uint64_t time_in_others(const struct ct_thread_buffer *buffer, uint64_t context)
 {
     return (buffer->self_sum - (context >> DEPTH_BITS)) << DEPTH_BITS >> DEPTH_BITS;
+}
+
+/* Only a site's outermost call knows where the sums stood, so it answers for those nested in it. */
+CT_ALWAYS_INLINE void add_costs(const struct step *step, uint64_t duration)
+{
+    struct ct_totals_record *totals = step->counts->totals;
+    ct_cost_sums sums = step->buffer->cost_sums;
+
+    if (ct_unlikely(totals->begun != totals->count + 1)) {
+        totals->nested += totals->begun > totals->count ? duration : 0;
+    } else if (sums[CT_ALL_COST] != step->counts->cost_at_begin[CT_ALL_COST]) {
+        ct_cost_sums inside = sums - step->counts->cost_at_begin;
+
+        totals->inner_cost += inside[CT_ALL_COST];
+        totals->callee_cost += inside[CT_UNCLAIMED_COST];
+        sums -= inside & (ct_cost_sums){0, UINT64_MAX};
+    }
+    step->buffer->cost_sums = sums + step->counts->cost;
 }
 
 CT_ALWAYS_INLINE void add_to_totals(const struct step *step, uint64_t context, uint64_t duration)
@@ -159,8 +189,7 @@ CT_ALWAYS_INLINE void add_to_totals(const struct step *step, uint64_t context, u
     step->buffer->last_self = self;
     totals->total += duration;
     totals->self += self;
-    if (ct_unlikely(totals->begun > totals->count + 1))
-        totals->nested += duration;
+    add_costs(step, duration);
     if (ct_unlikely(duration < totals->min))
         totals->min = duration;
     if (ct_unlikely(duration > totals->max))
@@ -194,6 +223,8 @@ CT_ALWAYS_INLINE void put_end(const struct step *step, uint64_t context, uint64_
         put_end_out_of_order(step, start);
     }
     ring->open_calls--;
+    if (!(step->work & CHECKED))
+        ct_ring_note_depth(ring);
 }
 
 CT_ALWAYS_INLINE void count_in_header(const struct step *step, size_t field, int64_t count)
@@ -225,6 +256,22 @@ CT_ALWAYS_INLINE void leave_call(const struct step *step, union calltap_slot *sl
     slot->words[START_TICKS] |= LEFT_FLAG;
 }
 
+/* It has ended after all. */
+CT_ALWAYS_INLINE void take_back_leaving(const struct step *step)
+{
+    COUNT_IN_HEADER(step, left_calls, -1);
+    if (step->work & ACCUM) {
+        step->counts->totals->begun++;
+        step->counts->totals->left--;
+    }
+}
+
+CT_ALWAYS_INLINE bool is_pace_due(const struct step *step)
+{
+    return (step->work & (ACCUM | EVENTS)) == ACCUM &&
+           step->counts->totals->begun % CT_CALLS_PER_PACE == 0;
+}
+
 CT_ALWAYS_INLINE void end_call(const struct step *step, union calltap_slot slot)
 {
     struct ct_recorder *recorder = step->recorder;
@@ -235,13 +282,9 @@ CT_ALWAYS_INLINE void end_call(const struct step *step, union calltap_slot slot)
     if (!(step->work & CHECKED) && step->ticks < start && ct_clock_is_counter)
         COUNT_IN_HEADER(step, backward_steps, 1);
     if (seemed_left)
-        COUNT_IN_HEADER(step, left_calls, -1);
+        take_back_leaving(step);
     if (step->work & ACCUM) {
-        if (seemed_left) {
-            step->counts->totals->begun++;
-            step->counts->totals->left--;
-        }
-        add_to_histogram(step, duration);
+        add_to_histogram(step, duration, 1);
         add_to_totals(step, slot.words[CONTEXT], duration);
     }
     if (step->work & TREE &&
@@ -251,7 +294,10 @@ CT_ALWAYS_INLINE void end_call(const struct step *step, union calltap_slot slot)
         put_end_out_of_order(step, start);
     else if (step->work & EVENTS)
         put_end(step, slot.words[CONTEXT], start);
-    if (!(step->work & CHECKED) && duration > recorder->slow_ticks)
+    if (!(step->work & CHECKED) && is_pace_due(step))
+        ct_buffer_note_pace(recorder, step->buffer);
+    if (!(step->work & CHECKED) && duration > recorder->slow_ticks &&
+        recorder->on_slow_call != NULL)
         recorder->on_slow_call(recorder);
 }
 
@@ -260,6 +306,7 @@ CT_ALWAYS_INLINE void hit_point(const struct step *step)
     if (step->work & ACCUM) {
         step->counts->totals->count++;
         step->counts->totals->last_end = step->ticks;
+        step->buffer->cost_sums += step->counts->cost;
     }
     if (step->work & EVENTS)
         put(step, CT_EVENT_POINT);
@@ -281,12 +328,14 @@ CT_ALWAYS_INLINE bool prepare_fast_path(struct step *step, bool needs_counts)
                         !ct_ring_has_room(&step->buffer->ring, event_words(step), step->ticks));
 }
 
-/* Not if it was not recorded, or belongs to an earlier store. An earlier piece's ends slowly. */
+/* Not if it was not recorded, or belongs to an earlier store. An earlier piece's or segment's ends
+ * slowly. */
 CT_ALWAYS_INLINE bool has_begun_here(const struct step *step, union calltap_slot slot)
 {
-    return step->work & CHECKED
-               ? slot.words[START_TICKS] > step->recorder->start_ticks
-               : (slot.words[START_TICKS] & ~LEFT_FLAG) > step->recorder->first_ticks;
+    if (!(step->work & CHECKED))
+        return (slot.words[START_TICKS] & ~LEFT_FLAG) > step->recorder->first_ticks;
+    return slot.words[START_TICKS] >
+           (step->work & EVENTS ? step->buffer->ring.segment_ticks : step->recorder->start_ticks);
 }
 
 /* A clock that has stepped back, or a call that seemed left, gives a duration above any limit. */
@@ -300,7 +349,7 @@ CT_ALWAYS_INLINE bool end_fast_path(struct step *step)
     uint64_t duration = step->ticks - slot.words[START_TICKS];
 
     if (ct_unlikely(!has_begun_here(step, slot)) ||
-        ct_unlikely(duration > step->recorder->slow_ticks) ||
+        ct_unlikely(duration > step->recorder->slow_ticks) || ct_unlikely(is_pace_due(step)) ||
         ct_unlikely(step->work & EVENTS &&
                     !is_in_order(&step->buffer->ring, slot.words[CONTEXT])) ||
         ct_unlikely(step->work & ACCUM && step->counts->rows[row_of(duration)] == NULL))

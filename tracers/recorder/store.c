@@ -16,6 +16,7 @@
 #include "tracers/recorder/store.h"
 
 #include "format/checksum.h"
+#include "format/events.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/file.h"
 #include "tracers/recorder/system.h"

@@ -41,6 +41,7 @@ static void take_over(struct ct_thread_buffer *buffer)
     start_thread(buffer, buffer->thread);
     ring->open_calls = 0;
     ring->is_disordered = false;
+    buffer->thinning.depth = 0;
 
     /* Or else the header of the next segment names the thread. */
     if (ct_ring_has_room(ring, 1 + words, ring->base_ticks))
@@ -103,6 +104,15 @@ static void checkpoint(struct ct_recorder *recorder, struct ct_thread_buffer *bu
     ct_process_store_counts(header, &recorder->baseline);
 }
 
+void ct_buffer_note_pace(const struct ct_recorder *recorder, struct ct_thread_buffer *buffer)
+{
+    if (recorder->recording.pace == 0 || !ct_clock_is_counter)
+        return;
+    buffer->pace = ct_cost_time_pace();
+    buffer->thread->pace_sum += buffer->pace;
+    buffer->thread->pace_count++;
+}
+
 static struct ct_site_counts *find_counts(struct ct_thread_buffer *buffer, uint32_t site_id)
 {
     if (site_id >= buffer->site_capacity) {
@@ -138,6 +148,7 @@ static struct ct_site_counts *ready_counts(struct ct_recorder *recorder,
 
     if (counts == NULL || counts->is_ready)
         return counts;
+    counts->cost = ct_cost_sums_of(recorder->recording.costs[ct_cost_class_of(site)]);
     counts->is_ready =
         ct_records_describe_site(&buffer->records, site) &&
         (!(recorder->modes & CT_MODE_ACCUM) || add_totals(buffer, counts, calltap_site_id(site)));
@@ -198,7 +209,7 @@ static void count_refused(struct ct_store *store, int cause, uint64_t events)
     ct_store_count_refused(store, cause, events);
 }
 
-static void count_unrecorded(struct ct_store *store, const calltap_call *call, int cause)
+void ct_buffer_count_unrecorded(struct ct_store *store, const calltap_call *call, int cause)
 {
     enum calltap_kind kind = calltap_site_kind(calltap_call_site(call));
     bool has_end_to_come =
@@ -227,7 +238,7 @@ struct ct_site_counts *ct_buffer_prepare(struct ct_recorder *recorder,
         is_open ? ready_counts(recorder, buffer, calltap_call_site(call)) : NULL;
 
     if (counts == NULL)
-        count_unrecorded(store, call, buffer == NULL ? ENOMEM : errno);
+        ct_buffer_count_unrecorded(store, call, buffer == NULL ? ENOMEM : errno);
     else
         checkpoint(recorder, buffer);
     ct_rotation_check(recorder, store);
@@ -274,6 +285,7 @@ static bool make_room(struct ct_recorder *recorder, struct ct_thread_buffer *buf
         .thread = buffer->thread,
         .buffer_id = buffer->records.buffer_id,
         .innermost_open = is_innermost_open ? innermost : calltap_call_outer(innermost),
+        .start_ticks = recorder->start_ticks,
     };
 
     if (!ct_ring_make_room(&buffer->ring, &context, words + (lost > 0 ? META_WORDS : 0), ticks)) {
@@ -283,6 +295,8 @@ static bool make_room(struct ct_recorder *recorder, struct ct_thread_buffer *buf
     }
     if (lost > 0)
         ct_ring_put_meta(&buffer->ring, CT_META_LOST, &lost, 1);
+    if (buffer->ring.segment->sequence > 1)
+        ct_buffer_note_pace(recorder, buffer);
     buffer->thread->trailing_events = 0;
     checkpoint(recorder, buffer);
     ct_rotation_check(recorder, context.store);
@@ -318,10 +332,13 @@ __attribute__((noinline)) void ct_buffer_put_any(struct ct_recorder *recorder,
     if (!ct_ring_has_room(&buffer->ring, most_words, ticks) &&
         !ct_buffer_make_room(recorder, buffer, call, most_words, ticks))
         return;
-    if (began_at != 0)
+    if (began_at != 0) {
+        ct_ring_mark_irregular(&buffer->ring);
         ct_ring_put_meta(&buffer->ring, CT_META_BEGAN_AT, &began_at, 1);
+    }
     if (has_payload)
-        words = ct_payload_encode(call, is_result, string_limit, buffer->ring.cursor + 1);
+        words =
+            ct_payload_encode(call, is_result, string_limit, ct_ring_next_word(&buffer->ring) + 1);
     ct_ring_put(&buffer->ring, type, calltap_site_id(site), ticks, words);
 }
 
@@ -335,8 +352,9 @@ void ct_buffer_put_left(struct ct_recorder *recorder, struct ct_thread_buffer *b
     if (!ct_ring_has_room(&buffer->ring, words, ticks) &&
         !ct_buffer_make_room(recorder, buffer, call, words, ticks))
         return;
+    ct_ring_mark_irregular(&buffer->ring);
     ct_ring_put_meta(&buffer->ring, CT_META_BEGAN_AT, &began_at, 1);
-    memcpy(buffer->ring.cursor + 1, &payload, sizeof payload);
+    memcpy(ct_ring_next_word(&buffer->ring) + 1, &payload, sizeof payload);
     ct_ring_put(&buffer->ring, CT_EVENT_END | CT_EVENT_HAS_PAYLOAD,
                 calltap_site_id(calltap_call_site(call)), ticks, 1);
 }
@@ -382,6 +400,7 @@ void ct_buffer_forget(struct ct_thread_buffer *buffer)
 {
     drop_keys(buffer);
     ct_groups_forget(&buffer->groups);
+    ct_thinning_forget(&buffer->thinning);
     ct_pages_unmap(buffer->sites, buffer->site_capacity * sizeof *buffer->sites);
     ct_call_tree_destroy(buffer->calls);
     ct_values_forget(&buffer->values);

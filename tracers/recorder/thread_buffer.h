@@ -5,14 +5,24 @@
 #include "tracers/recorder/call_tree.h"
 #include "tracers/recorder/recorder.h"
 #include "tracers/recorder/records.h"
+#include "tracers/recorder/thinning.h"
 #include "tracers/recorder/values.h"
+
+enum {
+    CT_KEPT_ROWS = 56,        /* of a histogram, which reach to some years */
+    CT_CALLS_PER_PACE = 2048, /* of one site; with events, it is timed for each segment instead */
+};
+
+#define CT_LONGEST_TICKS ((UINT64_C(1) << (CT_KEPT_ROWS + CT_BUCKET_BITS - 1)) - 1)
 
 /* Where one site's records are. */
 struct ct_site_counts {
     _Alignas(512) struct ct_totals_record *totals; /* in accum mode */
     bool is_ready;
-    uint64_t *rows[CT_BUCKET_ROWS];
+    ct_cost_sums cost;          /* of one call */
+    ct_cost_sums cost_at_begin; /* the buffer's, when the outermost open call began */
     struct ct_sum_record *sum;
+    uint64_t *rows[CT_KEPT_ROWS];
 };
 
 struct ct_thread_buffer {
@@ -26,6 +36,8 @@ struct ct_thread_buffer {
     uint64_t self_sum;
     uint64_t first_self_sum; /* as this thread found it */
     uint64_t last_self;      /* of the call that ended last */
+    ct_cost_sums cost_sums;
+    uint32_t pace; /* the latest, or 0 */
 
     struct ct_ring ring;
     struct ct_records records;
@@ -35,6 +47,7 @@ struct ct_thread_buffer {
     struct ct_call_tree *calls; /* in the mode tree */
     struct ct_values values;
     struct ct_groups groups;
+    struct ct_thinning thinning;
     struct ct_key *keys; /* CT_WAITING_KEYS of them, which stay with the thread; or NULL */
 };
 
@@ -42,6 +55,12 @@ struct ct_thread_buffer {
 CT_COLD struct ct_site_counts *ct_buffer_prepare(struct ct_recorder *recorder,
                                                  struct ct_thread_buffer *buffer,
                                                  const calltap_call *call);
+
+CT_COLD void ct_buffer_note_pace(const struct ct_recorder *recorder,
+                                 struct ct_thread_buffer *buffer);
+
+/* For a call that cannot be recorded at all. @cause is an errno. */
+void ct_buffer_count_unrecorded(struct ct_store *store, const calltap_call *call, int cause);
 
 /* The counts of a histogram row that @counts does not have yet, or NULL. */
 CT_COLD uint64_t *ct_buffer_add_row(struct ct_recorder *recorder, struct ct_thread_buffer *buffer,
