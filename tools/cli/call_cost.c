@@ -157,9 +157,9 @@ static char *measure(struct cost_settings settings, const char *folder)
 char *call_cost_find(struct cost_settings settings)
 {
     g_autofree char *parent = runtime_folder_make();
-    g_autofree char *key = g_strdup_printf("%s %s %s %d %d %d", PACKAGE_VERSION, g_get_host_name(),
-                                           settings.modes ?: "", settings.stores_args,
-                                           settings.times_some, settings.has_probes);
+    g_autofree char *key = g_strdup_printf(
+        "%s %s %s %s %d %d %d", PACKAGE_VERSION, g_get_host_name(), g_getenv("CALLTAP_CLOCK") ?: "",
+        settings.modes ?: "", settings.stores_args, settings.times_some, settings.has_probes);
     g_autofree char *path = g_strdup_printf("%s/cost-%x", parent ?: "", g_str_hash(key));
     g_autofree char *folder = g_strconcat(path, "-XXXXXX", NULL);
     char *text = NULL;
