@@ -45,6 +45,15 @@ static void add_error(struct time_error *error, struct ct_estimate estimate, dou
     error->doubt_ns += (float)(fabs(estimate.doubt) * scale);
 }
 
+/* A sum that seems exact may still lack the calls of a site's first blocks. */
+static void add_sum_error(struct time_error *error, struct ct_weighted_sum sum, uint64_t count,
+                          double scale)
+{
+    if (sum.estimate.variance == 0 && sum.estimate.doubt == 0 && count > sum.weight)
+        sum.estimate.doubt = sum.estimate.ticks * (double)(count - sum.weight) / (double)count;
+    add_error(error, sum.estimate, scale);
+}
+
 static void read_thinning(const struct native *native, const struct ct_thinning_record *record,
                           struct totals *totals)
 {
@@ -57,9 +66,9 @@ static void read_thinning(const struct native *native, const struct ct_thinning_
     totals->total_ns = fmax(record->total.estimate.ticks, 0) * total_scale;
     totals->self_ns =
         fdim(totals->total_ns, fmax(record->callees.estimate.ticks, 0) * callee_scale);
-    add_error(&totals->total_error, record->total.estimate, total_scale);
+    add_sum_error(&totals->total_error, record->total, count, total_scale);
     totals->self_error = totals->total_error;
-    add_error(&totals->self_error, record->callees.estimate, callee_scale);
+    add_sum_error(&totals->self_error, record->callees, count, callee_scale);
     totals->cost_ns *= scale_of(&record->total, count);
     totals->untimed_cost_ns = (float)(ns_of_cost(native, record->untimed * record->price) +
                                       (double)record->timed_for_callers *

@@ -109,6 +109,13 @@ SCENARIO(calls_seldom)
     }
 }
 
+/* The last two calls are a block of their own. */
+SCENARIO(stops_in_the_first_block)
+{
+    for (int i = 0; i < 34; i++)
+        SPEND("few", 100 + i);
+}
+
 SCENARIO(writes)
 {
     int fd = open("/dev/null", O_WRONLY);
