@@ -158,6 +158,7 @@ static void attach(void)
     thread->errno_address = &errno;
     thread->serial = ct_count(last_serial) + 1;
     thread->has_states = false;
+    thread->passes_of = 0;
     thread->is_exiting = false;
     thread->holds_lock = false;
     thread->starting_plugin = NULL;

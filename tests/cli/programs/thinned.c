@@ -116,6 +116,29 @@ SCENARIO(stops_in_the_first_block)
         SPEND("few", 100 + i);
 }
 
+static pthread_key_t late_key;
+
+static void *call_often(void *unused)
+{
+    for (int i = 0; i < 5000; i++)
+        SPEND("often", 100);
+    pthread_setspecific(late_key, &late_key);
+    return unused;
+}
+
+static void call_late(void *unused)
+{
+    call_often(unused);
+}
+
+/* Each thread calls as often again in each of the four rounds of its destructors. */
+SCENARIO(calls_after_destructors)
+{
+    REQUIRE(pthread_key_create(&late_key, call_late) == 0);
+    for (int i = 0; i < 40; i++)
+        pthread_join(spawn(call_often, NULL), NULL);
+}
+
 SCENARIO(writes)
 {
     int fd = open("/dev/null", O_WRONLY);
