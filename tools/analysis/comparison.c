@@ -274,6 +274,15 @@ bool comparison_judge(struct comparison *comparison, const struct estimate *esti
     return !is_noise;
 }
 
+/* Of times that --time-every has estimated. With several runs, the interval has that in it. */
+static bool is_within_errors(const struct comparison *comparison, const struct change *change)
+{
+    return !comparison_knows_noise(comparison) &&
+           estimate_change(&change->estimates[QUANTITY_TIME]) <
+               hypot(totals_error_ns(&change->totals[BEFORE], TIME_TOTAL),
+                     totals_error_ns(&change->totals[AFTER], TIME_TOTAL));
+}
+
 static void judge(struct comparison *comparison, struct change *change, enum quantity quantity,
                   const struct comparison_limits *limits, double whole_ns)
 {
@@ -281,7 +290,8 @@ static void judge(struct comparison *comparison, struct change *change, enum qua
         quantity == QUANTITY_TIME ? totals_covered_ns(&change->totals[AFTER]) / whole_ns : NAN;
 
     if (limits->quantities >> quantity & 1 && change_has(change, quantity) &&
-        comparison_judge(comparison, &change->estimates[quantity], limits, share, false))
+        comparison_judge(comparison, &change->estimates[quantity], limits, share,
+                         quantity == QUANTITY_TIME && is_within_errors(comparison, change)))
         change->over |= 1U << quantity;
 }
 
