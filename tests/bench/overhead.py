@@ -22,10 +22,13 @@ def parent_in(trace: Path, *options: str) -> Any:
 def plan_correction(workers: Workers) -> Plan:
     def under_calltap(scratch: Path) -> float:
         cost, _ = run_loop("calltap", "record", "-o", scratch, "--", workers.own, "parent", str(CHILDREN))
-        raw, true = (parent_in(scratch, *options) for options in ([], ["--corrected"]))
+        raw, true = parent_in(scratch), parent_in(scratch, "--corrected")
         expect_count("calltap", raw["count"], BATCHES * PACED_PARTS)
         kept.rounds.append([100 * true["total_ns"] / raw["total_ns"]] * raw["count"])
         return cost
+
+    def distance(percent: float, ours: float, true: float) -> float:
+        return abs(percent * ours / true - 100)
 
     cases = [
         plain := Case("Parent of a million tiny children, for each", lambda _: run_loop(workers.own, "parent", str(CHILDREN))[0]),
@@ -35,8 +38,7 @@ def plan_correction(workers: Workers) -> Plan:
     in_turns(plain, traced, kept)
     return cases, [
         Target("Time of a parent of tiny children, to untraced", [traced, plain], ratio, None),
-        Target("Corrected, how far it is from untraced", [kept, traced, plain],
-               lambda percent, ours, true: abs(percent * ratio(ours, true) - 100), 15, "%"),
+        Target("Corrected, how far it is from untraced", [kept, traced, plain], distance, 15, "%"),
     ]
 
 

@@ -78,7 +78,7 @@ static __attribute__((noinline)) uint64_t *counter_in_list(struct histogram *his
     unsigned index = find_listed(histogram, bucket);
     unsigned later = histogram->listed_count - index;
 
-    if (later > 0 && histogram->listed[index].bucket == bucket)
+    if (index < histogram->listed_count && histogram->listed[index].bucket == bucket)
         return &histogram->listed[index].count;
     if (histogram->listed_count == MOST_LISTED) {
         move_to_rows(histogram);

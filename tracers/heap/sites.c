@@ -117,7 +117,7 @@ static const char *describe(const calltap_site *site, const struct ct_named_allo
 
         if (like->arguments[i] == 0)
             continue;
-        if (!is_word(argument, i == CT_OPERAND_BLOCK))
+        if (argument == NULL || !is_word(argument, i == CT_OPERAND_BLOCK))
             return lacks[i];
         described->operands[i] = (struct ct_operand){number - 1, argument->size};
     }

@@ -24,9 +24,10 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
         step->counts = &buffer->sites[site_id_of(step->call)];
     else
         step->counts = ct_buffer_prepare(step->recorder, buffer, step->call);
-    if (step->counts != NULL)
-        buffer->thread->slow_events++;
-    if (step->counts != NULL && ct_clock_is_counter) {
+    if (step->counts == NULL || buffer == NULL)
+        return false;
+    buffer->thread->slow_events++;
+    if (ct_clock_is_counter) {
         /* A signal handler may end a call between any two of these. */
         ct_recent.serial = 0;
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
@@ -34,7 +35,7 @@ CT_ALWAYS_INLINE bool prepare(struct step *step)
         __atomic_signal_fence(__ATOMIC_SEQ_CST);
         ct_recent.serial = serial;
     }
-    return step->counts != NULL;
+    return true;
 }
 
 __attribute__((flatten)) bool ct_recorder_prepare(struct step *step)
@@ -76,7 +77,8 @@ bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, un
     const uint64_t depth_mask = (1 << DEPTH_BITS) - 1;
     union calltap_slot *slot = calltap_call_slot(call);
     uint64_t self_sum = slot->words[CONTEXT];
-    struct step step = {call, recorder, .ticks = slot->words[START_TICKS], .work = work | LATE};
+    struct step step = {call, recorder, .ticks = slot->words[START_TICKS],
+                        .work = (work & ~CHECKED) | LATE};
 
     if (!has_begun_here(&step, *slot) || !prepare(&step))
         return false;

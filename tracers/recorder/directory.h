@@ -14,6 +14,7 @@ struct ct_directory_table {
     } entries[];
 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): writers keep off the readers' line. */
 struct ct_directory {
     _Atomic(struct ct_directory_table *) table;
     _Alignas(64) struct ct_short_lock lock;

@@ -199,9 +199,11 @@ void ct_perf_map_update(void)
 uint32_t ct_perf_map_find(uintptr_t pc)
 {
     struct index *index = map.index;
-    uint32_t line = index != NULL ? *chain_of(index, pc >> PAGE_BITS) : 0;
 
-    for (; line > map.last_outdated; line = index->entries[line].older) {
+    if (index == NULL)
+        return 0;
+    for (uint32_t line = *chain_of(index, pc >> PAGE_BITS); line > map.last_outdated;
+         line = index->entries[line].older) {
         if (pc - index->entries[line].start < index->entries[line].size)
             return line;
     }

@@ -197,14 +197,15 @@ static bool is_waiting_system_call(calltap_call *call)
 static bool may_wait(calltap_call *call)
 {
     const struct ct_waiting_function *function = calltap_call_site_data(call);
+    void *lock = (void *)argument(call, 0);
 
     switch (function->test) {
     case CT_WAITS_IF_MUTEX_HELD:
-        return ct_mutex_looks_held((void *)argument(call, 0));
+        return lock != NULL && ct_mutex_looks_held(lock);
     case CT_WAITS_IF_WRITTEN:
-        return ct_rwlock_stops_reader((void *)argument(call, 0));
+        return lock != NULL && ct_rwlock_stops_reader(lock);
     case CT_WAITS_IF_READ_OR_WRITTEN:
-        return ct_rwlock_stops_writer((void *)argument(call, 0));
+        return lock != NULL && ct_rwlock_stops_writer(lock);
     case CT_WAITS_BY_NUMBER:
         return is_waiting_system_call(call);
     default:

@@ -1,4 +1,5 @@
 /* What programs do with their heap. Each function of interest has a size of its own. */
+#include "frame.h"
 #include "scenario.h"
 
 #include <malloc.h>
@@ -8,7 +9,7 @@
 #include <sys/wait.h>
 
 /* A frame of its own, whose calls are neither left out nor turned into jumps. */
-#define FRAME static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#define FRAME static OWN_FRAME
 
 static void *volatile sink;
 static volatile size_t too_much = SIZE_MAX / 2;
@@ -80,7 +81,7 @@ FRAME void aligned(void)
 
 FRAME void *resized(void *block, size_t size)
 {
-    return realloc(block, size);
+    return realloc(block, size); /* NOLINT(clang-analyzer-optin.portability.UnixAPI) */
 }
 
 FRAME void *first_size(void)

@@ -1,4 +1,6 @@
 /* What C++ programs do with their heap. */
+#include "frame.h"
+
 #include <cstdint>
 #include <cstdio>
 #include <map>
@@ -6,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#define FRAME __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#define FRAME OWN_FRAME
 
 struct alignas(64) Wide {
     char bytes[128];

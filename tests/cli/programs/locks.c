@@ -1,4 +1,5 @@
 /* What programs do with their locks. */
+#include "frame.h"
 #include "scenario.h"
 
 #include <dlfcn.h>
@@ -8,7 +9,7 @@
 #include <threads.h>
 #include <time.h>
 
-#define FRAME static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#define FRAME static OWN_FRAME
 
 enum {
     MS = 1000,
@@ -395,6 +396,7 @@ static sigjmp_buf way_out;
 
 static void lock_in_handler(int number)
 {
+    /* NOLINTNEXTLINE(bugprone-signal-handler) */
     REQUIRE(pthread_mutex_lock(&second_lock) == 0 && pthread_mutex_unlock(&second_lock) == 0);
     if (number == SIGUSR2)
         siglongjmp(way_out, 1);

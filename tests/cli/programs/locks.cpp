@@ -1,4 +1,6 @@
 /* The standard library's locks. */
+#include "frame.h"
+
 #include <atomic>
 #include <chrono>
 #include <mutex>
@@ -9,7 +11,7 @@ std::mutex ledger_lock;
 std::shared_mutex rates_lock;
 static std::atomic<bool> has_arrived;
 
-__attribute__((noipa)) void post()
+OWN_FRAME void post()
 {
     has_arrived = true;
 
@@ -17,7 +19,7 @@ __attribute__((noipa)) void post()
     std::shared_lock<std::shared_mutex> reading(rates_lock);
 }
 
-__attribute__((noipa)) std::thread audit()
+OWN_FRAME std::thread audit()
 {
     std::lock_guard<std::mutex> guard(ledger_lock);
     std::thread poster(post);

@@ -1,4 +1,5 @@
 /* Programs for the sampler's other sources: page faults, phases, waits and generated code. */
+#include "frame.h"
 #include "scenario.h"
 
 #include <linux/futex.h>
@@ -11,7 +12,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
-#define FRAME static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#define FRAME static OWN_FRAME
 
 enum {
     PAGE = 4096,

@@ -1,5 +1,6 @@
 /* Calls whose true times are known: the program has its own clock, which moves only when told to.
  */
+#include "frame.h"
 #include "scenario.h"
 
 #include <fcntl.h>
@@ -9,7 +10,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#define FUNCTION static __attribute__((noipa, optimize("no-optimize-sibling-calls")))
+#define FUNCTION static OWN_FRAME
 
 static uint64_t now_ns = 1000000000;
 static uint64_t ns_per_reading;
