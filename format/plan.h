@@ -52,6 +52,7 @@ enum ct_vectors {
     CT_VECTORS_128,
     CT_VECTORS_256,
     CT_VECTORS_ANY,
+    CT_VECTORS_OF_ARGUMENTS, /* in no plan: any that can hold an argument or a result */
 };
 
 struct ct_plan_header {

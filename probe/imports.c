@@ -60,6 +60,18 @@ static void find_signature(const char *name, char storage[CT_PROTOTYPE_STORAGE],
     ct_signature_of_registers(signature);
 }
 
+/*
+ * None of the functions whose types are known takes wide vectors. A caller in another module
+ * expects no vector to be kept, unless it calls a compiler's helper, which can have a convention of
+ * its own.
+ */
+static enum ct_vectors vectors_of(const char *name, const struct ct_signature *signature)
+{
+    if (signature->arg_count == 0 || strcmp(signature->values[0].type_name, CT_REGISTER_TYPE) != 0)
+        return CT_VECTORS_128;
+    return strncmp(name, "__", 2) == 0 ? CT_VECTORS_ANY : CT_VECTORS_OF_ARGUMENTS;
+}
+
 static bool define(struct import *import)
 {
     static struct ct_move *room;
@@ -91,11 +103,7 @@ static bool define(struct import *import)
     room += count;
     room_left -= count;
 
-    /* None of the functions whose types are known takes wide vectors. */
-    import->probe.vectors =
-        signature.arg_count > 0 && strcmp(signature.values[0].type_name, CT_REGISTER_TYPE) == 0
-            ? CT_VECTORS_ANY
-            : CT_VECTORS_128;
+    import->probe.vectors = vectors_of(import->name, &signature);
     return ct_probe_define(&import->probe, provider, &description) == 0;
 }
 

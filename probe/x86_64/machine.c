@@ -16,6 +16,7 @@
 enum {
     STATE_SSE = 0x02,
     STATE_YMM = 0x04,
+    STATE_ZMM = 0x40, /* the upper halves of the first 16 */
     STATE_AVX512 = 0xe0,
 
     STATE_LEAF = 0xd,
@@ -77,7 +78,10 @@ static bool has_upper_halves(void)
 
 bool ct_has_wide_state(enum ct_vectors vectors)
 {
-    uint32_t states = vectors == CT_VECTORS_256 ? ct_wide_states & STATE_YMM : ct_wide_states;
+    /* glibc's string functions leave the other registers of AVX-512 in use for good. */
+    uint32_t states = ct_wide_states & (vectors == CT_VECTORS_256   ? STATE_YMM
+                                        : vectors == CT_VECTORS_ANY ? STATE_YMM | STATE_AVX512
+                                                                    : STATE_YMM | STATE_ZMM);
 
     /* Asking the processor takes several times as long as looking. */
     if (states == STATE_YMM)
