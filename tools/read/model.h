@@ -28,11 +28,11 @@ struct site {
     unsigned line;
     unsigned arg_count;
     bool has_result;
-    bool lacks_hints;      /* its trace cannot say which results are failures */
+    bool lacks_hints; /* its trace cannot say which results are failures */
+    enum ct_cost_class cost_class;
     struct site_arg *args; /* then the result */
 
     /* What tracing adds to a call: in its own duration, and in its caller's. 0 if unknown. */
-    enum ct_cost_class cost_class;
     float inside_ns;
     float outside_ns;
 };
