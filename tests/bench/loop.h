@@ -57,13 +57,19 @@ static inline void run_paced(const struct loop *loop, long count)
     }
 }
 
-/* After the loop has started its threads, which stay free. */
-static inline void pin_to(const char *cpu)
+/* The threads that the loop starts get the other cores, or a wake-up would bring them to this one.
+ */
+static inline void prepare_pinned(const struct loop *loop, unsigned long cpu)
 {
     cpu_set_t cpus;
 
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    CPU_CLR(cpu, &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
+    if (loop->prepare != NULL)
+        loop->prepare();
     CPU_ZERO(&cpus);
-    CPU_SET(strtoul(cpu, NULL, 10), &cpus);
+    CPU_SET(cpu, &cpus);
     sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
@@ -80,10 +86,10 @@ static inline int time_loop(const struct loop *loops, int argc, char **argv)
         fprintf(stderr, "usage: %s LOOP ITERATIONS\n", argv[0]);
         return 2;
     }
-    if (loops->prepare != NULL)
-        loops->prepare();
     if (cpu != NULL)
-        pin_to(cpu);
+        prepare_pinned(loops, strtoul(cpu, NULL, 10));
+    else if (loops->prepare != NULL)
+        loops->prepare();
     if (getenv("BENCH_PACED") != NULL) {
         run_paced(loops, count / PACED_PARTS);
         return 0;
