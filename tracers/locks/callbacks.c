@@ -102,6 +102,12 @@ CT_ALWAYS_INLINE bool has_lock_after(int error)
     return error == 0 || error == EOWNERDEAD;
 }
 
+/* ThreadSanitizer does not model the fence below, which orders reads of what others write freely.
+ */
+#ifdef __SANITIZE_THREAD__
+#pragma GCC diagnostic ignored "-Wtsan"
+#endif
+
 /* Those that could keep this taker out. */
 CT_ALWAYS_INLINE uint32_t rivals_so_far(const struct ct_lock_record *lock, bool reads)
 {
