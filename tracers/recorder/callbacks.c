@@ -77,8 +77,7 @@ bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, un
     const uint64_t depth_mask = (1 << DEPTH_BITS) - 1;
     union calltap_slot *slot = calltap_call_slot(call);
     uint64_t self_sum = slot->words[CONTEXT];
-    struct step step = {call, recorder, .ticks = slot->words[START_TICKS],
-                        .work = (work & ~CHECKED) | LATE};
+    struct step step = {call, recorder, .ticks = slot->words[START_TICKS], .work = work | LATE};
 
     if (!has_begun_here(&step, *slot) || !prepare(&step))
         return false;

@@ -334,8 +334,10 @@ CT_ALWAYS_INLINE bool has_begun_here(const struct step *step, union calltap_slot
 {
     if (!(step->work & CHECKED))
         return (slot.words[START_TICKS] & ~LEFT_FLAG) > step->recorder->first_ticks;
+    /* NOLINTBEGIN(clang-analyzer-core.NullDereference): a checked step has its buffer. */
     return slot.words[START_TICKS] >
            (step->work & EVENTS ? step->buffer->ring.segment_ticks : step->recorder->start_ticks);
+    /* NOLINTEND(clang-analyzer-core.NullDereference) */
 }
 
 /* A clock that has stepped back, or a call that seemed left, gives a duration above any limit. */
