@@ -28,7 +28,11 @@ static void tell_of(const struct ct_module_plan *job, const char *cause)
 
 static const char *find_program(char path[PATH_MAX])
 {
-    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", path, PATH_MAX - 1);
+    long length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, PATH_MAX - 1);
+
+    /* That one is gone with the main thread, but only it names the program under qemu-user. */
+    if (length < 0)
+        length = syscall(SYS_readlinkat, AT_FDCWD, "/proc/thread-self/exe", path, PATH_MAX - 1);
     long stem = length - (long)strlen(DELETED);
 
     path[length < 0 ? 0 : length] = '\0';
