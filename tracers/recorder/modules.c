@@ -236,7 +236,7 @@ void ct_module_at(struct ct_records *records, uintptr_t pc, struct ct_module *mo
     if (module->role != CT_MODULE_PROGRAM || (known == NULL && image.link == NULL))
         return;
 
-    uint32_t id = ct_store_module_id(records->store, module->identity, &is_new);
+    uint32_t id = ct_claim_module(ct_store_described(records->store), module->identity, &is_new);
 
     if (is_new && known != NULL)
         examine_module(pc, module, &image);

@@ -20,7 +20,7 @@ uint64_t ct_name_put(struct ct_records *records, const char *language, const cha
         size = ct_records_put_text(NULL, size, texts[i], CT_MAX_TEXT);
     }
     name = ct_hash_thoroughly(name) | 1;
-    if (!ct_store_claim_name(records->store, name, &is_new))
+    if (!ct_claim_name(ct_store_described(records->store), name, &is_new))
         return 0;
 
     struct ct_name_record *record =

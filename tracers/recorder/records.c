@@ -113,7 +113,7 @@ bool ct_records_describe_site(struct ct_records *records, const calltap_site *si
 {
     uint32_t id = calltap_site_id(site);
 
-    if (!ct_store_lacks_site(records->store, id))
+    if (ct_store_described(records->store)->sites[id])
         return true;
 
     struct ct_site_record *record =
@@ -128,6 +128,6 @@ bool ct_records_describe_site(struct ct_records *records, const calltap_site *si
                     (calltap_private_is_provided(site) ? CT_SITE_IS_PROVIDED : 0);
     put_site_details((char *)record, site);
     ct_records_commit(records, &record->header);
-    ct_store_mark_site(records->store, id);
+    ct_store_described(records->store)->sites[id] = true;
     return true;
 }

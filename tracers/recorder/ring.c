@@ -107,7 +107,7 @@ static uint32_t list_open_calls(const struct ct_ring *ring, const struct ct_ring
          call = calltap_call_outer(call)) {
         uint32_t id = calltap_site_id(calltap_call_site(call));
 
-        if (!calltap_call_seems_left(call) && !ct_store_lacks_site(context->store, id))
+        if (!calltap_call_seems_left(call) && ct_store_described(context->store)->sites[id])
             ids[count++] = id;
     }
     return count;

@@ -16,7 +16,6 @@
 #include "tracers/recorder/store.h"
 
 #include "format/checksum.h"
-#include "format/events.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/recorder/file.h"
 #include "tracers/recorder/system.h"
@@ -35,9 +34,6 @@ enum {
     LARGEST_EXTENT_BITS = 26, /* each doubles the file until they are 64 MiB */
     DOUBLING_EXTENTS = LARGEST_EXTENT_BITS - FIRST_EXTENT_BITS + 1,
     EXTENTS = DOUBLING_EXTENTS + (CT_MAX_TRACE_SIZE >> LARGEST_EXTENT_BITS),
-    SITE_IDS = 1 << CT_SITE_BITS,
-    NAME_PLACES = 1 << 18,
-    NAME_TRIES = 64,
     SHORTEST_PAUSE_NS = 10000000,
     PAUSE_PER_TRY = 100,
 };
@@ -60,9 +56,7 @@ struct ct_store {
     struct ct_file file;
     extent_table extents;
     extent_table second_view; /* while it is sealed under running threads */
-    atomic_bool has_site[SITE_IDS];
-    _Atomic uint64_t modules[CT_MAX_MODULES]; /* their identities, by id */
-    _Atomic uint64_t names[NAME_PLACES];
+    struct ct_described described;
 };
 
 static uint64_t extent_start(unsigned extent)
@@ -368,40 +362,9 @@ struct ct_anchor *ct_store_cut(struct ct_store *store)
     return &store->cut;
 }
 
-bool ct_store_lacks_site(const struct ct_store *store, uint32_t site_id)
+struct ct_described *ct_store_described(struct ct_store *store)
 {
-    return !atomic_load(&store->has_site[site_id]);
-}
-
-void ct_store_mark_site(struct ct_store *store, uint32_t site_id)
-{
-    atomic_store(&store->has_site[site_id], true);
-}
-
-/* The place of @hash, which is not 0; or @size if none is left within so many @tries. */
-static uint32_t claim(_Atomic uint64_t *table, uint32_t size, uint32_t tries, uint64_t hash,
-                      bool *is_new)
-{
-    for (uint32_t i = 0; i < tries; i++) {
-        uint32_t place = (hash + i) % size;
-        uint64_t found = atomic_load(&table[place]);
-
-        *is_new = found == 0 && atomic_compare_exchange_strong(&table[place], &found, hash);
-        if (*is_new || found == hash)
-            return place;
-    }
-    return size;
-}
-
-uint32_t ct_store_module_id(struct ct_store *store, uint64_t identity, bool *is_new)
-{
-    return claim(store->modules, CT_MAX_MODULES, CT_MAX_MODULES, identity | UINT64_C(1) << 63,
-                 is_new);
-}
-
-bool ct_store_claim_name(struct ct_store *store, uint64_t name, bool *is_new)
-{
-    return claim(store->names, NAME_PLACES, NAME_TRIES, name, is_new) < NAME_PLACES;
+    return &store->described;
 }
 
 uint32_t ct_store_new_buffer(struct ct_store *store)

@@ -5,6 +5,7 @@
 #define CT_STORE_H
 
 #include "format/layout.h"
+#include "tracers/recorder/described.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -71,15 +72,7 @@ struct ct_chunk *ct_store_chunk_at(const struct ct_store *store, uint64_t offset
 /* The next chunk from *@offset on, which starts as 0, or NULL. Other threads may be recording. */
 struct ct_chunk *ct_store_next_chunk(const struct ct_store *store, uint64_t *offset);
 
-/* Whether the site has no record yet. Two threads may both write one, which does no harm. */
-bool ct_store_lacks_site(const struct ct_store *store, uint32_t site_id);
-void ct_store_mark_site(struct ct_store *store, uint32_t site_id);
-
-/* The id of the module with this hash, or CT_NO_MODULE. One caller is told to write its record. */
-uint32_t ct_store_module_id(struct ct_store *store, uint64_t identity, bool *is_new);
-
-/* The same for the name of a logical frame. False if there are too many. */
-bool ct_store_claim_name(struct ct_store *store, uint64_t name, bool *is_new);
+struct ct_described *ct_store_described(struct ct_store *store);
 
 static inline bool ct_store_has_native_frames(const struct ct_store *store)
 {
