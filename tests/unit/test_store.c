@@ -233,12 +233,12 @@ PROPERTY(modules_whose_hashes_collide_keep_ids_of_their_own, 20)
 
         identity += random_below(5);
 
-        uint32_t id = ct_store_module_id(store, identity, &is_new);
+        uint32_t id = ct_claim_module(ct_store_described(store), identity, &is_new);
 
         assert_in_range(id, 0, CT_MAX_MODULES - 1);
         assert_int_equal(owners[id], is_new ? 0 : identity);
         owners[id] = identity;
-        assert_int_equal(ct_store_module_id(store, identity, &is_new), id);
+        assert_int_equal(ct_claim_module(ct_store_described(store), identity, &is_new), id);
         assert_false(is_new);
     }
     ct_store_close(store);
