@@ -259,8 +259,9 @@ static void stop(void *state, bool drained)
 
     finish_trace(profiler);
 
-    /* A thread that ends tells the parts so, in no call. */
-    ct_recorder_seal(&profiler->recorder, !drained || profiler->parts[CT_PART_LOCKS] != NULL ||
+    /* A thread that ends tells the parts so, in no call. An attached process goes on anyway. */
+    ct_recorder_seal(&profiler->recorder, !drained || profiler->recorder.session != 0 ||
+                                              profiler->parts[CT_PART_LOCKS] != NULL ||
                                               profiler->parts[CT_PART_WAITS] != NULL);
     retire(profiler);
 }

@@ -440,7 +440,11 @@ static void add_checksums(const extent_table extents)
 {
     struct ct_trace_header *header = (struct ct_trace_header *)extents[0];
     uint64_t offset = 0;
+    unsigned last = extent_at(header->size - 1);
 
+    /* A late writer may have begun an extent that a second view lacks. */
+    if (extents[last] == NULL)
+        header->size = extent_start(last);
     for (struct ct_chunk *chunk; (chunk = next_chunk_in(extents, header->size, &offset)) != NULL;) {
         if (chunk->checksum == 0)
             chunk->checksum = ct_chunk_checksum(chunk);
