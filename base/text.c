@@ -37,6 +37,12 @@ bool ct_span_ends_in_escape(struct ct_span span)
     return (span.end - at) % 2 == 1;
 }
 
+bool ct_span_is_word(struct ct_span span, const char *word)
+{
+    return ct_span_length(span) == strlen(word) &&
+           strncasecmp_l(span.start, word, strlen(word), ct_c_locale()) == 0;
+}
+
 struct ct_span ct_span_trim(struct ct_span span)
 {
     while (span.start < span.end && strchr(white_space, *span.start) != NULL)

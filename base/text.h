@@ -32,6 +32,9 @@ bool ct_span_next(struct ct_span *list, const char *separators, struct ct_span *
 
 bool ct_span_ends_in_escape(struct ct_span span);
 
+/* Whether @span is @word, in any letter case. */
+bool ct_span_is_word(struct ct_span span, const char *word);
+
 /* Copy @span to *@cursor without its escapes, move the cursor past the zero, and return the copy.
  */
 char *ct_span_unescape(struct ct_span span, char **cursor);

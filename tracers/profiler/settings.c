@@ -4,6 +4,7 @@
 #include "base/expression.h"
 #include "base/program.h"
 #include "base/quantity.h"
+#include "base/text.h"
 #include "format/allocators.h"
 
 #include <calltap/site.h>
@@ -93,30 +94,25 @@ int ct_parse_max_size(const char *text, uint64_t *bytes)
     return parse_size("max-size", text, CT_SMALLEST_TRACE_LIMIT, bytes);
 }
 
-static bool is_word(const char *text, size_t length, const char *word)
-{
-    return strlen(word) == length && strncasecmp(text, word, length) == 0;
-}
-
 static int parse_modes(const char *text, unsigned *modes)
 {
     static const char separators[] = ",+ \t\r\n";
 
     for (const char *at = text; *(at += strspn(at, separators)) != '\0';) {
-        size_t length = strcspn(at, separators);
+        struct ct_span word = {at, at + strcspn(at, separators)};
 
-        if (is_word(at, length, "accum"))
+        if (ct_span_is_word(word, "accum"))
             *modes |= CT_MODE_ACCUM;
-        else if (is_word(at, length, "tree"))
+        else if (ct_span_is_word(word, "tree"))
             *modes |= CT_MODE_TREE | CT_MODE_ACCUM;
-        else if (is_word(at, length, "log"))
+        else if (ct_span_is_word(word, "log"))
             *modes |= CT_MODE_LOG;
-        else if (is_word(at, length, "stream"))
+        else if (ct_span_is_word(word, "stream"))
             *modes |= CT_MODE_STREAM;
         else
             return calltap_fail(-EINVAL, "there is no mode '%.*s'; use accum, tree, log or stream",
-                                (int)length, at);
-        at += length;
+                                (int)ct_span_length(word), at);
+        at = word.end;
     }
     if (*modes == 0)
         return calltap_fail(-EINVAL, "the list of modes is empty; use accum, tree, log or stream");

@@ -9,14 +9,6 @@
 
 #define BLANKS " \t\r\n"
 
-static bool is_only(const char *text, const char *word)
-{
-    struct ct_span trimmed = ct_span_trim(ct_span_of(text));
-
-    return ct_span_length(trimmed) == strlen(word) &&
-           strncasecmp(trimmed.start, word, strlen(word)) == 0;
-}
-
 static const char *conflict_of(const char *(*get)(const void *source, const char *name),
                                const void *source, const struct ct_settings *settings)
 {
@@ -35,7 +27,7 @@ static int parse_time_every(const char *text, uint32_t *every)
     char *end;
     long number = strtol(text, &end, 10);
 
-    if (is_only(text, "auto"))
+    if (ct_span_is_word(ct_span_trim(ct_span_of(text)), "auto"))
         *every = CT_TIME_EVERY_AUTO;
     else if (number >= 1 && number <= CT_MAX_TIME_EVERY && end[strspn(end, BLANKS)] == '\0')
         *every = number;
@@ -76,11 +68,12 @@ int ct_settings_parse_timing(const char *(*get)(const void *source, const char *
                              const void *source, struct ct_settings *settings)
 {
     const char *every = get(source, "time-every");
+    const char *conflict = every != NULL ? conflict_of(get, source, settings) : NULL;
 
-    if (every != NULL && conflict_of(get, source, settings) != NULL)
+    if (conflict != NULL)
         return calltap_fail(
             -EINVAL, "time-every keeps the totals of sites alone, and %s; leave out one of the two",
-            conflict_of(get, source, settings));
+            conflict);
     return (every != NULL ? parse_time_every(every, &settings->time_every) : 0)
                ?: parse_costs(get(source, "call-cost"), settings);
 }

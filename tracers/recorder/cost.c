@@ -42,8 +42,8 @@ void ct_cost_of_clock(double ns_per_tick, struct ct_cost costs[CT_COST_CLASSES])
 
     uint16_t read = ct_cost_of_ns((double)fastest * ns_per_tick / CLOCK_READS);
 
-    for (int class = 0; class < CT_COST_CLASSES; class ++)
-        costs[class] = (struct ct_cost){class == CT_COST_POINT ? 0 : read, read, 0};
+    for (int kind = 0; kind < CT_COST_CLASSES; kind++)
+        costs[kind] = (struct ct_cost){kind == CT_COST_POINT ? 0 : read, read, 0};
 }
 
 /* Loads, stores and branches that wait for little, around a reading of the clock. */
