@@ -12,9 +12,17 @@ build() {
     "${COMPILER:-cc}" -O2 -g -Wall -Wextra -Werror -D_GNU_SOURCE -pthread -o "$@" "${flags[@]}"
 }
 
-# Build programs/NAME.c as ./NAME.
+# program NAME [FLAG...]: build programs/NAME.c as ./NAME, or copy an earlier test's build of it.
+# So the flags must name no file of the test's own.
 program() {
-    build "$1" "$PROGRAMS/$1.c" "${@:2}"
+    local kept compiled=$BUILD_DIR/tests/compiled
+    kept=$compiled/$1.$(cksum <<<"${COMPILER-} $* $(cksum "$PROGRAMS/$1.c" "$PROGRAMS"/*.h)" | tr -d ' ')
+    if [[ ! -f $kept ]]; then
+        mkdir -p "$compiled"
+        build "$kept.$BASHPID" "$PROGRAMS/$1.c" "${@:2}"
+        mv "$kept.$BASHPID" "$kept"
+    fi
+    cp --remove-destination "$kept" "$1"
 }
 
 # Build the key-value sample as ./libkv.so.
@@ -44,7 +52,7 @@ query() {
     need jq
     # jq 1.7 prints 75.0 as it was written, unless it has done arithmetic on it.
     calltap report --format json "${@:3}" "$1" |
-        jq -n 'input | walk(if type == "number" then . + 0 else . end)' | jq -r "$2"
+        jq -nr 'input | walk(if type == "number" then . + 0 else . end) | '"$2"
 }
 
 # field PATH SITE KEY

@@ -1,25 +1,14 @@
 # shellcheck shell=bash
-# For test files that run many scenarios of a few programs, each of which is compiled only once.
+# For test files that run many scenarios of a few programs.
 # shellcheck source=tests/cli/installed.sh
 source "$SOURCE_DIR/tests/cli/installed.sh"
-
-compiled=$(mktemp -d)
-trap 'rm -rf "$compiled"' EXIT
-
-# fetch NAME [FLAG...]: as program does, but from an earlier test's build if there is one.
-fetch() {
-    local kept
-    kept=$compiled/$1.$(cksum <<<"$*" | tr -d ' ')
-    [[ -f $kept ]] || build "$kept" "$PROGRAMS/$1.c" "${@:2}"
-    cp "$kept" "$1"
-}
 
 # record_scenario "PROGRAM SCENARIO [ARGUMENT]" [RECORD-OPTION...]: into the folder "trace", with
 # the output in the files out and err. It must end with $STATUS, or else 0.
 record_scenario() {
     local words
     read -ra words <<<"$1"
-    [[ -x ${words[0]} ]] || fetch "${words[0]}"
+    [[ -x ${words[0]} ]] || program "${words[0]}"
     rm -rf trace
     ulimit -c 0
     ends_with "${STATUS:-0}" timeout -s KILL 40 calltap record -o trace "${@:2}" -- \

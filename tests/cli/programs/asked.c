@@ -1,5 +1,6 @@
 /* A program with no calltap in it, whose functions are probed and asked about. */
 #define SCENARIO_LAST_ERROR strerror(errno)
+#include "frame.h"
 #include "scenario.h"
 
 #include <arpa/inet.h>
@@ -11,12 +12,6 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
-
-#ifdef __clang__
-#define OPAQUE __attribute__((noinline, optnone))
-#else
-#define OPAQUE __attribute__((noipa))
-#endif
 
 /* With room for a probe, however little the function does. */
 #define WORK() REQUIRE(getppid() >= 0)

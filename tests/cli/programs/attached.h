@@ -6,15 +6,10 @@
 #define TEST_ATTACHED_H
 
 #define SCENARIO_LAST_ERROR strerror(errno)
+#include "frame.h"
 #include "scenario.h"
 
 #include <signal.h>
-
-#ifdef __clang__
-#define OPAQUE __attribute__((noinline))
-#else
-#define OPAQUE __attribute__((noipa))
-#endif
 
 /* NOLINTBEGIN(bugprone-signal-handler): some scenarios are about handlers that do too much */
 static inline void announce(void)

@@ -1,7 +1,15 @@
-/* Marks a function that keeps its own frame on the stack, under its own name. */
+/* What keeps the optimiser from taking a function of a test away. */
 #ifndef FRAME_H
 #define FRAME_H
 
+/* It is really called, under its own name and with its own parameters. */
+#ifdef __clang__
+#define OPAQUE __attribute__((noinline))
+#else
+#define OPAQUE __attribute__((noipa))
+#endif
+
+/* It also keeps its frame on the stack during its last call. */
 #ifdef __clang__
 #define OWN_FRAME __attribute__((noinline, optnone))
 #else

@@ -1,4 +1,6 @@
 /* A program that knows nothing of calltap, with functions to probe. */
+#include "frame.h"
+
 #include <dlfcn.h>
 #include <signal.h>
 #include <stdio.h>
@@ -8,18 +10,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#ifdef __clang__
-#define KEPT static __attribute__((noinline))
-#else
-#define KEPT static __attribute__((noipa))
-#endif
-
-KEPT int parse_header(const char *text, int length)
+static OPAQUE int parse_header(const char *text, int length)
 {
     return (int)strnlen(text, length);
 }
 
-KEPT void spin(void)
+static OPAQUE void spin(void)
 {
     for (clock_t end = clock() + CLOCKS_PER_SEC / 10; clock() < end;) {
         for (volatile int i = 0; i < 100000; i++)
@@ -28,18 +24,18 @@ KEPT void spin(void)
 }
 
 /* The compiler makes a loop of this that starts at its entry. */
-KEPT long collatz(long value, long steps)
+static OPAQUE long collatz(long value, long steps)
 {
     return value == 1 ? steps : collatz(value % 2 == 0 ? value / 2 : 3 * value + 1, steps + 1);
 }
 
-KEPT int middle(void (*body)(void))
+static OPAQUE int middle(void (*body)(void))
 {
     body();
     return 1;
 }
 
-KEPT void stop(void)
+static OPAQUE void stop(void)
 {
     raise(SIGTRAP);
 }
