@@ -2,6 +2,9 @@
 # What the project's scripts share. Source it with the top of the tree in $top.
 : "${top:?}"
 
+# libtool is a long script that starts anew for each object, and Debian's sh reads it in half the time.
+export CONFIG_SHELL=/bin/sh
+
 say() {
     printf '\n== %s\n' "$*${CI:+ (at $(date +%T))}"
 }
