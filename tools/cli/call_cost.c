@@ -12,11 +12,12 @@
 #include "tools/cli/runtime_folder.h"
 #include "tools/cli/wrappers.h"
 #include "tools/read/open.h"
+#include "tools/subprocess/subprocess.h"
 
 #include <glib/gstdio.h>
-#include <signal.h>
-#include <sys/wait.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 enum {
     KEPT_SECONDS = 60,
@@ -104,30 +105,20 @@ static bool run_trial(struct cost_settings settings, const char *folder, const c
     g_auto(GStrv) words = command_for(settings, folder, every);
     g_auto(GStrv) environment = clean_environment();
     g_autofree char *path = g_build_filename(folder, "cost" CT_TRACE_SUFFIX, NULL);
-    g_autofree char *output = NULL;
-
-    /*
-     * This process becomes the user's program, whose times() must not show our child. One that the
-     * kernel reaps is not counted. But the status of a child from before must not be lost that way.
-     */
-    bool has_children = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
-    sighandler_t inherited = signal(SIGCHLD, has_children ? SIG_DFL : SIG_IGN);
-
-    g_spawn_sync(NULL, words, environment, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &output, NULL,
-                 NULL, NULL);
-    signal(SIGCHLD, inherited);
-
-    bool has_run = output != NULL && g_str_has_suffix(output, "\n") && read_trial(path, trial);
-    char *rest = output;
+    int output = memfd_create("cost", MFD_CLOEXEC);
+    char text[CT_COST_CLASSES * G_ASCII_DTOSTR_BUF_SIZE] = "";
+    bool has_run = output >= 0 && subprocess_run(words, environment, output, true) == 0 &&
+                   pread(output, text, sizeof text - 1, 0) > 0 && read_trial(path, trial);
+    char *rest = text;
 
     for (int kind = 0; has_run && kind < CT_COST_CLASSES; kind++)
         trial->added_ns[kind] = g_ascii_strtod(rest, &rest);
+    close(output);
     g_unlink(path);
     return has_run;
 }
 
-/* A call that is seldom timed takes longer for that, so the second trial knows the inside better.
- */
+/* A call that is seldom timed takes longer for it, so the second trial knows the inside best. */
 static char *measure(struct cost_settings settings, const char *folder)
 {
     struct trial timed = {0};

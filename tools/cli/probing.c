@@ -5,12 +5,12 @@
 #include "format/plan.h"
 #include "tools/attach/files.h"
 #include "tools/cli/wrappers.h"
+#include "tools/subprocess/subprocess.h"
 
 #include <calltap/site.h>
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -116,24 +116,17 @@ char *probing_prototypes(void)
 static int run_planner(GPtrArray *words, char **environment, int *output)
 {
     g_autofree char *planner = find_installed(CT_PLANNER);
-    g_autoptr(GError) error = NULL;
-    int status = 0;
-    GPid child;
 
     g_ptr_array_insert(words, 0, g_strdup(planner));
     g_ptr_array_add(words, NULL);
     *output = memfd_create(CT_PLANNER, MFD_CLOEXEC | MFD_ALLOW_SEALING);
 
-    /* The program inherits an ignored SIGCHLD, under which no status could be had. */
-    sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
+    int status =
+        *output < 0 ? -errno : subprocess_run((char **)words->pdata, environment, *output, false);
 
-    if (g_spawn_async_with_fds(NULL, (char **)words->pdata, environment,
-                               G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
-                               NULL, &child, -1, *output, -1, &error))
-        waitpid(child, &status, 0);
-    signal(SIGCHLD, inherited);
-    if (error != NULL)
-        return cli_say(STATUS_FAILED, "cannot run the planner: %s", error->message);
+    if (status < 0)
+        return cli_say(STATUS_FAILED, "cannot run the planner %s: %s", planner,
+                       g_strerror(-status));
     if (WIFSIGNALED(status))
         return cli_say(STATUS_FAILED, "%s failed: %s", planner, g_strsignal(WTERMSIG(status)));
     if (WEXITSTATUS(status) != STATUS_OK)

@@ -8,11 +8,11 @@
 #include "tools/attach/x86_64/helper.h"
 
 #include "tools/attach/tracing.h"
+#include "tools/subprocess/subprocess.h"
 
 #include <errno.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/syscall.h>
@@ -66,34 +66,16 @@ bool tracing_is_supported(void)
     return true;
 }
 
-/*
- * In a child, since a filter may kill for it. This process is about to become the program, which
- * must find neither a signal of that child nor its usage; so the kernel is left to reap it.
- */
+static int seize_parent(void *unused)
+{
+    (void)unused;
+    prctl(PR_SET_DUMPABLE, 0);
+    return (int)ptrace(PTRACE_SEIZE, getppid(), 0, 0);
+}
+
+/* In a child, since a filter may kill for it. */
 bool tracing_will_be_allowed(void)
 {
-    bool *is_allowed =
-        mmap(NULL, sizeof *is_allowed, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    struct sigaction programs;
-
-    if (is_allowed == MAP_FAILED)
-        return false;
     prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_IGN}, &programs);
-
-    pid_t child = fork();
-
-    if (child == 0) {
-        prctl(PR_SET_DUMPABLE, 0);
-        *is_allowed = ptrace(PTRACE_SEIZE, getppid(), 0, 0) == 0;
-        _exit(0);
-    }
-    if (child > 0)
-        waitpid(child, NULL, 0);
-    sigaction(SIGCHLD, &programs, NULL);
-
-    bool answer = *is_allowed;
-
-    munmap(is_allowed, sizeof *is_allowed);
-    return answer;
+    return subprocess_call(seize_parent, NULL) == 0;
 }
