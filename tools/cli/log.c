@@ -1,4 +1,5 @@
 /* calltap log */
+#include "tools/cli/log_shares.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 #include "tools/render/heading.h"
@@ -28,6 +29,7 @@ struct job {
     bool has_printed;
     struct record_stream records; /* without a stream, for text */
     struct losses losses;
+    GHashTable *shares; /* of pieces, by path */
 };
 
 static int parse_options(struct job *job)
@@ -56,6 +58,16 @@ static int write_records(struct trace *trace, struct job *job)
     return STATUS_OK;
 }
 
+static void rehearse(const struct listing *listing, void *data)
+{
+    const struct job *job = data;
+
+    if (job->records.stream != NULL)
+        listing_write_records(listing, is_merged, NULL);
+    else
+        (is_merged ? listing_print_merged : listing_print_threads)(listing, NULL);
+}
+
 static int list_trace(struct trace *trace, void *data)
 {
     struct job *job = data;
@@ -66,6 +78,7 @@ static int list_trace(struct trace *trace, void *data)
         return cli_say(STATUS_FAILED,
                        "%s has totals but no events; record with the mode log or stream",
                        trace->process.path);
+    job->options.shares = g_hash_table_lookup(job->shares, trace->process.path);
     listing_seek(trace, &job->options);
     if (job->records.stream != NULL)
         return write_records(trace, job);
@@ -117,6 +130,9 @@ int command_log(char **argv)
 
     if (files == NULL)
         return STATUS_FAILED;
+
+    g_autoptr(GHashTable) shares = job.shares = log_share_out(files, &job.options, rehearse, &job);
+
     job.has_several_traces = files->len > 1;
     if (read_each(files, list_trace, &job, &status) > 0 && !job.has_printed && status == STATUS_OK)
         cli_say(STATUS_OK,

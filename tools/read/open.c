@@ -29,13 +29,18 @@ static GPtrArray *list_folder(const char *folder, const char *pattern, GError **
     return paths;
 }
 
+bool trace_is_named_as_piece(const char *path)
+{
+    return g_regex_match_simple("\\.\\d{6,}(-\\d+)?\\.calltap$", path, G_REGEX_RAW, 0);
+}
+
 /* Under --keep the oldest pieces go while they are read, and the newest may have no header yet. */
 static bool hold_if_piece(const char *path)
 {
     struct source source;
     uint64_t magic = 0;
 
-    if (!g_regex_match_simple("\\.\\d{6,}(-\\d+)?\\.calltap$", path, G_REGEX_RAW, 0))
+    if (!trace_is_named_as_piece(path))
         return true;
     if (!source_open(&source, path, NULL))
         return g_file_test(path, G_FILE_TEST_EXISTS);

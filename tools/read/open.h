@@ -9,4 +9,6 @@ GPtrArray *trace_find(char *const *paths, GError **error);
 
 struct trace *trace_open(const char *path, GError **error);
 
+bool trace_is_named_as_piece(const char *path);
+
 #endif

@@ -81,7 +81,22 @@ bool listing_wants(const struct listing *listing, const struct site *site, doubl
     return listing->is_selected[site->number] && !(duration_ns < listing->options->min_duration_ns);
 }
 
+/* A call with no end may have gone on long after the last event, until its process was killed. */
 bool listing_covers(const struct listing *listing, double begin_ns, double end_ns)
 {
     return !(begin_ns > listing->options->to_ns) && !(end_ns < listing->options->from_ns);
+}
+
+uint64_t listing_count_skipped(const struct listing *listing, unsigned number, uint64_t count)
+{
+    GArray *shares = listing->options->shares;
+
+    /* A piece that is still being recorded may have more threads by now. */
+    if (shares == NULL || number >= shares->len)
+        return count - MIN(count, listing->options->last);
+
+    struct share *share = &g_array_index(shares, struct share, number);
+
+    share->shown = MIN(count, share->most);
+    return count - share->shown;
 }

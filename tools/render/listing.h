@@ -6,13 +6,20 @@
 #include "tools/analysis/selection.h"
 #include "tools/render/grid.h"
 
+/* How many of a stream's last events one of its pieces may show, and has. */
+struct share {
+    uint64_t most;
+    uint64_t shown;
+};
+
 struct listing_options {
     struct selection selection;
     double from_ns;
     double to_ns;
     double min_duration_ns; /* more than 0 also leaves out events without duration */
     uint64_t last;          /* events, or 0 for all */
-    bool shows_all;         /* merged: also from before the time at which every ring has data */
+    GArray *shares; /* of a piece, by thread number and with 0 for the merged list; or NULL */
+    bool shows_all; /* merged: also from before the time at which every ring has data */
 };
 
 /* What both forms work from. */
@@ -39,7 +46,10 @@ void listing_close(struct listing *listing);
 bool listing_wants(const struct listing *listing, const struct site *site, double duration_ns);
 bool listing_covers(const struct listing *listing, double begin_ns, double end_ns);
 
-/* Thread by thread, indented. */
+/* How many of the @count events of thread @number, or for 0 of all, come before the last ones. */
+uint64_t listing_count_skipped(const struct listing *listing, unsigned number, uint64_t count);
+
+/* Each form only counts if it has no screen or stream. Thread by thread, indented: */
 void listing_print_threads(const struct listing *listing, const struct screen *screen);
 
 /* All threads in order of time, as the lines of a time trace. */

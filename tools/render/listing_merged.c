@@ -94,8 +94,7 @@ static uint64_t walk(const struct listing *listing, uint64_t skipped, const stru
 
 void listing_print_merged(const struct listing *listing, const struct screen *screen)
 {
-    uint64_t last = listing->options->last;
-    uint64_t count = last == 0 ? 0 : walk(listing, 0, NULL);
+    uint64_t count = listing->options->last == 0 ? 0 : walk(listing, 0, NULL);
 
-    walk(listing, count - MIN(count, last), screen);
+    walk(listing, listing_count_skipped(listing, 0, count), screen);
 }

@@ -197,12 +197,12 @@ static uint64_t walk(struct writer writer, const GPtrArray *threads)
     return writer.seen;
 }
 
-static void write_threads(struct writer writer, const GPtrArray *threads, struct record_stream *out)
+static void write_threads(struct writer writer, const GPtrArray *threads, unsigned number,
+                          struct record_stream *out)
 {
-    uint64_t last = writer.listing->options->last;
-    uint64_t count = last == 0 ? 0 : walk(writer, threads);
+    uint64_t count = writer.listing->options->last == 0 ? 0 : walk(writer, threads);
 
-    writer.skipped = count - MIN(count, last);
+    writer.skipped = listing_count_skipped(writer.listing, number, count);
     writer.out = out;
     walk(writer, threads);
 }
@@ -215,10 +215,11 @@ void listing_write_records(const struct listing *listing, bool is_merged, struct
 
     g_ptr_array_set_size(one, 1);
     if (is_merged)
-        write_threads(writer, listing->threads, out);
+        write_threads(writer, listing->threads, 0, out);
     for (unsigned i = 0; !is_merged && i < listing->threads->len; i++) {
-        one->pdata[0] = listing->threads->pdata[i];
-        write_threads(writer, one, out);
+        const struct thread *thread = one->pdata[0] = listing->threads->pdata[i];
+
+        write_threads(writer, one, thread->number, out);
     }
 }
 

@@ -242,11 +242,10 @@ static uint64_t walk(const struct listing *listing, const struct thread *thread,
 
 void listing_print_threads(const struct listing *listing, const struct screen *screen)
 {
-    uint64_t last = listing->options->last;
-
     for (unsigned i = 0; i < listing->threads->len; i++) {
-        uint64_t count = last == 0 ? 0 : walk(listing, listing->threads->pdata[i], 0, NULL);
+        const struct thread *thread = listing->threads->pdata[i];
+        uint64_t count = listing->options->last == 0 ? 0 : walk(listing, thread, 0, NULL);
 
-        walk(listing, listing->threads->pdata[i], count - MIN(count, last), screen);
+        walk(listing, thread, listing_count_skipped(listing, thread->number, count), screen);
     }
 }
