@@ -23,7 +23,7 @@ static json_t *describe_rest(const struct summary *summary)
     g_ptr_array_add(sections, &section);
     rest.sections = sections;
     rest.options.top = MOST_ROWS;
-    return report_object(&rest, MOST_ROWS);
+    return report_object(&rest);
 }
 
 static void note_rest(struct page *page, unsigned count, const char *what)

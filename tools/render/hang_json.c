@@ -44,6 +44,18 @@ static json_t *describe_cycle(const GPtrArray *cycle, uint32_t pid)
     return json_pack("{s:o, s:o}", "pid", json_count(pid), "tids", tids);
 }
 
+static void list_threads(struct json_list *list, const struct summary *summary)
+{
+    g_autoptr(GPtrArray) hangs = summary_hangs(summary);
+
+    for (unsigned i = 0; i < hangs->len; i++) {
+        const struct hang *hang = hangs->pdata[i];
+
+        for (unsigned j = 0; j < hang->threads->len; j++)
+            json_list_add(list, describe_thread(hang->threads->pdata[j], hang->process->pid));
+    }
+}
+
 json_t *hangs_json(const struct summary *summary)
 {
     g_autoptr(GPtrArray) hangs = summary_hangs(summary);
@@ -51,17 +63,15 @@ json_t *hangs_json(const struct summary *summary)
     if (hangs->len == 0)
         return json_null();
 
-    json_t *threads = json_array();
     json_t *cycles = json_array();
 
     for (unsigned i = 0; i < hangs->len; i++) {
         const struct hang *hang = hangs->pdata[i];
-        uint32_t pid = hang->process->pid;
 
-        for (unsigned j = 0; j < hang->threads->len; j++)
-            json_array_append_new(threads, describe_thread(hang->threads->pdata[j], pid));
         for (unsigned j = 0; j < hang->cycles->len; j++)
-            json_array_append_new(cycles, describe_cycle(hang->cycles->pdata[j], pid));
+            json_array_append_new(cycles,
+                                  describe_cycle(hang->cycles->pdata[j], hang->process->pid));
     }
-    return json_pack("{s:o, s:o}", "threads", threads, "cycles", cycles);
+    return json_pack("{s:o, s:o}", "threads", json_list_later(list_threads, summary), "cycles",
+                     cycles);
 }

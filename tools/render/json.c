@@ -175,10 +175,3 @@ void json_add_label(json_t *object, const struct thread_label *label)
         json_object_set_new(object, "thread_name", json_text(label->name));
     }
 }
-
-void json_print(json_t *value, FILE *stream)
-{
-    json_dumpf(value, stream, JSON_INDENT(2) | JSON_OUR_PRECISION);
-    fputc('\n', stream);
-    json_decref(value);
-}

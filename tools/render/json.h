@@ -2,12 +2,7 @@
 #ifndef RENDER_JSON_H
 #define RENDER_JSON_H
 
-#include "tools/analysis/summary.h"
-
-#include <jansson.h>
-
-/* Enough for a tenth of a nanosecond in a day, and few enough to print 0.1 as 0.1. */
-#define JSON_OUR_PRECISION JSON_REAL_PRECISION(15)
+#include "tools/render/json_list.h"
 
 json_t *json_text(const char *bytes);
 
@@ -39,8 +34,5 @@ void json_add_figures(json_t *object, const struct totals *totals);
 
 /* Add the program, the pid and the thread, as far as @label has them. */
 void json_add_label(json_t *object, const struct thread_label *label);
-
-/* Print @value, indented and with a line end, and free it. */
-void json_print(json_t *value, FILE *stream);
 
 #endif

@@ -37,8 +37,8 @@ static json_t *describe_events(const struct summary *summary, const struct cost 
     return events;
 }
 
-static void add_rows(json_t *array, const struct summary *summary, const struct section *section,
-                     const struct profile *profile)
+static void add_rows(struct json_list *list, const struct summary *summary,
+                     const struct section *section, const struct profile *profile)
 {
     g_autoptr(GArray) rows = summary_view(summary, profile).rows;
     g_autofree size_t *latest = g_new0(size_t, DEEPEST_PATH); /* the index at each depth */
@@ -57,14 +57,25 @@ static void add_rows(json_t *array, const struct summary *summary, const struct 
             json_object_update_new(
                 object, json_pack("{s:o, s:o}", "events", describe_events(summary, &row->own),
                                   "total_events", describe_events(summary, &row->total)));
-        latest[row->depth] = json_array_size(array);
         if (summary->options.view != VIEW_FLAT)
             json_object_update_new(
                 object,
                 json_pack("{s:i, s:o}", "depth", row->depth, "parent",
                           row->depth > 0 ? json_count(latest[row->depth - 1]) : json_null()));
         json_add_label(object, &section->label);
-        json_array_append_new(array, object);
+        latest[row->depth] = json_list_add(list, object);
+    }
+}
+
+static void list_rows(struct json_list *list, const struct summary *summary)
+{
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
+
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+            if (section_has_paths(section, measure))
+                add_rows(list, summary, section, section->profiles[measure]);
+        }
     }
 }
 
@@ -111,20 +122,15 @@ static json_t *describe_origin(const struct section *section)
 void paths_add_json(json_t *report, const struct summary *summary)
 {
     static const char *const keys[] = {"functions", "tree", "callers"};
-    json_t *rows = json_array();
     json_t *origins = json_array();
 
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct section *section = summary->sections->pdata[i];
 
-        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
-            if (section_has_paths(section, measure))
-                add_rows(rows, summary, section, section->profiles[measure]);
-        }
         if (section->origin != NULL)
             json_array_append_new(origins, describe_origin(section));
     }
     json_object_set_new(report, "sampling", describe_sampling(summary));
-    json_object_set_new(report, keys[summary->options.view], rows);
+    json_object_set_new(report, keys[summary->options.view], json_list_later(list_rows, summary));
     json_object_set_new(report, "thread_origins", origins);
 }

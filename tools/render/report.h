@@ -10,8 +10,7 @@ void report_table(const struct summary *summary, const struct screen *screen);
 void report_json(const struct summary *summary, const struct screen *screen);
 void report_csv(const struct summary *summary, const struct screen *screen);
 
-/* It has at most @most_stacks stacks of the heap, and as many locks, or all for 0. */
-json_t *report_object(const struct summary *summary, unsigned most_stacks);
+json_t *report_object(const struct summary *summary);
 
 /* Those of stacks_notes() and of notes_of(). */
 GPtrArray *report_notes(const struct summary *summary);

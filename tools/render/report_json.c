@@ -53,18 +53,14 @@ static json_t *describe_row(const struct summary *summary, const struct thread_l
     return object;
 }
 
-static json_t *describe_rows(const struct summary *summary)
+static void list_sites(struct json_list *list, const struct summary *summary)
 {
-    json_t *array = json_array();
-
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct section *section = summary->sections->pdata[i];
 
         for (unsigned j = 0; j < section->rows->len; j++)
-            json_array_append_new(array,
-                                  describe_row(summary, &section->label, section->rows->pdata[j]));
+            json_list_add(list, describe_row(summary, &section->label, section->rows->pdata[j]));
     }
-    return array;
 }
 
 static json_t *describe_group(const struct section *section, unsigned index)
@@ -88,10 +84,8 @@ static json_t *describe_file(const struct section *section, unsigned index)
                      "total_ns", json_ns(file->total_ns), "max_ns", json_ns(file->max_ns));
 }
 
-static json_t *describe_answers(const struct summary *summary, bool wants_files)
+static void list_answers(struct json_list *list, const struct summary *summary, bool wants_files)
 {
-    json_t *array = json_array();
-
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct section *section = summary->sections->pdata[i];
         unsigned count = wants_files ? section->files->len : section->groups->len;
@@ -100,10 +94,19 @@ static json_t *describe_answers(const struct summary *summary, bool wants_files)
             json_t *object = wants_files ? describe_file(section, j) : describe_group(section, j);
 
             json_add_label(object, &section->label);
-            json_array_append_new(array, object);
+            json_list_add(list, object);
         }
     }
-    return array;
+}
+
+static void list_groups(struct json_list *list, const struct summary *summary)
+{
+    list_answers(list, summary, false);
+}
+
+static void list_files(struct json_list *list, const struct summary *summary)
+{
+    list_answers(list, summary, true);
 }
 
 static json_t *describe_latencies(const struct summary *summary)
@@ -146,7 +149,7 @@ GPtrArray *report_notes(const struct summary *summary)
     return notes;
 }
 
-json_t *report_object(const struct summary *summary, unsigned most_stacks)
+static json_t *describe_report(const struct summary *summary)
 {
     const struct losses *losses = &summary->losses;
     g_autoptr(GPtrArray) loss_lines = losses_lines(losses);
@@ -164,16 +167,16 @@ json_t *report_object(const struct summary *summary, unsigned most_stacks)
     json_object_set_new(report, "notes", json_texts(notes));
     json_object_set_new(report, "overhead", report_overhead_json(summary));
     json_object_set_new(report, "metrics", json_metrics(summary->metrics));
-    json_object_set_new(report, "sites", describe_rows(summary));
-    json_object_set_new(report, "groups", describe_answers(summary, false));
-    json_object_set_new(report, "files", describe_answers(summary, true));
+    json_object_set_new(report, "sites", json_list_later(list_sites, summary));
+    json_object_set_new(report, "groups", json_list_later(list_groups, summary));
+    json_object_set_new(report, "files", json_list_later(list_files, summary));
     json_object_set_new(report, "requests", describe_latencies(summary));
     json_object_set_new(report, "unfinished_requests", json_count(summary->unfinished_requests));
     json_object_set_new(report, "unmatched_request_events",
                         json_count(summary->unmatched_request_events));
     json_object_set_new(report, "in_flight", describe_flights(summary));
     paths_add_json(report, summary);
-    stacks_add_json(report, summary, most_stacks);
+    stacks_add_json(report, summary);
     json_object_set_new(report, "job", report_job_json(summary));
     if (summary->options.division == DIVIDE_BY_PROCESS)
         json_object_set_new(report, "process_tree", report_process_tree_json(summary));
@@ -182,7 +185,15 @@ json_t *report_object(const struct summary *summary, unsigned most_stacks)
     return report;
 }
 
+json_t *report_object(const struct summary *summary)
+{
+    json_t *report = describe_report(summary);
+
+    json_fill_lists();
+    return report;
+}
+
 void report_json(const struct summary *summary, const struct screen *screen)
 {
-    json_print(report_object(summary, summary->options.top), screen->stream);
+    json_print(describe_report(summary), screen->stream);
 }

@@ -66,8 +66,8 @@ json_t *stacks_frames_json(const struct stack *stack);
 /* Set the key of @metric. */
 void stacks_add_value_json(json_t *object, enum stack_metric metric, double value);
 
-/* Add "heap", "locks" and "hang". Each list has @most rows for a section, or all for 0. */
-void stacks_add_json(json_t *report, const struct summary *summary, unsigned most);
+/* Add "heap", "locks" and "hang". */
+void stacks_add_json(json_t *report, const struct summary *summary);
 json_t *hangs_json(const struct summary *summary);
 
 /* Add the "name" and the "address". */

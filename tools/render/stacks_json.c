@@ -84,13 +84,18 @@ static json_t *describe_process_heap(const struct process_heap *heap)
     return object;
 }
 
-static void add_heap_stacks(json_t *stacks, const struct summary *summary,
-                            const struct section *section, unsigned most)
+static unsigned most_rows(const struct summary *summary)
+{
+    return summary->options.top ?: G_MAXUINT;
+}
+
+static void add_heap_stacks(struct json_list *list, const struct summary *summary,
+                            const struct section *section)
 {
     enum stack_metric metric = summary_stack_metric(summary, MEASURE_HEAP);
     g_autoptr(GArray) rows =
         stack_rows_rank(section->heap->rows, metric, summary->options.keeps_lines);
-    unsigned shown = stacks_count_shown(summary, rows, metric, most);
+    unsigned shown = stacks_count_shown(summary, rows, metric, most_rows(summary));
 
     for (unsigned i = 0; i < shown; i++) {
         const struct stack_row *row = &g_array_index(rows, struct stack_row, i);
@@ -98,18 +103,28 @@ static void add_heap_stacks(json_t *stacks, const struct summary *summary,
 
         add_heap_values(object, &row->values);
         json_add_label(object, &section->label);
-        json_array_append_new(stacks, object);
+        json_list_add(list, object);
     }
 }
 
-static json_t *describe_heap(const struct summary *summary, unsigned most)
+static void list_heap_stacks(struct json_list *list, const struct summary *summary)
+{
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct section *section = summary->sections->pdata[i];
+
+        if (section->heap != NULL)
+            add_heap_stacks(list, summary, section);
+    }
+}
+
+static json_t *describe_heap(const struct summary *summary)
 {
     if (!summary->has_paths[MEASURE_HEAP])
         return json_null();
 
     json_t *object = json_object();
     json_t *processes = json_array();
-    json_t *stacks = json_array();
+    json_t *stacks = json_list_later(list_heap_stacks, summary);
     struct stack_values totals = {0};
     bool is_estimate = false;
 
@@ -122,7 +137,6 @@ static json_t *describe_heap(const struct summary *summary, unsigned most)
         is_estimate |= section->heap->sample_bytes != 0;
         for (unsigned j = 0; j < section->heap->processes->len; j++)
             json_array_append_new(processes, describe_process_heap(heap_process(section->heap, j)));
-        add_heap_stacks(stacks, summary, section, most);
     }
     add_heap_values(object, &totals);
     json_object_update_new(object, json_pack("{s:b, s:o, s:o}", "estimated", is_estimate, "stacks",
@@ -181,22 +195,28 @@ static json_t *describe_lock(const struct summary *summary, const struct lock *l
     return object;
 }
 
-void stacks_add_json(json_t *report, const struct summary *summary, unsigned most)
+static void list_locks(struct json_list *list, const struct summary *summary)
 {
-    json_t *array = json_array();
-    double idle_ns = summary->has_paths[MEASURE_LOCKS] ? 0 : UNKNOWN_NS;
-
-    most = most ?: G_MAXUINT;
     for (unsigned i = 0; i < summary->sections->len; i++) {
         const struct locks *locks = ((const struct section *)summary->sections->pdata[i])->locks;
 
-        if (locks == NULL)
-            continue;
-        idle_ns += locks->counts.idle_ns;
-        for (unsigned j = 0; j < MIN(locks->selected->len, most); j++)
-            json_array_append_new(array, describe_lock(summary, locks->selected->pdata[j]));
+        for (unsigned j = 0; locks != NULL && j < MIN(locks->selected->len, most_rows(summary));
+             j++)
+            json_list_add(list, describe_lock(summary, locks->selected->pdata[j]));
     }
-    json_object_update_new(
-        report, json_pack("{s:o, s:o, s:o, s:o}", "heap", describe_heap(summary, most), "locks",
-                          array, "idle_ns", json_ns(idle_ns), "hang", hangs_json(summary)));
+}
+
+void stacks_add_json(json_t *report, const struct summary *summary)
+{
+    double idle_ns = summary->has_paths[MEASURE_LOCKS] ? 0 : UNKNOWN_NS;
+
+    for (unsigned i = 0; i < summary->sections->len; i++) {
+        const struct locks *locks = ((const struct section *)summary->sections->pdata[i])->locks;
+
+        idle_ns += locks != NULL ? locks->counts.idle_ns : 0;
+    }
+    json_object_update_new(report,
+                           json_pack("{s:o, s:o, s:o, s:o}", "heap", describe_heap(summary),
+                                     "locks", json_list_later(list_locks, summary), "idle_ns",
+                                     json_ns(idle_ns), "hang", hangs_json(summary)));
 }
