@@ -72,6 +72,12 @@ CT_ALWAYS_INLINE bool begin_use(struct ct_lock_use *use, struct ct_locks *locks,
     return true;
 }
 
+/* By value, so that the usual path can keep @use in registers. */
+static CT_COLD struct ct_lock_record *make_lock(struct ct_lock_use use)
+{
+    return ct_lock_make(&use, ct_stack_buffer_walk(&use.buffer->stacks), 0);
+}
+
 /* Find the lock that @argument points to, or make it. False if that cannot be. */
 CT_ALWAYS_INLINE bool find_lock(struct ct_lock_use *use, struct ct_locks *locks, calltap_call *call,
                                 unsigned argument, enum ct_lock_kind kind)
@@ -79,7 +85,7 @@ CT_ALWAYS_INLINE bool find_lock(struct ct_lock_use *use, struct ct_locks *locks,
     if (!begin_use(use, locks, call, argument, kind))
         return false;
     if (ct_unlikely(use->lock == NULL))
-        use->lock = ct_lock_make(use, ct_stack_buffer_walk(&use->buffer->stacks), 0);
+        use->lock = make_lock(*use);
     return use->lock != NULL;
 }
 

@@ -2,6 +2,7 @@
 #ifndef CT_DIRECTORY_H
 #define CT_DIRECTORY_H
 
+#include "base/compiler.h"
 #include "base/hash.h"
 #include "base/short_lock.h"
 
@@ -22,8 +23,8 @@ struct ct_directory {
 };
 
 /* That of @key, or the free place for it. */
-static inline struct ct_directory_entry *ct_directory_entry_of(struct ct_directory_table *table,
-                                                               uintptr_t key, bool *is_there)
+CT_ALWAYS_INLINE struct ct_directory_entry *ct_directory_entry_of(struct ct_directory_table *table,
+                                                                  uintptr_t key, bool *is_there)
 {
     for (size_t place = ct_hash_word(key) >> (64 - table->bits);; place++) {
         struct ct_directory_entry *entry =
@@ -37,7 +38,7 @@ static inline struct ct_directory_entry *ct_directory_entry_of(struct ct_directo
 }
 
 /* It takes no lock. NULL may be out of date unless the caller holds the directory's. */
-static inline void *ct_directory_find(struct ct_directory *directory, uintptr_t key)
+CT_ALWAYS_INLINE void *ct_directory_find(struct ct_directory *directory, uintptr_t key)
 {
     struct ct_directory_table *table =
         atomic_load_explicit(&directory->table, memory_order_acquire);
