@@ -7,6 +7,8 @@
 
 #include <limits.h>
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -200,6 +202,57 @@ PROPERTY(sealed_file_has_every_chunk_and_nothing_of_a_late_writer, 10)
     assert_int_equal(times_given_up, 0);
 }
 
+/* It writes each number into an old chunk, and then into a new one. */
+struct counter {
+    _Atomic uint64_t *old;
+    _Atomic uint64_t *new;
+    atomic_bool has_begun;
+    atomic_bool is_stopped;
+};
+
+static void *count_in_both(void *data)
+{
+    struct counter *counter = data;
+
+    for (uint64_t number = 1; !counter->is_stopped; number++) {
+        *counter->old = number;
+        *counter->new = number;
+        counter->has_begun = true;
+    }
+    return NULL;
+}
+
+PROPERTY(sealed_file_has_nothing_in_a_new_chunk_that_came_after_the_end_of_an_old_one, 10)
+{
+    struct taker taker = make_taker(1, CT_SHARE_EVENTS);
+    uint64_t offset = 0;
+    pthread_t thread;
+
+    if (*(getenv("EMULATOR") ?: "") != '\0')
+        skip();
+    create_store(true);
+    take_chunks(&taker);
+
+    struct ct_chunk *first = ct_store_next_chunk(store, &offset);
+    struct ct_chunk *last = first;
+
+    for (struct ct_chunk *next; (next = ct_store_next_chunk(store, &offset)) != NULL;)
+        last = next;
+
+    const uint64_t places[] = {first->offset + sizeof *first, last->offset + sizeof *last};
+    struct counter counter = {.old = (void *)(first + 1), .new = (void *)(last + 1)};
+
+    assert_int_equal(pthread_create(&thread, NULL, count_in_both, &counter), 0);
+    while (!counter.has_begun)
+        sched_yield();
+    ct_store_seal(store, true);
+    counter.is_stopped = true;
+    pthread_join(thread, NULL);
+    take_file();
+    assert_in_range(*(uint64_t *)(file_bytes + places[1]), 1,
+                    *(uint64_t *)(file_bytes + places[0]));
+}
+
 PROPERTY(truncated_file_is_given_up_once_and_its_chunks_can_still_be_written, 10)
 {
     struct taker taker = make_taker(1, CT_SHARE_EVENTS);
@@ -250,6 +303,7 @@ int main(void)
         property_test(each_share_is_filled_and_leaves_room_for_the_next),
         property_test(threads_never_get_the_same_bytes),
         property_test(sealed_file_has_every_chunk_and_nothing_of_a_late_writer),
+        property_test(sealed_file_has_nothing_in_a_new_chunk_that_came_after_the_end_of_an_old_one),
         property_test(truncated_file_is_given_up_once_and_its_chunks_can_still_be_written),
         property_test(modules_whose_hashes_collide_keep_ids_of_their_own),
     };

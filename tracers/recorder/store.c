@@ -17,6 +17,7 @@
 
 #include "format/checksum.h"
 #include "tracers/recorder/clock.h"
+#include "tracers/recorder/extents.h"
 #include "tracers/recorder/file.h"
 #include "tracers/recorder/system.h"
 
@@ -30,15 +31,11 @@
 #include <unistd.h>
 
 enum {
-    FIRST_EXTENT_BITS = 16,   /* 64 KiB, the largest page size */
-    LARGEST_EXTENT_BITS = 26, /* each doubles the file until they are 64 MiB */
-    DOUBLING_EXTENTS = LARGEST_EXTENT_BITS - FIRST_EXTENT_BITS + 1,
-    EXTENTS = DOUBLING_EXTENTS + (CT_MAX_TRACE_SIZE >> LARGEST_EXTENT_BITS),
     SHORTEST_PAUSE_NS = 10000000,
     PAUSE_PER_TRY = 100,
 };
 
-typedef _Atomic(char *) extent_table[EXTENTS];
+typedef _Atomic(char *) extent_table[CT_EXTENTS];
 
 struct ct_store {
     struct ct_trace_header *header;
@@ -59,25 +56,11 @@ struct ct_store {
     struct ct_described described;
 };
 
-static uint64_t extent_start(unsigned extent)
-{
-    if (extent >= DOUBLING_EXTENTS)
-        return (uint64_t)(extent - DOUBLING_EXTENTS + 1) << LARGEST_EXTENT_BITS;
-    return extent == 0 ? 0 : UINT64_C(1) << (FIRST_EXTENT_BITS + extent - 1);
-}
-
-static unsigned extent_at(uint64_t offset)
-{
-    if (offset >> LARGEST_EXTENT_BITS != 0)
-        return DOUBLING_EXTENTS - 1 + (offset >> LARGEST_EXTENT_BITS);
-    return offset >> FIRST_EXTENT_BITS == 0 ? 0 : 64 - __builtin_clzll(offset) - FIRST_EXTENT_BITS;
-}
-
 static uint64_t extent_size(const struct ct_store *store, unsigned extent)
 {
-    uint64_t end = extent_start(extent + 1);
+    uint64_t end = ct_extent_start(extent + 1);
 
-    return (end < store->max_size ? end : store->max_size) - extent_start(extent);
+    return (end < store->max_size ? end : store->max_size) - ct_extent_start(extent);
 }
 
 static int map_in_memory(size_t size, char **pages)
@@ -101,7 +84,7 @@ static int map_extent(struct ct_store *store, unsigned extent)
     size_t size = extent_size(store, extent);
     char *none = NULL;
     char *pages = NULL;
-    int status = store->is_file ? ct_file_map(&store->file, extent_start(extent), size, &pages)
+    int status = store->is_file ? ct_file_map(&store->file, ct_extent_start(extent), size, &pages)
                                 : map_in_memory(size, &pages);
 
     if (status == 0 && !atomic_compare_exchange_strong(&store->extents[extent], &none, pages))
@@ -175,14 +158,6 @@ static int ensure_extent(struct ct_store *store, unsigned extent)
     return failure;
 }
 
-/* A chunk lies within one extent. Readers step over the zeros that this may leave before it. */
-static uint64_t place_chunk(uint64_t offset, uint32_t size)
-{
-    while (extent_at(offset) != extent_at(offset + size - 1))
-        offset = extent_start(extent_at(offset) + 1);
-    return offset;
-}
-
 static uint64_t limit_of(const struct ct_store *store, enum ct_share share)
 {
     return store->max_size / CT_SHARE_ALL * share;
@@ -208,10 +183,10 @@ bool ct_store_admits(struct ct_store *store, enum ct_share share)
 
 static struct ct_chunk *chunk_in(const extent_table extents, uint64_t offset)
 {
-    unsigned extent = extent_at(offset);
+    unsigned extent = ct_extent_at(offset);
     char *pages = atomic_load(&extents[extent]);
 
-    return pages == NULL ? NULL : (struct ct_chunk *)(pages + (offset - extent_start(extent)));
+    return pages == NULL ? NULL : (struct ct_chunk *)(pages + (offset - ct_extent_start(extent)));
 }
 
 struct ct_chunk *ct_store_chunk_at(const struct ct_store *store, uint64_t offset)
@@ -249,11 +224,11 @@ static int take_room(struct ct_store *store, uint32_t size, enum ct_share share,
     if (atomic_load(&store->is_detached))
         return CT_CAUSE_TRUNCATED;
     do {
-        *offset = place_chunk(end, size);
+        *offset = ct_place_chunk(end, size);
 
         int cause = *offset + size > limit_of(store, share)
                         ? CT_CAUSE_MAX_SIZE
-                        : ensure_extent(store, extent_at(*offset));
+                        : ensure_extent(store, ct_extent_at(*offset));
 
         if (cause != 0)
             return cause;
@@ -375,11 +350,11 @@ uint32_t ct_store_new_buffer(struct ct_store *store)
 /* How many extents may be mapped. Growth maps one before it moves the size on. */
 static unsigned extent_count(const struct ct_store *store)
 {
-    unsigned count = extent_at(ct_store_size(store)) + 1;
+    unsigned count = ct_extent_at(ct_store_size(store)) + 1;
 
-    while (count < EXTENTS && atomic_load(&store->extents[count]) != NULL)
+    while (count < CT_EXTENTS && atomic_load(&store->extents[count]) != NULL)
         count++;
-    return count < EXTENTS ? count : EXTENTS;
+    return count < CT_EXTENTS ? count : CT_EXTENTS;
 }
 
 bool ct_store_has_address(const struct ct_store *store, const void *address)
@@ -393,13 +368,15 @@ bool ct_store_has_address(const struct ct_store *store, const void *address)
     return false;
 }
 
-/* Past any wrapper, whose own recording could fault again. Return whether this call was the first.
+/*
+ * Past any wrapper, whose own recording could fault again. Return whether this call was the first.
+ * The newest extent goes first, so that no writer carries zeros of an old chunk into a new one.
  */
 static bool detach(struct ct_store *store)
 {
     bool is_first = !atomic_exchange(&store->is_detached, true);
 
-    for (unsigned extent = 0, count = extent_count(store); extent < count; extent++) {
+    for (unsigned extent = extent_count(store); extent-- > 0;) {
         char *pages = atomic_load(&store->extents[extent]);
 
         if (pages != NULL)
@@ -440,11 +417,11 @@ static void add_checksums(const extent_table extents)
 {
     struct ct_trace_header *header = (struct ct_trace_header *)extents[0];
     uint64_t offset = 0;
-    unsigned last = extent_at(header->size - 1);
+    unsigned last = ct_extent_at(header->size - 1);
 
     /* A late writer may have begun an extent that a second view lacks. */
     if (extents[last] == NULL)
-        header->size = extent_start(last);
+        header->size = ct_extent_start(last);
     for (struct ct_chunk *chunk; (chunk = next_chunk_in(extents, header->size, &offset)) != NULL;) {
         if (chunk->checksum == 0)
             chunk->checksum = ct_chunk_checksum(chunk);
