@@ -66,6 +66,21 @@ size_t ct_payload_bound(const calltap_site *site, bool is_result, size_t string_
     return words;
 }
 
+static bool is_plain(const struct calltap_arg *arg)
+{
+    return arg->type != CALLTAP_TYPE_STRING && !ct_needs_describing(arg) && !ct_is_output(arg) &&
+           (arg->size == sizeof(uint32_t) || arg->size == sizeof(uint64_t));
+}
+
+bool ct_payload_is_plain(const calltap_site *site)
+{
+    for (unsigned i = 0; i < calltap_site_arg_count(site); i++) {
+        if (!is_plain(calltap_site_arg(site, i)))
+            return false;
+    }
+    return calltap_site_result(site) == NULL || is_plain(calltap_site_result(site));
+}
+
 /* A format's %s promises that the string can be read up to its zero, or to the precision. */
 static int reach_in_format(calltap_call *call, unsigned wanted)
 {
@@ -174,6 +189,41 @@ unsigned ct_payload_flags(calltap_call *call)
            (result->hints.sets_errno && calltap_call_has_failed(call) ? CT_PAYLOAD_HAS_ERRNO : 0);
 }
 
+/* Write the head before the values, which reach to @end. Return the size of both. */
+static size_t finish(calltap_call *call, bool is_result, uint64_t *words, const uint64_t *end)
+{
+    struct ct_payload payload = {end - words - 1, calltap_call_outcome(call),
+                                 is_result ? ct_payload_flags(call) : 0, *calltap_call_errno(call)};
+
+    memcpy(words, &payload, sizeof payload);
+    return end - words;
+}
+
+static uint64_t word_of(const struct calltap_arg *arg, const void *value)
+{
+    uint64_t word = 0;
+
+    if (arg->size == sizeof(uint32_t))
+        memcpy(&word, value, sizeof(uint32_t));
+    else
+        memcpy(&word, value, sizeof word);
+    return word;
+}
+
+__attribute__((flatten)) size_t ct_payload_encode_plain(calltap_call *call, bool is_result,
+                                                        uint64_t *words)
+{
+    const calltap_site *site = calltap_call_site(call);
+    unsigned count = is_result ? 0 : calltap_site_arg_count(site);
+    uint64_t *end = words + 1;
+
+    if (is_result && calltap_call_result(call) != NULL)
+        *end++ = word_of(calltap_site_result(site), calltap_call_result(call));
+    for (unsigned i = 0; i < count; i++)
+        *end++ = word_of(calltap_site_arg(site, i), calltap_call_arg(call, i));
+    return finish(call, is_result, words, end);
+}
+
 size_t ct_payload_encode(calltap_call *call, bool is_result, size_t string_limit, uint64_t *words)
 {
     const calltap_site *site = calltap_call_site(call);
@@ -191,10 +241,5 @@ size_t ct_payload_encode(calltap_call *call, bool is_result, size_t string_limit
     for (unsigned i = 0; i < calltap_site_arg_count(site); i++)
         end = encode_description(call, i, is_result ? NULL : calltap_site_arg(site, i),
                                  string_limit, end);
-
-    struct ct_payload payload = {end - words - 1, calltap_call_outcome(call),
-                                 is_result ? ct_payload_flags(call) : 0, *calltap_call_errno(call)};
-
-    memcpy(words, &payload, sizeof payload);
-    return end - words;
+    return finish(call, is_result, words, end);
 }

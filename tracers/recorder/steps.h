@@ -76,11 +76,27 @@ CT_ALWAYS_INLINE size_t event_words(const struct step *step)
     return step->work & WORDS ? 2 + word_count(step) : 1;
 }
 
+/* Most sites have only numbers and addresses, which need no bound worked out for each event. */
+CT_ALWAYS_INLINE bool put_plain_values(const struct step *step, unsigned type)
+{
+    struct ct_ring *ring = &step->buffer->ring;
+    bool is_result = type == CT_EVENT_END;
+    size_t values = is_result ? 1 : calltap_site_arg_count(calltap_call_site(step->call));
+
+    if (!step->counts->has_plain_values || !ct_ring_has_room(ring, 2 + values, step->ticks))
+        return false;
+    ct_ring_put(ring, type | CT_EVENT_HAS_PAYLOAD, site_id_of(step->call), step->ticks,
+                ct_payload_encode_plain(step->call, is_result, ct_ring_next_word(ring) + 1));
+    return true;
+}
+
 CT_ALWAYS_INLINE void put(const struct step *step, unsigned type)
 {
     struct ct_ring *ring = &step->buffer->ring;
     unsigned count = word_count(step);
 
+    if ((step->work & (VALUES | LATE)) == VALUES && put_plain_values(step, type))
+        return;
     if (step->work & (VALUES | LATE)) {
         ct_buffer_put_any(step->recorder, step->buffer, step->call,
                           type | (step->work & VALUES ? CT_EVENT_HAS_PAYLOAD : 0), step->ticks,

@@ -149,6 +149,7 @@ static struct ct_site_counts *ready_counts(struct ct_recorder *recorder,
     if (counts == NULL || counts->is_ready)
         return counts;
     counts->cost = ct_cost_sums_of(recorder->recording.costs[ct_cost_class_of(site)]);
+    counts->has_plain_values = ct_payload_is_plain(site);
     counts->is_ready =
         ct_records_describe_site(&buffer->records, site) &&
         (!(recorder->modes & CT_MODE_ACCUM) || add_totals(buffer, counts, calltap_site_id(site)));

@@ -19,6 +19,7 @@ enum {
 struct ct_site_counts {
     _Alignas(512) struct ct_totals_record *totals; /* in accum mode */
     bool is_ready;
+    bool has_plain_values;
     ct_cost_sums cost;          /* of one call */
     ct_cost_sums cost_at_begin; /* the buffer's, when the outermost open call began */
     struct ct_sum_record *sum;
