@@ -39,6 +39,16 @@ static inline double now_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+/* A loop may set this anew, once it has its threads running. */
+static double batch_start_ns;
+
+static inline double time_batch(const struct loop *loop, long count)
+{
+    batch_start_ns = now_ns();
+    loop->run(count);
+    return (now_ns() - batch_start_ns) / (double)count;
+}
+
 static inline int compare_doubles(const void *left, const void *right)
 {
     return (*(const double *)left > *(const double *)right) -
@@ -49,12 +59,8 @@ static inline int compare_doubles(const void *left, const void *right)
 static inline void run_paced(const struct loop *loop, long count)
 {
     puts("ready");
-    while (fflush(stdout) == 0 && getchar() != EOF) {
-        double start = now_ns();
-
-        loop->run(count);
-        printf("%f\n", (now_ns() - start) / (double)count);
-    }
+    while (fflush(stdout) == 0 && getchar() != EOF)
+        printf("%f\n", time_batch(loop, count));
 }
 
 /* The threads that the loop starts get the other cores, or a wake-up would bring them to this one.
@@ -94,12 +100,8 @@ static inline int time_loop(const struct loop *loops, int argc, char **argv)
         run_paced(loops, count / PACED_PARTS);
         return 0;
     }
-    for (int i = 0; i < BATCHES; i++) {
-        double start = now_ns();
-
-        loops->run(count);
-        batches[i] = (now_ns() - start) / (double)count;
-    }
+    for (int i = 0; i < BATCHES; i++)
+        batches[i] = time_batch(loops, count);
     qsort(batches, BATCHES, sizeof *batches, compare_doubles);
     printf("%f %ld\n", batches[BATCHES / 2], count * BATCHES);
     return 0;

@@ -6,6 +6,7 @@
 #include <calltap/calltap.h>
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdint.h>
 
 static inline void read_counter(void)
@@ -160,13 +161,15 @@ static void parent(long count)
 
 static pthread_barrier_t together;
 static long shared_count;
+static atomic_ulong turns_beside; /* begun, and ended */
 
 static void *run_beside(void *unused)
 {
     for (;;) {
         pthread_barrier_wait(&together);
+        turns_beside++;
         scope(shared_count);
-        pthread_barrier_wait(&together);
+        turns_beside++;
     }
     return unused;
 }
@@ -179,12 +182,19 @@ static void start_second_thread(void)
     check(-pthread_create(&thread, NULL, run_beside, NULL));
 }
 
+/* Waking an idle core takes a tenth of a batch, so that is not timed. */
 static void scope_two_threads(long count)
 {
+    unsigned long before = turns_beside;
+
     shared_count = count;
     pthread_barrier_wait(&together);
+    while (turns_beside == before)
+        sched_yield();
+    batch_start_ns = now_ns();
     scope(count);
-    pthread_barrier_wait(&together);
+    while (turns_beside != before + 2)
+        sched_yield();
 }
 
 int main(int argc, char **argv)
