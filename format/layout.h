@@ -318,7 +318,8 @@ struct ct_totals_record {
     uint64_t bytes;
     uint64_t
         inner_cost; /* of the calls inside, which is in the total; not counted for nested ones */
-    uint64_t callee_cost; /* the part of that which is in the self time */
+    uint64_t callee_cost;   /* the part of that which is in the self time */
+    uint64_t last_duration; /* plus 1, of the one call that is in no bucket yet; or 0 */
 };
 
 /*

@@ -75,6 +75,14 @@ static void read_thinning(const struct native *native, const struct ct_thinning_
                                           (totals->site->inside_ns + totals->site->outside_ns));
 }
 
+/* The middle of the bucket that the recorder would put it in. */
+static double as_in_a_bucket(uint64_t ticks)
+{
+    uint64_t width = UINT64_C(1) << (g_bit_storage(ticks / CT_BUCKETS_PER_ROW) - 1);
+
+    return (double)(ticks - ticks % width) + (double)(width - 1) / 2;
+}
+
 static void read_sums(struct native *native, const struct ct_totals_record *record,
                       const struct site *site, struct totals_reading *reading)
 {
@@ -106,6 +114,9 @@ static void read_sums(struct native *native, const struct ct_totals_record *reco
     totals.cost_ns = own_cost_ns + ns_of_cost(native, record->inner_cost) *
                                        (covered_ns > 0 ? totals.total_ns / covered_ns : 1);
     totals.self_cost_ns = own_cost_ns + ns_of_cost(native, record->callee_cost);
+    if (record->last_duration != 0)
+        histogram_add(&totals.histogram,
+                      as_in_a_bucket(record->last_duration - 1) * native->ns_per_tick, 1);
     g_array_append_val(reading->totals, totals);
     g_hash_table_insert(reading->places, (void *)site, GUINT_TO_POINTER(reading->totals->len));
 }

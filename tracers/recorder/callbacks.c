@@ -66,7 +66,7 @@ CT_ALWAYS_INLINE void begin_slow_path(struct step step)
 
 CT_ALWAYS_INLINE bool begin_fast_path(struct step *step)
 {
-    if (!prepare_fast_path(step, true))
+    if (!prepare_fast_path(step))
         return false;
     begin_call(step);
     return true;
@@ -103,10 +103,7 @@ bool ct_recorder_begin_late(calltap_call *call, struct ct_recorder *recorder, un
     return true;
 }
 
-/*
- * It keeps the time that the fast path has read, if any. A second reading would make the call
- * longer, so that the histogram's row for the shortest calls might never be made.
- */
+/* It keeps the time that the fast path has read, if any. */
 CT_ALWAYS_INLINE void end_slow_path(struct step step)
 {
     union calltap_slot slot = *calltap_call_slot(step.call);
@@ -140,7 +137,7 @@ CT_ALWAYS_INLINE void hit_slow_path(struct step step)
 
 CT_ALWAYS_INLINE bool hit_fast_path(struct step *step)
 {
-    if (!prepare_fast_path(step, true))
+    if (!prepare_fast_path(step))
         return false;
     hit_point(step);
     return true;

@@ -49,6 +49,7 @@ struct step {
     struct ct_site_counts *counts;
     uint64_t ticks;
     unsigned work;
+    uint64_t *last_bucket; /* of a checked end: for the site's call before this one */
 };
 
 /* callbacks.c: find the buffer and the counts, making them if need be. False has counted a loss. */
@@ -145,7 +146,6 @@ CT_ALWAYS_INLINE void begin_call(const struct step *step)
     }
 }
 
-/* Row and column are found side by side, since the next clock read waits for this. */
 CT_ALWAYS_INLINE size_t row_of(uint64_t duration)
 {
     return 64 - CT_BUCKET_BITS - (size_t)__builtin_clzll(duration | CT_BUCKETS_PER_ROW / 2);
@@ -158,17 +158,35 @@ CT_ALWAYS_INLINE size_t column_of(uint64_t duration)
     return (duration >> shift) % CT_BUCKETS_PER_ROW;
 }
 
-CT_ALWAYS_INLINE void add_to_histogram(const struct step *step, uint64_t duration, uint64_t calls)
+CT_ALWAYS_INLINE uint64_t kept_part_of(uint64_t duration)
 {
-    if (!(step->work & CHECKED) && duration > CT_LONGEST_TICKS)
-        duration = CT_LONGEST_TICKS;
+    return duration < CT_LONGEST_TICKS ? duration : CT_LONGEST_TICKS;
+}
 
-    uint64_t *buckets = step->counts->rows[row_of(duration)];
+CT_ALWAYS_INLINE void add_to_bucket(const struct step *step, uint64_t duration, uint64_t calls)
+{
+    size_t row = row_of(kept_part_of(duration));
+    uint64_t *buckets = step->counts->rows[row];
 
-    if (!(step->work & CHECKED) && buckets == NULL)
-        buckets = ct_buffer_add_row(step->recorder, step->buffer, step->counts, row_of(duration));
-    if (step->work & CHECKED || buckets != NULL)
-        buckets[column_of(duration)] += calls;
+    if (buckets == NULL)
+        buckets = ct_buffer_add_row(step->recorder, step->buffer, step->counts, row);
+    if (buckets != NULL)
+        buckets[column_of(kept_part_of(duration))] += calls;
+}
+
+/*
+ * A call goes into its bucket when the site's next one ends, and until then readers find it in the
+ * totals. A store whose address waits for the clock would hold up all the loads that follow it.
+ */
+CT_ALWAYS_INLINE void add_to_histogram(const struct step *step, uint64_t duration)
+{
+    struct ct_totals_record *totals = step->counts->totals;
+
+    if (step->work & CHECKED)
+        ++*step->last_bucket;
+    else if (totals->last_duration != 0)
+        add_to_bucket(step, totals->last_duration - 1, 1);
+    totals->last_duration = 1 + (step->work & CHECKED ? duration : kept_part_of(duration));
 }
 
 /* Of the calls that have ended since the one with this @context began. */
@@ -185,7 +203,7 @@ CT_ALWAYS_INLINE void add_costs(const struct step *step, uint64_t duration)
 
     if (ct_unlikely(totals->begun != totals->count + 1)) {
         totals->nested += totals->begun > totals->count ? duration : 0;
-    } else if (sums[CT_ALL_COST] != step->counts->cost_at_begin[CT_ALL_COST]) {
+    } else if (ct_unlikely(sums[CT_ALL_COST] != step->counts->cost_at_begin[CT_ALL_COST])) {
         ct_cost_sums inside = sums - step->counts->cost_at_begin;
 
         totals->inner_cost += inside[CT_ALL_COST];
@@ -300,7 +318,7 @@ CT_ALWAYS_INLINE void end_call(const struct step *step, union calltap_slot slot)
     if (seemed_left)
         take_back_leaving(step);
     if (step->work & ACCUM) {
-        add_to_histogram(step, duration, 1);
+        add_to_histogram(step, duration);
         add_to_totals(step, slot.words[CONTEXT], duration);
     }
     if (step->work & TREE &&
@@ -328,20 +346,34 @@ CT_ALWAYS_INLINE void hit_point(const struct step *step)
         put(step, CT_EVENT_POINT);
 }
 
-/* Find the buffer, the counts and the time of the usual event. False has changed nothing but @step.
- */
-CT_ALWAYS_INLINE bool prepare_fast_path(struct step *step, bool needs_counts)
+CT_ALWAYS_INLINE bool has_recent_buffer(const struct step *step)
 {
-    if (step->work & (VALUES | TREE) || ct_unlikely(ct_recent.serial != step->recorder->serial))
-        return false;
-    step->ticks = ct_counter_ticks();
+    return !(step->work & (VALUES | TREE)) && ct_likely(ct_recent.serial == step->recorder->serial);
+}
+
+CT_ALWAYS_INLINE bool use_recent_buffer(struct step *step, bool needs_counts)
+{
     step->buffer = ct_recent.buffer;
     step->work |= CHECKED;
     if (needs_counts && ct_unlikely(!is_ready(step->buffer, site_id_of(step->call))))
         return false;
     step->counts = needs_counts ? &step->buffer->sites[site_id_of(step->call)] : NULL;
+    return true;
+}
+
+CT_ALWAYS_INLINE bool has_room(const struct step *step)
+{
     return !ct_unlikely(step->work & EVENTS &&
                         !ct_ring_has_room(&step->buffer->ring, event_words(step), step->ticks));
+}
+
+/* Find all that the usual begin or point needs. False has changed nothing but @step. */
+CT_ALWAYS_INLINE bool prepare_fast_path(struct step *step)
+{
+    if (!has_recent_buffer(step))
+        return false;
+    step->ticks = ct_counter_ticks();
+    return use_recent_buffer(step, true) && has_room(step);
 }
 
 /* Not if it was not recorded, or belongs to an earlier store. An earlier piece's or segment's ends
@@ -356,21 +388,43 @@ CT_ALWAYS_INLINE bool has_begun_here(const struct step *step, union calltap_slot
     /* NOLINTEND(clang-analyzer-core.NullDereference) */
 }
 
-/* A clock that has stepped back, or a call that seemed left, gives a duration above any limit. */
+CT_ALWAYS_INLINE bool find_last_bucket(struct step *step)
+{
+    uint64_t duration = step->counts->totals->last_duration - 1;
+
+    if (ct_unlikely(duration == UINT64_MAX) ||
+        ct_unlikely(step->counts->rows[row_of(duration)] == NULL))
+        return false;
+    step->last_bucket = &step->counts->rows[row_of(duration)][column_of(duration)];
+
+    /* Or the compiler would put that off until after the clock is read. */
+    __asm__ volatile("" : "+r"(step->last_bucket));
+    return true;
+}
+
+/*
+ * The clock is read last. Some processors start a reading only every 36 cycles, and after a short
+ * call the rest is then done while they wait.
+ */
 CT_ALWAYS_INLINE bool end_fast_path(struct step *step)
 {
     /* The begin has described the site, or else the call was not recorded. */
-    if (!prepare_fast_path(step, step->work & ACCUM))
+    if (!has_recent_buffer(step) || !use_recent_buffer(step, step->work & ACCUM))
         return false;
 
     union calltap_slot slot = *calltap_call_slot(step->call);
-    uint64_t duration = step->ticks - slot.words[START_TICKS];
 
-    if (ct_unlikely(!has_begun_here(step, slot)) ||
-        ct_unlikely(duration > step->recorder->slow_ticks) || ct_unlikely(is_pace_due(step)) ||
+    if (ct_unlikely(!has_begun_here(step, slot)) || ct_unlikely(is_pace_due(step)) ||
         ct_unlikely(step->work & EVENTS &&
                     !is_in_order(&step->buffer->ring, slot.words[CONTEXT])) ||
-        ct_unlikely(step->work & ACCUM && step->counts->rows[row_of(duration)] == NULL))
+        (step->work & ACCUM && !find_last_bucket(step)))
+        return false;
+    step->ticks = ct_counter_ticks();
+
+    /* A clock that has stepped back, or a call that seemed left, gives a duration above any limit.
+     */
+    if (ct_unlikely(step->ticks - slot.words[START_TICKS] > step->recorder->slow_ticks) ||
+        !has_room(step))
         return false;
     end_call(step, slot);
     return true;

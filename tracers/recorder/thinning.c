@@ -326,7 +326,7 @@ static void add_single(const struct step *step, const struct ct_thinned_site *si
     totals->inner_cost += inside[CT_ALL_COST];
     totals->callee_cost += inside[CT_UNCLAIMED_COST];
     step->buffer->cost_sums -= (ct_cost_sums){0, inside[CT_UNCLAIMED_COST]};
-    add_to_histogram(step, duration, 1);
+    add_to_bucket(step, duration, 1);
 }
 
 /* For a pair of blocks. Return the duration that it would have had untimed. */
@@ -342,7 +342,7 @@ static uint64_t add_total(const struct step *step, const struct ct_thinned_site 
     step->counts->totals->inner_cost +=
         weight * (cost_so_far(step->buffer) - timed->cost_sums)[CT_ALL_COST];
     duration = ticks > 0 ? (uint64_t)ticks : 0;
-    add_to_histogram(step, duration, weight);
+    add_to_bucket(step, duration, weight);
     return duration;
 }
 
