@@ -19,9 +19,9 @@ def parent_in(trace: Path, *options: str) -> Any:
     return next(site for site in sites if site["name"] == "parent")
 
 
-def plan_correction(workers: Workers) -> Plan:
+def plan_correction(workers: Workers, loop: str, work: str) -> Plan:
     def under_calltap(scratch: Path) -> float:
-        cost, _ = run_loop("calltap", "record", "-o", scratch, "--", workers.own, "parent", str(CHILDREN))
+        cost, _ = run_loop("calltap", "record", "-o", scratch, "--", workers.own, loop, str(CHILDREN))
         raw, true = parent_in(scratch), parent_in(scratch, "--corrected")
         expect_count("calltap", raw["count"], BATCHES * PACED_PARTS)
         kept.rounds.append([100 * true["total_ns"] / raw["total_ns"]] * raw["count"])
@@ -31,13 +31,14 @@ def plan_correction(workers: Workers) -> Plan:
         return abs(percent * ours / true - 100)
 
     cases = [
-        plain := Case("Parent of a million tiny children, for each", lambda _: run_loop(workers.own, "parent", str(CHILDREN))[0]),
-        traced := Case("Parent: the same, traced", under_calltap),
-        kept := Case("Parent: what `report --corrected` leaves of that", None, "%"),
+        plain := Case(f"Parent of a million children that {work}, for each",
+                      lambda _: run_loop(workers.own, loop, str(CHILDREN))[0]),
+        traced := Case(f"Parent of children that {work}: traced", under_calltap),
+        kept := Case(f"Parent of children that {work}: what `report --corrected` leaves", None, "%"),
     ]
     in_turns(plain, traced, kept)
     return cases, [
-        Target("Time of a parent of tiny children, to untraced", [traced, plain], ratio, None),
+        Target(f"Time of a parent of tiny children that {work}, to untraced", [traced, plain], ratio, None),
         Target("Corrected, how far it is from untraced", [kept, traced, plain], distance, 15, "%"),
     ]
 
@@ -68,4 +69,5 @@ def plan_probed() -> Plan:
 
 
 def plans(workers: Workers) -> list[Plan]:
-    return [plan_correction(workers), plan_probed()]
+    return [plan_correction(workers, "formatting_parent", "format a number"),
+            plan_correction(workers, "multiplying_parent", "multiply in a chain"), plan_probed()]

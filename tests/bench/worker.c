@@ -139,8 +139,19 @@ LOOP(scope, CALLTAP_SCOPE("scope"))
 LOOP(log_statement, CALLTAP_LOG("%ld %ld %ld %ld", i, i + 1, i + 2, i + 3))
 LOOP(two_clock_reads, read_counter(); read_counter())
 
-/* A chain of multiplications, which takes about as long as tracing it. */
-static __attribute__((noinline)) uint64_t tiny_work(uint64_t value)
+/*
+ * Two children that take about as long as tracing them. The first keeps the processor busy. The
+ * second mostly waits for its own results, and the processor does some of the tracing meanwhile.
+ */
+static __attribute__((noinline)) uint64_t format_number(uint64_t value)
+{
+    char text[8];
+
+    CALLTAP_SCOPE("child");
+    return value + snprintf(text, sizeof text, "%u", (uint16_t)value);
+}
+
+static __attribute__((noinline)) uint64_t multiply(uint64_t value)
 {
     CALLTAP_SCOPE("child");
     for (int i = 0; i < 32; i++)
@@ -148,15 +159,25 @@ static __attribute__((noinline)) uint64_t tiny_work(uint64_t value)
     return value;
 }
 
-static void parent(long count)
+static void parent(uint64_t (*child)(uint64_t value), long count)
 {
     static volatile uint64_t result;
     uint64_t value = result;
 
     CALLTAP_SCOPE("parent");
     for (long i = 0; i < count; i++)
-        value = tiny_work(value);
+        value = child(value);
     result = value;
+}
+
+static void formatting_parent(long count)
+{
+    parent(format_number, count);
+}
+
+static void multiplying_parent(long count)
+{
+    parent(multiply, count);
 }
 
 static pthread_barrier_t together;
@@ -211,7 +232,8 @@ int main(int argc, char **argv)
         {"api_call_toggling", api_call, trace_and_toggle},
         {"log_statement", log_statement, NULL},
         {"two_clock_reads", two_clock_reads, NULL},
-        {"parent", parent, NULL},
+        {"formatting_parent", formatting_parent, NULL},
+        {"multiplying_parent", multiplying_parent, NULL},
         {"many_sites", call_each_site, make_100000_sites},
         {"toggle_10000", toggle, make_10000_sites},
         {"toggle_100000", toggle, make_100000_sites},

@@ -1,7 +1,8 @@
 /*
  * calltap-cost: empty calls of each kind, for measuring what tracing adds to one. The command runs
  * it under "record", with the number of calls in a batch. For each kind it prints the nanoseconds
- * by which a call in the median batch took longer than a plain one.
+ * by which a call took longer than a plain one. That is at the lower quartile of the batches, since
+ * about half of them touch a new page of the trace.
  */
 #define CALLTAP_DOMAIN "cost"
 
@@ -90,7 +91,7 @@ int main(int argc, char **argv)
         for (int batch = 0; batch < BATCHES; batch++)
             added[batch] = time_batch(kinds[kind], count) - time_batch(plain, count);
         qsort(added, BATCHES, sizeof *added, compare);
-        printf("%f ", added[BATCHES / 2]);
+        printf("%f ", added[BATCHES / 4]);
     }
     putchar('\n');
     return 0;
