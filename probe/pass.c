@@ -21,7 +21,7 @@ bool ct_probe_pass(struct ct_registers *registers, uintptr_t frame, const struct
                     ct_inside.times != 0 ||
                     (ct_is_own_code(return_address) && !ct_is_in_thunks(return_address))))
         return false;
-    if (ct_unlikely(!calltap_private_take_pass(probe->site)))
+    if (ct_unlikely(!calltap_private_take_pass(probe->site, probe->site_id)))
         return false;
     ct_resume_at(registers, frame, probe->resume);
     return true;

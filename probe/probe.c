@@ -130,5 +130,9 @@ int ct_probe_define(struct ct_probe *probe, calltap_provider *provider,
                  (signature->can_be_skipped ? 0 : CALLTAP_FUNCTION_UNSKIPPABLE),
     };
 
-    return calltap_provider_add(provider, &function, probe, &probe->site);
+    int status = calltap_provider_add(provider, &function, probe, &probe->site);
+
+    if (status == 0)
+        probe->site_id = calltap_site_id(probe->site);
+    return status;
 }

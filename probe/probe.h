@@ -28,6 +28,7 @@ struct ct_probe {
     uint16_t result_words;
     uint8_t vectors; /* enum ct_vectors */
     bool loops_to_entry;
+    uint32_t site_id;
 };
 
 struct ct_probe_description {

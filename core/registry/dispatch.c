@@ -182,7 +182,8 @@ CT_ALWAYS_INLINE bool open_call(struct ct_thread *thread, calltap_call *call,
         return false;
 
     /* A provider takes its passes itself. */
-    if (handle != NULL && stack_address == NULL && ct_pass_take(thread, array)) {
+    if (handle != NULL && stack_address == NULL && ct_unlikely(ct_passes_hold_for(thread, array)) &&
+        ct_pass_take(thread, array->site_id)) {
         ct_unpin(call);
         return false;
     }

@@ -6,19 +6,22 @@
 
 #include <calltap/detail/profiler.h>
 
-/* With @thread busy and @array pinned, which keeps the tracer and so all that the passes point at.
- */
-CT_ALWAYS_INLINE bool ct_pass_take(const struct ct_thread *thread, const struct ct_array *array)
+CT_ALWAYS_INLINE bool ct_passes_hold_for(const struct ct_thread *thread,
+                                         const struct ct_array *array)
 {
-    if (ct_likely(array->lone_tracer != thread->passes_of))
-        return false;
+    return array->lone_tracer == thread->passes_of;
+}
 
+/* With @thread busy, and such an array pinned. That keeps the tracer, and all that passes point at.
+ */
+CT_ALWAYS_INLINE bool ct_pass_take(const struct ct_thread *thread, uint32_t site_id)
+{
     struct calltap_passes_ *passes = thread->passes;
 
-    if (ct_unlikely(array->site_id >= passes->count))
+    if (ct_unlikely(site_id >= passes->count))
         return false;
 
-    struct calltap_site_passes_ *site = &passes->sites[array->site_id];
+    struct calltap_site_passes_ *site = &passes->sites[site_id];
 
     if (ct_unlikely(site->left <= 0))
         return false;

@@ -29,7 +29,7 @@ CALLTAP_EXPORT_ void calltap_private_set_passes(calltap_call *call, struct callt
 __attribute__((visibility("default"))) extern bool calltap_private_has_passes;
 
 /* For a provider, in place of a begin: take one. It changes general registers only. */
-CALLTAP_EXPORT_ bool calltap_private_take_pass(const calltap_site *site);
+CALLTAP_EXPORT_ bool calltap_private_take_pass(const calltap_site *site, uint32_t site_id);
 
 CALLTAP_EXPORT_ bool calltap_private_is_provided(const calltap_site *site);
 
