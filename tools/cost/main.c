@@ -2,7 +2,7 @@
  * calltap-cost: empty calls of each kind, for measuring what tracing adds to one. The command runs
  * it under "record", with the number of calls in a batch. For each kind it prints the nanoseconds
  * by which a call took longer than a plain one. That is at the lower quartile of the batches, since
- * about half of them touch a new page of the trace.
+ * a trace that is still small grows during many of them.
  */
 #define CALLTAP_DOMAIN "cost"
 
