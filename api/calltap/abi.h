@@ -41,6 +41,10 @@ struct calltap_abi_location {
     uint32_t line;
 };
 
+/* No pragma overrides gcc's -fpack-struct without a number. */
+typedef char calltap_cannot_be_built_with_fpack_struct_
+    [__alignof__(struct calltap_abi_location) == __alignof__(void *) ? 1 : -1];
+
 struct calltap_abi_site {
     uint16_t size;
     uint16_t kind;

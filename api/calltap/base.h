@@ -23,12 +23,17 @@
 #define CALLTAP_DISABLE
 #endif
 
+/* The structs between these keep their layout in a project that packs its own. */
 #ifdef __cplusplus
-#define CALLTAP_BEGIN_DECLS_ extern "C" {
-#define CALLTAP_END_DECLS_ }
+#define CALLTAP_BEGIN_DECLS_             \
+    _Pragma("pack(push, 16)") extern "C" \
+    {
+#define CALLTAP_END_DECLS_ \
+    }                      \
+    _Pragma("pack(pop)")
 #else
-#define CALLTAP_BEGIN_DECLS_
-#define CALLTAP_END_DECLS_
+#define CALLTAP_BEGIN_DECLS_ _Pragma("pack(push, 16)")
+#define CALLTAP_END_DECLS_ _Pragma("pack(pop)")
 #endif
 
 /* Without the PLT a call is one jump shorter, and never runs the lazy binder in a handler. */
