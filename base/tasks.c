@@ -144,5 +144,7 @@ bool ct_tasks_have_ended(void)
     if (syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", &target, 1) > 0 || errno != ENOENT)
         return false;
     ct_tasks_visit(note_if_alive, &is_any_alive);
-    return !is_any_alive;
+
+    /* After a chroot() there may be no /proc at all. */
+    return !is_any_alive && ct_task_count() > 0;
 }

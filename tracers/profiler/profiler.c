@@ -2,6 +2,7 @@
 #include "tracers/profiler/profiler.h"
 
 #include "base/kind.h"
+#include "base/tasks.h"
 #include "format/rank.h"
 #include "tracers/builtin.h"
 #include "tracers/heap/heap.h"
@@ -57,6 +58,9 @@ static void free_profiler(void *user)
 {
     calltap_profiler *profiler = user;
 
+    /* One that "ctl load" put in has no session, and must leave no handler behind either. */
+    if (ct_task_is_attaching())
+        ct_recorder_leave(&profiler->recorder);
     ct_recorder_close(&profiler->recorder);
     ct_query_free(&profiler->recorder);
     ct_pages_unmap(profiler, sizeof *profiler);

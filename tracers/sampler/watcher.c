@@ -22,8 +22,13 @@ enum {
 
 /* Under the sampler's lock. */
 static unsigned users;
-static bool is_running;
+static pid_t running_in; /* or 0. A child has its parent's at first, but not the thread */
 static _Atomic pid_t watcher;
+
+static bool is_running(void)
+{
+    return running_in == getpid();
+}
 
 /* Return whether to go on. */
 static bool look(void)
@@ -31,8 +36,10 @@ static bool look(void)
     ct_handler_check();
 
     struct ct_sampler *sampler = ct_sampler_lock();
-    bool goes_on = is_running = users > 0 && !ct_tasks_have_ended();
+    bool goes_on = users > 0 && !ct_tasks_have_ended();
 
+    if (!goes_on)
+        running_in = 0;
     if (sampler != NULL)
         ct_targets_update(sampler);
     ct_sampler_unlock();
@@ -72,15 +79,17 @@ static int start_thread(void)
     if (error == 0)
         return 0;
     ct_sampler_lock();
-    is_running = false;
+    running_in = 0;
     ct_sampler_unlock();
     return calltap_fail(-error, "cannot start the thread that finds new threads");
 }
 
 static void start_in_child(void)
 {
-    is_running = users > 0;
-    if (is_running && start_thread() < 0)
+    if (users == 0 || is_running())
+        return;
+    running_in = getpid();
+    if (start_thread() < 0)
         calltap_warn("%s", calltap_last_error());
 }
 
@@ -90,10 +99,11 @@ int ct_watcher_acquire(void)
 
     ct_sampler_lock();
 
-    bool is_needed = !is_running && &calltap_private_preloaded == NULL && !ct_is_under_valgrind();
+    bool is_needed = !is_running() && &calltap_private_preloaded == NULL && !ct_is_under_valgrind();
 
     users++;
-    is_running |= is_needed;
+    if (is_needed)
+        running_in = getpid();
     ct_sampler_unlock();
 
     int status = is_needed ? start_thread() : 0;
@@ -117,7 +127,7 @@ void ct_watcher_await_end(void)
         ct_sampler_lock();
 
         bool is_ending =
-            users == 0 && (is_running || (watcher != 0 && tgkill(getpid(), watcher, 0) == 0));
+            users == 0 && (is_running() || (watcher != 0 && tgkill(getpid(), watcher, 0) == 0));
 
         ct_sampler_unlock();
         if (!is_ending)

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -303,12 +304,28 @@ SCENARIO(forks_when_told)
     announce();
     await("go");
     if (fork() == 0) {
+        struct rusage usage;
+
+        /* It has not been polling for a thread that only its parent has. */
+        REQUIRE(getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_nvcsw < 1000);
         announce();
         touch("forked");
         serve();
         exit(0);
     }
     REQUIRE(wait(&status) > 0 && status == 0);
+}
+
+/* Its new root is its folder, which has no /proc. */
+SCENARIO(changes_root_when_told)
+{
+    announce();
+    await("go");
+    REQUIRE(chroot(".") == 0);
+    usleep(500000);
+    serve_one(1);
+    touch("served");
+    await("stop");
 }
 
 static void *fork_often(void *unused)
