@@ -138,6 +138,7 @@ enum ct_locker_flag {
     CT_LOCKER_READS = 1,         /* it waits to read */
     CT_LOCKER_HAS_TIMEOUT = 2,   /* so its wait will end */
     CT_LOCKER_FOUND_WAITING = 4, /* the wait began before the recording, and before waiting_since */
+    CT_LOCKER_UNSEEN = 8,        /* it has made no call, and may be in a wait that is not known */
 };
 
 struct ct_read_hold {

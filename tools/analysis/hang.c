@@ -218,6 +218,7 @@ static void list_threads(const struct search *search, const GArray *holds, const
             continue;
         list_thread(holder, hang);
         hang->is_endless |= holder->has_ended;
+        hang->lacks_holders |= holder->is_unseen;
     }
     for (unsigned i = 0; i < waits->len; i++) {
         const struct lock_use *wait = waits->pdata[i];
@@ -245,8 +246,10 @@ static struct hang *hang_new(const struct process *process, const GArray *locker
     };
     for (unsigned i = 0; i < lockers->len; i++) {
         const struct recorded_locker *locker = &g_array_index(lockers, struct recorded_locker, i);
+        struct hung_thread *thread = thread_of(hang, locker->tid, false);
 
-        g_strlcpy(thread_of(hang, locker->tid, false)->name, locker->name, sizeof locker->name);
+        g_strlcpy(thread->name, locker->name, sizeof locker->name);
+        thread->is_unseen = locker->is_unseen;
     }
     return hang;
 }

@@ -17,6 +17,7 @@ struct hung_thread {
     uint32_t tid;
     char name[CT_THREAD_NAME_SIZE + 1];
     bool has_ended;
+    bool is_unseen; /* so it may be waiting all the same */
     bool is_in_cycle;
     bool is_listed;
     struct lock_use *wait; /* or NULL */
@@ -33,7 +34,7 @@ struct hang {
     GPtrArray *cycles;
 
     bool is_endless;    /* it has a cycle, or a holder that has ended */
-    bool lacks_holders; /* so that it may have a cycle all the same */
+    bool lacks_holders; /* or what they wait for, so that it may have a cycle all the same */
 
     GHashTable *threads_by_tid;
     GHashTable *holders_by_lock;

@@ -139,7 +139,8 @@ static void read_open_idling(const struct lock_reading *reading,
 static void read_locker(const struct lock_reading *reading, const struct ct_locker_record *record)
 {
     struct lock_counts *counts = &reading->result->counts;
-    struct recorded_locker locker = {.tid = record->tid};
+    struct recorded_locker locker = {.tid = record->tid,
+                                     .is_unseen = record->flags & CT_LOCKER_UNSEEN};
 
     counts->idle_count += record->idle_count;
     counts->idle_ns += ns_of(reading, record->idle_ticks);

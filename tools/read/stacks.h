@@ -87,6 +87,7 @@ struct open_use {
 struct recorded_locker {
     uint32_t tid;
     char name[CT_THREAD_NAME_SIZE + 1];
+    bool is_unseen; /* so it may be waiting all the same */
 };
 
 /* As in struct ct_locks_record, and the waits on conditions and barriers. */

@@ -106,6 +106,7 @@ static void print_thread(const struct summary *summary, const struct hung_thread
 
     fprintf(screen->stream, "\n%s%s\n", name,
             thread->has_ended      ? " has ended, and still"
+            : thread->is_unseen    ? " was not seen to wait, and"
             : thread->wait == NULL ? " waits for no lock, and"
                                    : "");
     for (unsigned i = 0; i < MIN(thread->holds->len, LISTED_USES); i++) {
@@ -135,8 +136,9 @@ static void print_hang(const struct summary *summary, const struct hang *hang,
     if (cycles < hang->cycles->len)
         fprintf(screen->stream, "and %u more deadlocks\n", hang->cycles->len - cycles);
     if (!hang->is_endless)
-        fputs(hang->lacks_holders ? "Not every holder is known, so this may be a deadlock.\n"
-                                  : "They form no cycle of waits without a timeout.\n",
+        fputs(hang->lacks_holders
+                  ? "Not every holder and wait is known, so this may be a deadlock.\n"
+                  : "They form no cycle of waits without a timeout.\n",
               screen->stream);
     for (unsigned i = 0; i < shown; i++)
         print_thread(summary, hang->threads->pdata[i], screen);

@@ -139,6 +139,16 @@ static void record(const struct search *search, const struct blocked *thread)
     use.buffer->locker->waiting_for = use.lock->id;
 }
 
+/* One that runs may be spinning, and not every futex tells what it stands for. */
+static void record_holder(struct ct_locks *locks, pid_t tid)
+{
+    struct ct_locks_buffer *buffer = ct_locks_take_buffer(locks, tid);
+    struct ct_system_call call;
+
+    if (buffer != NULL && (!ct_task_system_call(tid, &call) || call.number == SYS_futex))
+        buffer->locker->flags = CT_LOCKER_UNSEEN;
+}
+
 void ct_locks_find_blocked(struct ct_locks *locks)
 {
     struct search *search = ct_pages_map(sizeof *search);
@@ -161,7 +171,7 @@ void ct_locks_find_blocked(struct ct_locks *locks)
         pid_t holder = search->threads[i].holder;
 
         if (buffer_of(locks, holder) == NULL && ct_task_exists(holder))
-            ct_locks_take_buffer(locks, holder);
+            record_holder(locks, holder);
     }
     ct_pages_unmap(search, sizeof *search);
 }

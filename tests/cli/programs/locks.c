@@ -327,6 +327,18 @@ SCENARIO(deadlocks)
     getchar();
 }
 
+/* The C library parks the thread that closes this cycle on a futex of its own. */
+SCENARIO(deadlocks_with_priorities)
+{
+    pthread_mutexattr_t attributes;
+
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    REQUIRE(pthread_mutex_init(&first_lock, &attributes) == 0);
+    REQUIRE(pthread_mutex_init(&second_lock, &attributes) == 0);
+    deadlocks();
+}
+
 FRAME void *idles_with_a_lock(void *unused)
 {
     REQUIRE(pthread_mutex_lock(&first_lock) == 0 && pthread_mutex_lock(&second_lock) == 0);
