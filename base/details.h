@@ -27,6 +27,27 @@
 /* The failure_value of an unknown failure, where not even NULL or -1 is a sign of one. */
 #define CT_RESULT_TELLS_NOTHING 1
 
+/* Or one that has in its two halves the first and the last of the results that are no failure. */
+static inline int64_t ct_successes_of(uint32_t first, uint32_t last)
+{
+    return (int64_t)((uint64_t)last << 32 | first);
+}
+
+static inline bool ct_has_successes(const struct calltap_hints *hints)
+{
+    return hints->failure == CALLTAP_FAILURE_UNKNOWN && hints->failure_value >> 32 > 0;
+}
+
+static inline bool ct_is_among_successes(const struct calltap_hints *hints, int64_t result)
+{
+    return result >= (uint32_t)hints->failure_value && result <= hints->failure_value >> 32;
+}
+
+static inline bool ct_defines_failure(const struct calltap_hints *hints)
+{
+    return hints->failure != CALLTAP_FAILURE_UNKNOWN || ct_has_successes(hints);
+}
+
 enum ct_detail_kind {
     CT_DETAIL_SIGNED = 'i',
     CT_DETAIL_UNSIGNED = 'u',

@@ -22,6 +22,7 @@ struct names {
     int distance;
     char list[LIST_SIZE]; /* each after a space */
     bool is_cut;
+    bool has_wanted;
 };
 
 static void consider(struct names *names, struct ct_span span)
@@ -58,6 +59,7 @@ static void add_site(struct names *names, const calltap_site *site)
         const struct calltap_arg *arg = calltap_site_arg(site, i);
         size_t used = strlen(names->list);
 
+        names->has_wanted |= strcmp(arg->name, names->wanted) == 0;
         consider(names, ct_span_of(arg->name));
         consider_words(names, arg->hints.enumerators);
         consider_words(names, arg->hints.details);
@@ -90,6 +92,12 @@ static void add_names(struct ct_compilation *job, const char *filter)
     for (const calltap_site *site = NULL; (site = calltap_site_next(site)) != NULL;) {
         if (is_selected(site, filter))
             add_site(&names, site);
+    }
+    if (names.has_wanted && place != job->text.start) {
+        snprintf(job->fault.message, sizeof job->fault.message,
+                 "no one site has both '%s' and the names before it; arg1 and so on fit any",
+                 names.wanted);
+        return;
     }
     snprintf(job->fault.message + used, sizeof job->fault.message - used,
              "%s%s%s There are:%s%s arg1 and so on, result, errno, failed, duration, thread, "

@@ -194,6 +194,8 @@ __attribute__((noinline)) bool ct_call_has_failed(calltap_call *call)
 
     int64_t value = (int64_t)ct_integer_at(result, arg->size, true, 0, 0);
 
+    if (ct_has_successes(&arg->hints))
+        return !ct_is_among_successes(&arg->hints, value);
     if (arg->type == CALLTAP_TYPE_POINTER || arg->type == CALLTAP_TYPE_STRING ||
         arg->type == CALLTAP_TYPE_BOOL)
         return value == 0 || (value == -1 && arg->type != CALLTAP_TYPE_BOOL);
@@ -208,7 +210,7 @@ static int errno_of(calltap_call *call)
     const struct calltap_arg *result = calltap_site_result(calltap_call_site(call));
 
     if (calltap_call_result(call) == NULL ||
-        (result->hints.failure != CALLTAP_FAILURE_UNKNOWN && !result->hints.sets_errno))
+        (ct_defines_failure(&result->hints) && !result->hints.sets_errno))
         return 0;
     return ct_call_has_failed(call) ? *calltap_call_errno(call) : 0;
 }

@@ -202,6 +202,24 @@ static const char *apply_failure(const struct rule *rule)
     return NULL;
 }
 
+static const char *apply_success(const struct rule *rule)
+{
+    struct parameter *result = &rule->function->result;
+    g_auto(GStrv) ends = g_strsplit(rule->value, "..", -1);
+    uint64_t first;
+    uint64_t last;
+
+    if (!result->is_integer)
+        return "its result is no integer";
+    if (g_strv_length(ends) != 2 ||
+        !g_ascii_string_to_unsigned(g_strstrip(ends[0]), 10, 0, INT32_MAX - 1, &first, NULL) ||
+        !g_ascii_string_to_unsigned(g_strstrip(ends[1]), 10, first + 1, INT32_MAX, &last, NULL))
+        return "write a range such as 100..101; for one result, use failure = !=0";
+    result->hints.failure = CALLTAP_FAILURE_UNKNOWN;
+    result->hints.failure_value = ct_successes_of(first, last);
+    return NULL;
+}
+
 static const char *apply_errno(const struct rule *rule)
 {
     return parse_switch(rule->value, &rule->function->result.hints.sets_errno);
@@ -311,6 +329,7 @@ static const struct {
     {"names", apply_names},
     {"bytes", apply_bytes},
     {"failure", apply_failure},
+    {"success", apply_success},
     {"errno", apply_errno},
     {"noreturn", apply_noreturn},
     {"compared", apply_compared},

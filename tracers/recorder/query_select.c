@@ -77,7 +77,7 @@ static void find_outcomes(const calltap_site *site, struct ct_site_query *query)
     }
     if (result != NULL)
         query->failure = failure_of(result);
-    if (query->io != NULL || (result != NULL && result->hints.failure != CALLTAP_FAILURE_UNKNOWN))
+    if (query->io != NULL || (result != NULL && ct_defines_failure(&result->hints)))
         query->counted |= CT_COUNTED_ERRORS;
     if (query->io != NULL ? query->io->flags & (CT_IO_READS | CT_IO_WRITES)
                           : query->factor_count > 0)
