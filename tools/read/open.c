@@ -34,19 +34,61 @@ bool trace_is_named_as_piece(const char *path)
     return g_regex_match_simple("\\.\\d{6,}(-\\d+)?\\.calltap$", path, G_REGEX_RAW, 0);
 }
 
+struct piece {
+    char *path;
+    uint64_t start_ns;
+};
+
 /* Under --keep the oldest pieces go while they are read, and the newest may have no header yet. */
-static bool hold_if_piece(const char *path)
+static bool hold(struct piece *piece)
 {
     struct source source;
     uint64_t magic = 0;
 
-    if (!trace_is_named_as_piece(path))
-        return true;
-    if (!source_open(&source, path, NULL))
-        return g_file_test(path, G_FILE_TEST_EXISTS);
+    if (!source_open(&source, piece->path, NULL))
+        return g_file_test(piece->path, G_FILE_TEST_EXISTS);
     source_read(&source, 0, &magic, sizeof magic);
-    source_keep(&source, path);
+    source_read(&source, offsetof(struct ct_trace_header, start.monotonic_ns), &piece->start_ns,
+                sizeof piece->start_ns);
+    source_keep(&source, piece->path);
     return magic != 0;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+    uint64_t left_ns = ((const struct piece *)left)->start_ns;
+    uint64_t right_ns = ((const struct piece *)right)->start_ns;
+
+    return (left_ns > right_ns) - (left_ns < right_ns);
+}
+
+static size_t stem_length(const char *piece)
+{
+    return (const char *)memrchr(piece, '.', strrchr(piece, '.') - piece) - piece;
+}
+
+/*
+ * Add the pieces with the stem of the one at @first to @files, and return how many there were. By
+ * their names, those of several windows on one process would be mixed.
+ */
+static unsigned add_pieces(GPtrArray *files, const GPtrArray *paths, unsigned first)
+{
+    g_autoptr(GArray) pieces = g_array_new(FALSE, FALSE, sizeof(struct piece));
+    const char *stem = paths->pdata[first];
+    unsigned next = first;
+
+    for (; next < paths->len && trace_is_named_as_piece(paths->pdata[next]) &&
+           strncmp(paths->pdata[next], stem, stem_length(stem) + 1) == 0;
+         next++) {
+        struct piece piece = {paths->pdata[next], 0};
+
+        if (hold(&piece))
+            g_array_append_val(pieces, piece);
+    }
+    g_array_sort(pieces, compare_starts);
+    for (unsigned i = 0; i < pieces->len; i++)
+        g_ptr_array_add(files, g_strdup(g_array_index(pieces, struct piece, i).path));
+    return next - first;
 }
 
 static bool add_path(GPtrArray *files, const char *path, GError **error)
@@ -56,22 +98,25 @@ static bool add_path(GPtrArray *files, const char *path, GError **error)
         return true;
     }
 
-    GPtrArray *inside = list_folder(path, "\\.(calltap|prof)$", error);
+    g_autoptr(GPtrArray) inside = list_folder(path, "\\.(calltap|prof)$", error);
 
     if (inside == NULL)
         return false;
 
-    for (unsigned i = 0; i < inside->len; i++) {
-        if (!hold_if_piece(inside->pdata[i]))
-            g_ptr_array_remove_index(inside, i--);
+    unsigned before = files->len;
+
+    for (unsigned i = 0; i < inside->len;) {
+        if (trace_is_named_as_piece(inside->pdata[i]))
+            i += add_pieces(files, inside, i);
+        else
+            g_ptr_array_add(files, g_strdup(inside->pdata[i++]));
     }
 
-    bool is_empty = inside->len == 0;
+    bool is_empty = files->len == before;
 
     if (is_empty)
         g_set_error(error, TRACE_ERROR, 0,
                     "%s holds no trace; a static or set-uid program cannot be recorded", path);
-    g_ptr_array_extend_and_steal(files, inside);
     return !is_empty;
 }
 
