@@ -35,11 +35,59 @@ static void print_as_is(const char *text)
     fputs(text, stdout);
 }
 
+static const GOptionEntry *find_option(const GPtrArray *lists, char letter, const char *name)
+{
+    for (unsigned i = 0; i < lists->len; i++) {
+        for (const GOptionEntry *entry = lists->pdata[i]; entry->long_name != NULL; entry++) {
+            if (name != NULL ? strcmp(entry->long_name, name) == 0 : entry->short_name == letter)
+                return entry;
+        }
+    }
+    return NULL;
+}
+
+static bool takes_value(const GOptionEntry *entry)
+{
+    return entry != NULL && entry->arg != G_OPTION_ARG_NONE &&
+           !(entry->flags & G_OPTION_FLAG_NO_ARG);
+}
+
+/* GLib takes all of "-n5" for the letters of options. Return the words with such values apart. */
+static GStrv split_values(char **argv, const GPtrArray *lists, bool stops_at_operand)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+
+    g_strv_builder_add(words, *argv++);
+    while (*argv != NULL && strcmp(*argv, "--") != 0 && (**argv == '-' || !stops_at_operand)) {
+        const char *word = *argv++;
+        const char *rest = word[0] == '-' ? word + 1 : "";
+        const char *value = NULL;
+        bool needs_value = *rest == '-' && takes_value(find_option(lists, 0, rest + 1));
+
+        for (const GOptionEntry *entry;
+             *rest != '\0' && (entry = find_option(lists, *rest, NULL)) != NULL; rest++) {
+            if (!needs_value && takes_value(entry))
+                value = rest + 1;
+            needs_value |= takes_value(entry);
+        }
+        if (value != NULL && *rest != '\0') {
+            g_autofree char *letters = g_strndup(word, value - word);
+
+            g_strv_builder_add_many(words, letters, value, NULL);
+        } else {
+            g_strv_builder_add_many(words, word, needs_value && *argv != NULL ? *argv++ : NULL,
+                                    NULL);
+        }
+    }
+    g_strv_builder_addv(words, (const char **)argv);
+    return g_strv_builder_end(words);
+}
+
 GStrv cli_parse(char **argv, const struct usage *usage, ...)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
     g_autofree char *name = g_strconcat("calltap ", argv[0], NULL);
-    g_auto(GStrv) words = g_strdupv(argv);
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
     g_autoptr(GError) error = NULL;
     va_list lists;
 
@@ -49,9 +97,14 @@ GStrv cli_parse(char **argv, const struct usage *usage, ...)
     g_option_context_set_description(context, usage->examples);
     g_option_context_set_strict_posix(context, usage->stops_at_operand);
     va_start(lists, usage);
-    for (const GOptionEntry *list; (list = va_arg(lists, const GOptionEntry *)) != NULL;)
+    for (const GOptionEntry *list; (list = va_arg(lists, const GOptionEntry *)) != NULL;) {
         g_option_context_add_main_entries(context, list, NULL);
+        g_ptr_array_add(entries, (void *)list);
+    }
     va_end(lists);
+
+    g_auto(GStrv) words = split_values(argv, entries, usage->stops_at_operand);
+
     if (!g_option_context_parse_strv(context, &words, &error)) {
         cli_say(STATUS_USAGE, "%s; see '%s --help'", error->message, name);
         return NULL;

@@ -112,6 +112,14 @@ static bool take(struct printer *printer)
     return ++printer->seen > printer->skipped && printer->screen != NULL;
 }
 
+/* The ends that come after the range only close its calls, and use up no part of -n. */
+static bool take_end(struct printer *printer, const struct event *event)
+{
+    if (event->time_ns > printer->listing->options->to_ns)
+        return printer->screen != NULL;
+    return take(printer);
+}
+
 static void list_begin(struct printer *printer, const struct step *step)
 {
     const struct event *event = &step->event;
@@ -151,7 +159,7 @@ static void list_end(struct printer *printer, const struct step *step)
         g_byte_array_set_size(printer->is_shown, printer->is_shown->len - 1);
         printer->level -= is_shown;
     }
-    if (!is_shown || !take(printer))
+    if (!is_shown || !take_end(printer, event))
         return;
     if (!is_nested || !printer->is_waiting) {
         g_autofree char *name = text_site(event->site);
