@@ -73,7 +73,20 @@ struct reading {
     GArray *samples;
     uint64_t places; /* that are in use, in the present buffer */
     double oldest_ns;
+    double waited_ns;
 };
+
+/* Most waits are shorter than a period, so what one leaves over goes to the next. */
+static struct cost cost_of_next_wait(const struct native *native, struct reading *reading,
+                                     double ns)
+{
+    struct cost cost = cost_of_wait(native, ns);
+
+    cost.count = cost_of_wait(native, reading->waited_ns + ns).count -
+                 cost_of_wait(native, reading->waited_ns).count;
+    reading->waited_ns += ns;
+    return cost;
+}
 
 static void read_times(struct native *native, struct thread_buffer *buffer,
                        const struct ct_record *record, void *data)
@@ -98,7 +111,7 @@ static void read_times(struct native *native, struct thread_buffer *buffer,
         if (source == CT_SOURCE_RUNNING)
             sample.cost = (struct cost){.count = 1, .ns = amount};
         else if (source == CT_SOURCE_WAITING)
-            sample.cost = cost_of_wait(native, amount);
+            sample.cost = cost_of_next_wait(native, reading, amount);
         else
             sample.cost.events[source - CT_SOURCE_EVENT] = amount;
         g_array_append_val(reading->samples, sample);
@@ -111,7 +124,7 @@ static void read_times(struct native *native, struct thread_buffer *buffer,
 static void add_times(struct native *native, struct thread_buffer *buffer,
                       struct timed_samples *timed)
 {
-    struct reading reading = {timed->samples, 0, INFINITY};
+    struct reading reading = {timed->samples, 0, INFINITY, 0};
     struct timed_sample wait;
 
     if (buffer == NULL)
