@@ -106,6 +106,17 @@ static GArray *measured_totals(struct trace *trace, const struct thread *thread)
                ?: sum_events(trace, thread);
 }
 
+/* One slow call that stands for many can give more time than its thread has had. */
+static void limit_estimate(struct totals *totals, const struct thread *thread)
+{
+    double excess_ns = totals->self_ns - thread->lifetime_ns;
+
+    if (totals->untimed_count > 0 && thread->lifetime_ns > 0 && excess_ns > 0) {
+        totals->self_ns -= excess_ns;
+        totals->total_ns -= excess_ns;
+    }
+}
+
 GArray *totals_of_thread(struct trace *trace, const struct thread *thread)
 {
     GArray *all = measured_totals(trace, thread);
@@ -113,7 +124,8 @@ GArray *totals_of_thread(struct trace *trace, const struct thread *thread)
     for (unsigned i = 0; i < all->len; i++) {
         struct totals *totals = &g_array_index(all, struct totals, i);
 
-        totals->measured_ns = (float)totals->total_ns;
+        limit_estimate(totals, thread);
+        totals->measured_ns = (float)(totals->total_ns - totals->nested_ns);
         if (trace->is_corrected)
             totals_correct(totals);
     }

@@ -46,7 +46,7 @@ struct totals {
     double last_end_ns; /* it may be an earlier one's, for a site with thousands of calls */
     metric_values *metrics;
 
-    float measured_ns; /* the total, before any correction */
+    float measured_ns; /* the total less the nested part, before any correction */
     float untimed_cost_ns;
     double cost_ns; /* of tracing: in that, and in the self time */
     double self_cost_ns;

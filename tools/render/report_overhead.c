@@ -67,7 +67,8 @@ void report_overhead(const struct summary *summary, const struct screen *screen)
     if (overhead->untimed_calls > 0)
         fprintf(screen->stream,
                 "%s of %s calls were timed. An estimate is off by less than the +/- after it, 19 "
-                "times in 20.\n",
+                "times in 20.\nA rare slow call that was not timed is missing from that, and is in "
+                "its caller's self time.\n",
                 timed, all);
     if (overhead->ns > 0)
         print_cost(summary, screen);

@@ -50,6 +50,27 @@ SCENARIO(has_rhythms)
     }
 }
 
+/* The call with the given number has all of the time. */
+SCENARIO(is_slow_once)
+{
+    for (int i = 0; i < 1000; i++)
+        SPEND("once", i == number_argument() ? 1000000000 : 1);
+}
+
+static void recurse(int depth)
+{
+    CALLTAP_SCOPE("recursive");
+    for (int i = 0; i < 2 && depth > 0; i++)
+        recurse(depth - 1);
+}
+
+/* Nearly all of its time is that of reading the clock, as in pays_for_the_clock. */
+SCENARIO(recurses)
+{
+    ns_per_reading = 10;
+    recurse(12);
+}
+
 FUNCTION double leaf(double value)
 {
     now_ns += 100;
