@@ -1,7 +1,7 @@
 // The arithmetic of the page's scripts, without a browser. Usage: node arithmetic.mjs
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { compileFilter, compileSearch } from "../../tools/page/script/filter.js";
+import { compileFilter, compileSearch, namesIn } from "../../tools/page/script/filter.js";
 import * as format from "../../tools/page/script/format.js";
 import { notableChanges } from "../../tools/page/script/notable.js";
 import * as spans from "../../tools/page/script/spans.js";
@@ -142,6 +142,19 @@ test("mostly is the site with the most own time, not with the longest call", () 
   assert.deepEqual(spans.mostlyIn(calls, calls.tracks[0], { from: 0, to: 100 }), { busy: 100, label: READ, own: 45 });
 });
 
+test("the depth that is drawn follows time, and not the number of rows", () => {
+  const samples = spansOf([[1, 0, 1], [1, 1, 2], [1, 2, 3], [2, 3, 100]], false);
+  const brief = spansOf([[2, 0, 1], [1, 1, 100]], false);
+
+  assert.equal(spans.depthFor(samples, samples.tracks[0], 0.5), 2);
+  assert.equal(spans.depthFor(brief, brief.tracks[0], 0.98), 1);
+  assert.equal(spans.depthFor(brief, brief.tracks[0], 1), 2);
+});
+
+test("a filter finds a library by its domain or its file", () => {
+  for (const filter of ["libz:*", "libz:inflate", "libz.so.1:*"]) assert.ok(compileFilter(filter)(namesIn("libz.so.1", "inflate")));
+});
+
 test("a range has lost what lies before and after the known part", () => {
   const range = { from: 10, to: 50 };
 
@@ -188,7 +201,8 @@ test("a notable change is over the limit or large, and sure ones come before noi
   };
 
   assert.deepEqual(notableChanges(rows, 0), [4, 2, 0]);
-  assert.deepEqual(notableChanges({ ...rows, over: [] }, 1), [2]);
+  assert.deepEqual(notableChanges({ ...rows, over: [] }, 1), [0, 2]);
+  assert.deepEqual(notableChanges({ ...rows, after: [1001, 5, 150, 120, 2], over: [] }, 1), [2]);
 });
 
 test("an address gives only the keys of the state", () => {

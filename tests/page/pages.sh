@@ -19,6 +19,7 @@ make_pages() {
     OPTIONS='--log-size 2M' page_of million makes_calls 1000000
     OPTIONS='-m stream' page_of merged makes_calls 600000
     OPTIONS='-m stream --max-size 256K' page_of full makes_calls 200000
+    OPTIONS='--time-every 8' page_of thinned has_phases
     record_exactly before takes_percent 100
     record_exactly after takes_percent 300
     calltap diff -o changes.html before after

@@ -62,6 +62,12 @@ test("it opens on what matters, in words", async () => {
   ]);
 });
 
+test("an estimate is marked, and has its error", async () => {
+  await tab.open("thinned.html", "#view=sites");
+  assert.ok((await tab.texts("th")).some((title) => title.includes("Total +/-")));
+  assert.match((await tab.texts("tr.row")).find((row) => row.includes("app:query")) ?? "", /~/);
+});
+
 test("a site's maximum leads to its call", async () => {
   await tab.open("phases.html", "#view=sites");
   await tab.click("tr.row", "app:query");

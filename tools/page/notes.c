@@ -24,27 +24,37 @@ static void note_lines(struct page *page, GPtrArray *given_lines, const char *pr
 }
 
 /* In the report's own words. There a sentence, or its subject, may go on in the next line. */
-static void note_paths(struct page *page, const struct summary *summary, const char *prefix)
+static void note_printed(struct page *page, const struct summary *summary, const char *prefix,
+                         void (*print)(const struct summary *summary, const struct screen *screen))
 {
-    const char *overhead = "Overhead is time that calltap itself took, to record. The untraced "
-                           "program would not spend it, so it is in no graph of samples.";
     char *text = NULL;
     size_t size;
     struct screen screen = {.stream = open_memstream(&text, &size)};
 
     if (screen.stream == NULL)
         g_error("no memory for the page's notes");
-    paths_print_notes(summary, &screen);
+    print(summary, &screen);
     fclose(screen.stream);
 
     g_auto(GStrv) notes =
-        g_regex_split_simple("\n(?![a-z]|The kernel counted)", text, G_REGEX_RAW, 0);
+        g_regex_split_simple("\n(?![a-z]|The kernel counted|A rare slow)", text, G_REGEX_RAW, 0);
 
     for (char **note = notes; *note != NULL; note++) {
-        if (**note != '\0')
-            page_note(page, "%s%s", prefix, g_strdelimit(*note, "\n", ' '));
+        g_autoptr(GString) line = g_string_new(g_strdelimit(*note, "\n", ' '));
+
+        g_string_replace(line, "; --corrected takes", "; 'calltap report --corrected' takes", 1);
+        if (line->len > 0)
+            page_note(page, "%s%s", prefix, line->str);
     }
     free(text);
+}
+
+static void note_paths(struct page *page, const struct summary *summary, const char *prefix)
+{
+    const char *overhead = "Overhead is time that calltap itself took, to record. The untraced "
+                           "program would not spend it, so it is in no graph of samples.";
+
+    note_printed(page, summary, prefix, paths_print_notes);
     if (summary->sampling.overhead.count > 0 &&
         !g_ptr_array_find_with_equal_func(page->notes, overhead, g_str_equal, NULL))
         page_note(page, "%s", overhead);
@@ -96,6 +106,7 @@ void page_note_summary(struct page *page, const struct summary *summary, const c
                   "%sThe recording kept only each thread's newest events. The totals of sites are "
                   "whole; the timeline and a time range are not. 'record -m stream' keeps all.",
                   prefix);
+    note_printed(page, summary, prefix, report_overhead);
     note_paths(page, summary, prefix);
     for (unsigned i = 0; i < warnings->len; i++)
         page_note(page, "%s%s", prefix, (const char *)warnings->pdata[i]);

@@ -62,6 +62,9 @@ static void add_site(struct page *page, const struct summary *summary, const str
     table_add(table, totals->counted & CT_COUNTED_ERRORS ? (double)totals->errors : NAN);
     table_add(table, totals->counted & CT_COUNTED_BYTES ? (double)totals->bytes : NAN);
     table_add(table, figure_of(totals, FIGURE_SUM));
+    table_add(table, totals_error_ns(totals, TIME_TOTAL));
+    table_add(table, totals_error_ns(totals, TIME_SELF));
+    table_add(table, totals_are_too_short(totals));
 }
 
 unsigned page_add_idle_site(struct page *page, const struct summary *summary,
@@ -104,7 +107,8 @@ static void add_sites(struct page *page, const struct summary *summary, const GP
 {
     page->sites = page_add_table(
         page, page->subject, "sites",
-        "label kind file line count total self mean min p50 p90 p99 max errors bytes sum");
+        "label kind file line count total self mean min p50 p90 p99 max errors bytes sum "
+        "total_error self_error too_short");
 
     struct table *bars = page_add_table(page, page->subject, "bars", "site from below count");
     struct table *values = page_add_table(page, page->subject, "values", "site metric value");

@@ -1,6 +1,7 @@
 // The tables of a comparison, and what stands out in them.
 import { figureList, titleOf } from "./details.js";
 import { link } from "./dom.js";
+import { namesIn } from "./filter.js";
 import { formatChange, formatCount, formatGrowth, formatTime, formatterOf, markEstimate } from "./format.js";
 import { toneOf } from "./functions.js";
 import { showList } from "./grid.js";
@@ -49,7 +50,7 @@ export function changesView(changes) {
   const list = {
     key: title, noun, size: rows.name.length, columns, sort: "-change",
     name: (row) => rows.name[row],
-    names: (row) => [[rows.module[row], rows.name[row].replace(`${rows.module[row]}:`, "")]],
+    names: (row) => namesIn(rows.module[row], rows.name[row].replace(`${rows.module[row]}:`, "")),
     about: `Each has its ${subject} in a typical run.`,
     details: (row) => [
       ...titleOf(rows.name[row], rows.noise[row] ? "This change may be chance." : ""),
@@ -68,8 +69,7 @@ export function changesView(changes) {
 function changeFindings(changes) {
   const { rows, subject, unit, title, estimated } = changes;
   const format = markEstimate(formatterOf(unit), estimated);
-  const hasTotal = title === "Heap" || title === "Locks";
-  const chosen = [...(hasTotal && rows.before[0] !== rows.after[0] ? [0] : []), ...notableChanges(rows, Number(hasTotal))];
+  const chosen = notableChanges(rows, Number(title === "Heap" || title === "Locks"));
 
   if (chosen.length === 0) return [[`${title}: nothing changed by much.`]];
   return chosen.map((row) => [

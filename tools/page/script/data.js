@@ -1,5 +1,5 @@
 // The page's data, and what follows from it and the state: the range, the metric, the search.
-import { compileSearch } from "./filter.js";
+import { compileSearch, namesIn } from "./filter.js";
 import { formatterOf, markEstimate } from "./format.js";
 import { clampRange, costsInRange, unpackSpans } from "./spans.js";
 import { state } from "./state.js";
@@ -70,7 +70,7 @@ export function functionName(label) {
 }
 
 /** @param {number} label @returns {Name[]} */
-export const namesOf = (label) => [[data.functions.module[label], data.functions.name[label]]];
+export const namesOf = (label) => namesIn(data.functions.module[label], data.functions.name[label]);
 
 /** @param {Spans} spans @param {number} label */
 export const functionOf = (spans, label) => (spans.areCalls ? data.recording?.sites.label[label] ?? -1 : label);

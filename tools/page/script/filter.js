@@ -87,6 +87,10 @@ export function compileFilter(filter) {
   };
 }
 
+/** A library's domain is its name up to ".so", as for probes. Its whole name will do too.
+ * @param {string} module @param {string} name @returns {Name[]} */
+export const namesIn = (module, name) => [...new Set([module.split(".so")[0], module])].map((domain) => [domain, name]);
+
 /** @param {string} search */
 const hasFilterSigns = (search) => /^\s*!|[*?[,]|(?<!:):(?!:)/.test(search);
 

@@ -3,7 +3,7 @@ import { WHOLE, data, functionName, graphId, graphSubject, wholeProfile } from "
 import { element, link } from "./dom.js";
 import { countOf, formatCount, formatShare, formatSize, formatTime, markEstimate } from "./format.js";
 import { describeHung, groupName, stackName } from "./lists.js";
-import { findSlowest } from "./sites.js";
+import { TOO_SHORT, findSlowest } from "./sites.js";
 import { openView } from "./state.js";
 import { mainCaller } from "./tree.js";
 
@@ -72,6 +72,12 @@ function tellingCaller(tree, label) {
   return user >= 0 && LIBRARY.test(module[label]) ? user : mainCaller(tree, label, tells);
 }
 
+/** @param {number} waiting @param {number} total */
+function describeWaiting(waiting, total) {
+  if (!(waiting > total / 2)) return " itself";
+  return waiting < (1 - NOTABLE_PART) * total ? `, ${formatShare(waiting, total)} of that waiting` : ", waiting";
+}
+
 /** @type {Finder} */
 function findHotFunctions({ report: { sampling } }) {
   return data.graphs.filter((graph) => graph.measure === "samples").flatMap((graph) => {
@@ -85,7 +91,7 @@ function findHotFunctions({ report: { sampling } }) {
 
     return [[
       `${formatShare(flat.own[label], tree.total[0])} of the ${graphSubject(graph)} (${format(flat.own[label])} of ${format(tree.total[0])}) is in `,
-      rowLink(functionName(label), "functions", label, graphId(graph)), flat.waiting[label] > flat.total[label] / 2 ? ", waiting" : " itself",
+      rowLink(functionName(label), "functions", label, graphId(graph)), describeWaiting(flat.waiting[label], flat.total[label]),
       caller >= 0 ? `, mostly below ${functionName(caller)}.` : ".",
       graph.is_time && samples < ENOUGH_SAMPLES ? ` With only ${countOf(samples, "sample")}, that may be chance.` : "",
     ]];
@@ -100,13 +106,15 @@ function findHotSite({ sites }) {
 
   if (site < 0) return [];
 
+  const error = (hasSelf ? sites.self_error : sites.total_error)[site];
   const isPartOfTotal = times[site] < sites.total[largestOf(sites.total)];
   const share = formatShare(times[site], times.reduce((sum, ns) => sum + (ns || 0), 0));
 
   return [[
     rowLink(functionName(sites.label[site]), "sites", site), ` took the most time${isPartOfTotal ? " of its own" : ""}: `,
-    `${formatTime(times[site])} in ${countOf(sites.count[site], "call")}`,
+    `${formatTime(times[site])}${error > 0 ? ` (+/- ${formatTime(error)})` : ""} in ${countOf(sites.count[site], "call")}`,
     hasSelf ? `, ${share} of the time in traced calls.` : ".",
+    sites.too_short[site] ? ` ${TOO_SHORT}` : "",
   ]];
 }
 

@@ -3,7 +3,7 @@ import { drawName, functionColor, theme } from "./colors.js";
 import { data, functionName, functionOf, searchMatches, threadName, timed } from "./data.js";
 import { drawText } from "./dom.js";
 import { formatMoment, formatShare, roundStep } from "./format.js";
-import { MERGED, POINT, WAITING, lostParts, mostlyIn, overlapOf, percentile, runsOf } from "./spans.js";
+import { MERGED, POINT, WAITING, depthFor, lostParts, mostlyIn, overlapOf, runsOf } from "./spans.js";
 import { pathTo } from "./tree.js";
 
 export const AXIS_HEIGHT = 20;
@@ -16,7 +16,7 @@ const WIDEST_NAMED_GAP = 30;
 const BAND_GAP = 4;
 const FAINTEST = 0.5;
 const MOST_SAMPLE_LANES = 40;
-const SHOWN_STACKS = 90; // in percent: the deepest stacks of samples get no lanes of their own
+const SHOWN_TIME = 0.98; // the deepest stacks of samples are cut, and marked
 
 /** @typedef {{spans: Spans, track: Track, top: number, lanes: number}} Band one thread's calls or samples */
 /** @typedef {{thread: number, top: number, bottom: number, bands: Band[]}} ThreadRow */
@@ -27,8 +27,7 @@ export const laneOf = (spans, row) => (spans.areCalls ? spans.depth[spans.node[r
 
 /** @param {Spans} spans @param {Track} track */
 function countLanes(spans, track) {
-  const depths = Int32Array.from(spans.node.slice(track.first, track.last), (node) => spans.depth[node] + 1).sort();
-  return spans.areCalls ? percentile(depths, 100) : Math.min(percentile(depths, SHOWN_STACKS), MOST_SAMPLE_LANES);
+  return spans.areCalls ? depthFor(spans, track, 1) : Math.min(depthFor(spans, track, SHOWN_TIME), MOST_SAMPLE_LANES);
 }
 
 /** @returns {ThreadRow[]} */
@@ -205,6 +204,8 @@ function drawSamples(sheet, band) {
   const stacks = Array.from(leaders, (row) => (row < 0 ? [] : pathTo(spans, spans.node[row])));
   const matches = searchMatches();
 
+  context.fillStyle = theme.quiet;
+  stacks.forEach((stack, x) => stack.length > lanes && context.fillRect(x, top + lanes * LANE_HEIGHT, 1, BAND_GAP / 2));
   for (let lane = 0; lane < lanes; lane++) {
     const nodes = stacks.map((stack) => stack.at(lane));
     const y = top + lane * LANE_HEIGHT;

@@ -2,7 +2,7 @@
 
 const LEAST_NOTABLE_CHANGE = 0.01; // of the largest value in the table
 
-/** The largest of those over the limit, of those that surely grew, of those that surely shrank, and of all.
+/** The totals, and the largest of those over the limit, of those that surely grew, of those that surely shrank, and of all.
  * @param {Changes["rows"]} rows @param {number} first the rows before it are totals */
 export function notableChanges({ before, after, noise, over }, first) {
   /** @param {number} row */
@@ -13,6 +13,7 @@ export function notableChanges({ before, after, noise, over }, first) {
   const ranked = before.map((_, row) => row).slice(first).sort(bySize);
   const large = ranked.filter((row) => Math.abs(change(row)) > least);
   const chosen = [
+    ...before.slice(0, first).map((_, row) => row).filter((row) => over[row] || Math.abs(change(row)) > least),
     ranked.find((row) => over[row]),
     ...[1, -1].flatMap((sign) => large.find((row) => !noise[row] && sign * change(row) > 0) ?? []).sort(bySize),
     large.at(0),

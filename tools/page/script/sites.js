@@ -10,6 +10,8 @@ import { jumpTo, momentOf, threadOf } from "./timeline.js";
 // A maximum and its call differ by rounding, and by how the clock's rate was known at the time.
 const SAME_DURATION = 0.99;
 
+export const TOO_SHORT = "Its calls are too short to trust: over a quarter of their time is that of timing them.";
+
 /** @type {(key: string, compute: () => ReturnType<typeof sitesInRange>) => ReturnType<typeof sitesInRange>} */
 const lastSitesInRange = lastResult();
 
@@ -87,6 +89,20 @@ function wholeColumns({ sites, values, report }) {
   ];
 }
 
+/** A time that comes from some of the calls is marked, and followed by how wrong it may be.
+ * @param {Sites} sites @param {"total" | "self"} id @param {Column} time @returns {Column[]} */
+function withError(sites, id, time) {
+  const errors = sites[`${id}_error`];
+
+  return [
+    { ...time, format: (ns, site) => (errors[site] > 0 ? "~" : "") + time.format(ns, site) },
+    {
+      id: `${id}_error`, title: `${time.title} +/-`, hint: "The estimate is off by less than this, 19 times in 20",
+      value: (site) => errors[site] || NaN, format: formatTime,
+    },
+  ];
+}
+
 /** @param {Recording} recording */
 export function showSites(recording) {
   const { sites } = recording;
@@ -100,8 +116,8 @@ export function showSites(recording) {
   const cut = (format) => markEstimate(format, narrowed?.isEstimate === true);
   const columns = [
     column("count", "Calls", "", cut(formatCount)),
-    column("total", "Total", "With the traced calls inside", cut(formatTime)),
-    column("self", "Self", "Without the traced calls inside", cut(formatTime)),
+    ...withError(sites, "total", column("total", "Total", "With the traced calls inside", cut(formatTime))),
+    ...withError(sites, "self", column("self", "Self", "Without the traced calls inside", cut(formatTime))),
     column("p50", "Median", "Half of the calls took no longer"),
     column("p99", "P99", "99% of the calls took no longer"),
     column("max", "Max", "The slowest call"),
@@ -115,6 +131,7 @@ export function showSites(recording) {
 
     return [
       ...titleOf(functionName(sites.label[site]), [sites.kind[site], locationOf(sites.file[site], sites.line[site])].filter(Boolean).join(" · ")),
+      sites.too_short[site] ? element("p", TOO_SHORT, "worse") : "",
       ...slowestDetails(site, figures.max[site]),
       ...(bars.length > 0 ? [element("h4", "Calls by duration"), histogramOf(bars)] : []),
       figureList(known.map((column) => [column.title, column.format(column.value(site), site)])),

@@ -103,6 +103,22 @@ export function mostlyIn(spans, track, range) {
  * @param {ArrayLike<number>} sorted @param {number} percent */
 export const percentile = (sorted, percent) => sorted[Math.max(Math.ceil((sorted.length * percent) / 100) - 1, 0)] ?? NaN;
 
+/** How many levels hold all rows of `track` but the deepest, which have less than 1 - `share` of its time.
+ * @param {Spans} spans @param {Track} track @param {number} share */
+export function depthFor(spans, track, share) {
+  /** @type {number[]} */
+  const times = [];
+
+  for (let row = track.first; row < track.last; row++) {
+    const depth = spans.depth[spans.node[row]];
+
+    times[depth] = (times[depth] ?? 0) + spans.value[row];
+  }
+  for (let spare = (1 - share) * times.reduce((sum, ns) => sum + ns, 0); spare > (times.at(-1) ?? 0) && times.length > 1;)
+    spare -= times.pop() ?? 0;
+  return times.length;
+}
+
 /** The figures of each site, from the calls that touch `range`. Only total and self are cut to it.
  * @param {Spans} calls @param {TimeRange} range @param {number} size how many sites there are */
 export function sitesInRange(calls, range, size) {

@@ -34,6 +34,7 @@ interface TimeRange { from: number; to: number }
 type SiteFigures = Record<"count" | "total" | "self" | "mean" | "min" | "p50" | "p90" | "p99" | "max", number[]>;
 interface Sites extends SiteFigures {
   label: number[]; kind: string[]; file: string[]; line: number[]; errors: number[]; bytes: number[]; sum: number[];
+  total_error: number[]; self_error: number[]; too_short: number[];
 }
 interface Bar { from: number; below: number; count: number }
 
