@@ -195,7 +195,9 @@ __attribute__((noinline)) bool ct_call_has_failed(calltap_call *call)
     int64_t value = (int64_t)ct_integer_at(result, arg->size, true, 0, 0);
 
     if (ct_has_successes(&arg->hints))
-        return !ct_is_among_successes(&arg->hints, value);
+        return !ct_is_among_successes(
+            &arg->hints,
+            (int64_t)ct_integer_at(result, arg->size, arg->type == CALLTAP_TYPE_SIGNED, 0, 0));
     if (arg->type == CALLTAP_TYPE_POINTER || arg->type == CALLTAP_TYPE_STRING ||
         arg->type == CALLTAP_TYPE_BOOL)
         return value == 0 || (value == -1 && arg->type != CALLTAP_TYPE_BOOL);

@@ -55,7 +55,7 @@ struct calltap_hints {
     enum calltap_type output_type; /* of an output */
     uint32_t output_size;
     enum calltap_failure failure; /* of a result, when it is compared with failure_value */
-    bool sets_errno;
+    bool sets_errno __attribute__((aligned(4))); /* also under -fshort-enums */
     int64_t failure_value;
     union {
         uint64_t reserved[2]; /* zero; wrappers hold arrays of these, so the size is fixed */

@@ -73,7 +73,7 @@ static const char *without_comma(const char *list, const char *if_empty)
     return *list != '\0' ? list + strlen(", ") : if_empty;
 }
 
-/* Many parameters share one, which may be long. Return its name. */
+/* Many parameters share one, which may be long. Return what stands for it. */
 static const char *emit_details(GString *text, const struct parameter *parameter)
 {
     static GHashTable *names;
@@ -87,18 +87,22 @@ static const char *emit_details(GString *text, const struct parameter *parameter
         g_string_append_printf(text, "static const char %s[] = \"%s\";\n", name, details);
         g_hash_table_insert(names, details, name);
     }
-    return g_hash_table_lookup(names, details) ?: "NULL";
+    if (*details == '\0')
+        return "NULL";
+    return g_strdup_printf("CALLTAP_IF_AS_READ_(%s)", (char *)g_hash_table_lookup(names, details));
 }
 
 static void emit_note(GString *text, const struct parameter *parameter, const char *details)
 {
     const struct calltap_hints *hints = &parameter->hints;
+    char *shape = g_strdup_printf(
+        hints->shape == CALLTAP_SHAPE_OUTPUT ? "CALLTAP_IF_AS_READ_(%d)" : "%d", hints->shape);
 
     g_string_append_printf(
-        text, "    CALLTAP_NOTE_(%d, %s, %d, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT ", %s),\n",
+        text, "    CALLTAP_NOTE_(%d, %s, %s, %u, %d, %u, %d, %d, %" G_GINT64_FORMAT ", %s),\n",
         parameter->shown_as,
-        hints->enumerators != NULL ? g_strdup_printf("\"%s\"", hints->enumerators) : "NULL",
-        hints->shape, hints->length_index, hints->output_type, hints->output_size, hints->failure,
+        hints->enumerators != NULL ? g_strdup_printf("\"%s\"", hints->enumerators) : "NULL", shape,
+        hints->length_index, hints->output_type, hints->output_size, hints->failure,
         hints->sets_errno, hints->failure_value, details);
 }
 
@@ -164,6 +168,19 @@ static void emit_notes(GString *text, const char *name, const char *notes)
     g_hash_table_insert(owners, g_strdup(notes), (char *)name);
     g_string_append_printf(
         text, "static const struct calltap_abi_note calltap_notes_%s[] = {\n%s};\n", name, notes);
+}
+
+void emit_layout_check(GString *text, const struct job *job)
+{
+    g_string_append_printf(text,
+                           "\n/* Under other flags than $CC had, such as -fshort-enums, no fields "
+                           "or outputs are shown. */\n"
+                           "enum calltap_any_enum { calltap_any_value };\n"
+                           "struct calltap_any_struct { void *member; };\n"
+                           "#define CALLTAP_IF_AS_READ_(value) \\\n"
+                           "    (sizeof(enum calltap_any_enum) == %u && __alignof__(struct "
+                           "calltap_any_struct) == %u ? value : 0)\n",
+                           job->enum_size, MIN(job->most_alignment, (unsigned)sizeof(void *)));
 }
 
 void emit_description(GString *text, const struct function *function)
@@ -330,6 +347,7 @@ char *emit_wrapper(const struct job *job)
     g_string_append_printf(
         text, "#include \"%s_trace.h\"\n\n#include <calltap/detail/wrapper.h>\n\n" QUIET_PRAGMAS,
         job->domain);
+    emit_layout_check(text, job);
     for_each_wrapped(function, job)
     {
         emit_impl(text, function);

@@ -25,6 +25,9 @@ char *list_name(const struct job *job);
 void emit_list(GString *text, const struct job *job);
 void emit_types(GString *text, const struct job *job);
 
+/* Once, before the descriptions. */
+void emit_layout_check(GString *text, const struct job *job);
+
 /* Its kind, place and hints. */
 void emit_description(GString *text, const struct function *function);
 

@@ -18,6 +18,7 @@ extern const char embedded_headers[];
 
 static void emit_descriptions(GString *text, const struct job *job)
 {
+    emit_layout_check(text, job);
     for_each_wrapped(function, job)
     {
         struct function shown = *function;

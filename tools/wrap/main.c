@@ -82,6 +82,26 @@ static GStrv ask_pkg_config(char *const *names, GError **error)
                error);
 }
 
+/* libclang must lay out types as the compiler will. */
+static void take_layout_flags(void)
+{
+    g_auto(GStrv) compiler = NULL;
+
+    job.enum_size = sizeof(int);
+    job.most_alignment = sizeof(void *);
+    g_shell_parse_argv(g_getenv("CC") ?: "cc", NULL, &compiler, NULL);
+    for (char **word = compiler; word != NULL && *word != NULL; word++) {
+        if (!g_regex_match_simple("^-f(short-|pack-struct=|(un)?signed-char)|^-mlong-double-",
+                                  *word, 0, 0))
+            continue;
+        g_ptr_array_add(job.flags, g_strdup(*word));
+        if (strcmp(*word, "-fshort-enums") == 0)
+            job.enum_size = 1;
+        if (g_str_has_prefix(*word, "-fpack-struct="))
+            job.most_alignment = g_ascii_strtoull(strchr(*word, '=') + 1, NULL, 10);
+    }
+}
+
 static bool gather_flags(GError **error)
 {
     GStrv words = packages != NULL ? ask_pkg_config(packages, error) : g_new0(char *, 1);
@@ -90,6 +110,7 @@ static bool gather_flags(GError **error)
     job.flags =
         add_words(g_ptr_array_new(), "-D", (char *[]){is_optional ? NULL : "_GNU_SOURCE", NULL});
     add_words(add_words(job.flags, "-I", include_folders), "-D", definitions);
+    take_layout_flags();
     job.library_folders = g_ptr_array_new();
     for (char **word = words; word != NULL && *word != NULL; word++) {
         if (g_str_has_prefix(*word, "-L"))

@@ -71,7 +71,9 @@ struct job {
     char *domain;
     char *library_name;
     GPtrArray *headers;
-    GPtrArray *flags; /* for the compiler */
+    GPtrArray *flags;   /* for the compiler */
+    unsigned enum_size; /* these two follow from the flags */
+    unsigned most_alignment;
     GPtrArray *library_folders;
     char *only;
     char *exclude;

@@ -37,7 +37,9 @@
  * is aligned because its idle path costs twice as much if it crosses a cache line.
  */
 #define CALLTAP_LAYER_(type, entry, body, traced, gate, kind, tag, returned, KEEP, ...)        \
+    CALLTAP_BEGIN_DECLS_                                                                       \
     CALLTAP_HIDDEN_ CALLTAP_PROTOTYPE_(type, body, ##__VA_ARGS__);                             \
+    CALLTAP_END_DECLS_                                                                         \
     static calltap_abi_gate gate;                                                              \
     static __attribute__((noinline)) CALLTAP_PROTOTYPE_(type, traced, ##__VA_ARGS__)           \
     {                                                                                          \
