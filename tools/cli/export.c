@@ -175,6 +175,8 @@ int command_export(char **argv)
     if (status == STATUS_OK && formats[format].takes & TAKES_UCX_VERSION && job.ucx_version == 2)
         cli_say(STATUS_OK, "this is a profile of version 2, which the ucx_read_profile of UCX 1.16 "
                            "and later refuses; for those, export with --ucx-version 3");
+    if (!formats[format].has_notes)
+        reading_say_gaps();
     if (status == STATUS_OK && !formats[format].has_notes)
         reading_say_notes();
     reading_say_idle_terms();

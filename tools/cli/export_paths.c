@@ -97,7 +97,8 @@ static void say_what_is_left(const struct export_job *job, const struct summary 
                 "these are the samples; for the metrics of calls, export with --measure calls");
     if (measure == MEASURE_CALLS && summary->has_partial_tree)
         cli_say(STATUS_OK,
-                "calls without their events have no path; 'record -m tree' keeps all paths");
+                "calls without their events have no path; 'record -m tree'%s keeps all paths",
+                summary->overhead.untimed_calls > 0 ? ", without --time-every," : "");
     for (enum measure other = MEASURE_HEAP; other < MEASURE_COUNT; other++) {
         if (other != measure && has_values(summary, other))
             cli_say(STATUS_OK, "this has the %s; for the %s, export with --measure %s",

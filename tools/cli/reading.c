@@ -21,6 +21,7 @@ static char *min_duration;
 static uint64_t matched_terms;   /* of the filter, by the traces so far */
 static GPtrArray *processes;     /* of the latest pass over the traces */
 static GPtrArray *summary_notes; /* of that pass, if it made a summary */
+static GPtrArray *summary_gaps;
 
 const GOptionEntry reading_options[] = {
     {"filter", 'f', 0, G_OPTION_ARG_FILENAME, &filter, "Only these sites, such as 'zlib:*,!crc32*'",
@@ -122,6 +123,15 @@ int reading_choose_range(struct listing_options *chosen)
     return status;
 }
 
+static unsigned count_pieces(const GPtrArray *files)
+{
+    unsigned count = 0;
+
+    for (unsigned i = 0; i < files->len; i++)
+        count += trace_is_named_as_piece(files->pdata[i]);
+    return count;
+}
+
 GPtrArray *reading_find(char **paths)
 {
     GError *error = NULL;
@@ -129,6 +139,12 @@ GPtrArray *reading_find(char **paths)
 
     if (files == NULL)
         cli_fail(error);
+    if (files != NULL && thread_numbers != NULL && count_pieces(files) > 1) {
+        cli_say(STATUS_FAILED,
+                "each piece of a stream numbers its threads anew; give -T one piece, "
+                "or use 'report --by thread'");
+        g_clear_pointer(&files, g_ptr_array_unref);
+    }
     progress_allow(isatty(STDERR_FILENO));
     return files;
 }
@@ -195,6 +211,12 @@ const GPtrArray *reading_processes(void)
     return processes;
 }
 
+void reading_say_gaps(void)
+{
+    for (unsigned i = 0; summary_gaps != NULL && i < summary_gaps->len; i++)
+        say_once(summary_gaps->pdata[i]);
+}
+
 void reading_say_notes(void)
 {
     g_autoptr(GPtrArray) notes =
@@ -211,6 +233,7 @@ unsigned read_each(const GPtrArray *files, int (*use)(struct trace *trace, void 
 
     g_clear_pointer(&processes, g_ptr_array_unref);
     g_clear_pointer(&summary_notes, g_ptr_array_unref);
+    g_clear_pointer(&summary_gaps, g_ptr_array_unref);
     processes = g_ptr_array_new_with_free_func(process_free);
     for (unsigned i = 0; i < files->len; i++) {
         GError *error = NULL;
@@ -295,6 +318,10 @@ struct summary *reading_summarise(const GPtrArray *files, const struct summary_o
     reading_say_warnings(summary->naming);
     summary_finish(summary);
     summary_notes = report_notes(summary);
+    summary_gaps = report_gaps(summary);
+    if (!summary->has_partial_totals && summary->losses.overwritten_events > 0)
+        g_ptr_array_add(summary_gaps,
+                        g_strdup("The totals of sites include the overwritten events."));
     return summary;
 }
 

@@ -45,6 +45,9 @@ const GPtrArray *reading_processes(void);
 /* On standard error, for a form that has no place for them: the notes of the traces just read. */
 void reading_say_notes(void);
 
+/* Likewise what the last summary lacks, if one was made. */
+void reading_say_gaps(void);
+
 /* Name the terms of -f that matched no site in any trace. */
 void reading_say_idle_terms(void);
 

@@ -161,8 +161,10 @@ static int print_summary(struct summary *summary, const struct format *format,
         terminal_open(screen);
     format->write(summary, screen);
     status = terminal_close(screen, status);
-    if (!format->has_notes)
+    if (!format->has_notes) {
+        reading_say_gaps();
         reading_say_notes();
+    }
     reading_say_idle_terms();
     return status;
 }

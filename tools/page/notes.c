@@ -72,36 +72,15 @@ static void note_selection(struct page *page, const struct selection *selection,
                   prefix, selection->threads->len);
 }
 
-static void note_endings(struct page *page, const struct summary *summary, const char *prefix)
-{
-    unsigned count = 0;
-
-    for (unsigned i = 0; i < summary->tree->len; i++) {
-        const struct process *last = ((const struct process_node *)summary->tree->pdata[i])->last;
-
-        count += !process_is_complete(last) && last->last_act == CT_ENDING_UNKNOWN;
-    }
-    if (count > 0)
-        page_note(
-            page,
-            "%sProcesses whose recording stops early, since they were killed or still running, "
-            "or their trace is damaged: %u of %u.",
-            prefix, count, summary->tree->len);
-}
-
 void page_note_summary(struct page *page, const struct summary *summary, const char *prefix)
 {
     g_autofree char *clocks = alignment_describe(summary->alignment);
     const GPtrArray *warnings = naming_warnings(summary->naming);
 
     note_selection(page, &summary->options.selection, prefix);
-    note_endings(page, summary, prefix);
     note_lines(page, report_notes(summary), prefix);
-    note_lines(page, losses_lines(&summary->losses), prefix);
-    if (summary->has_partial_totals)
-        page_note(page, "%sAll figures are of the events that are left. The mode accum counts all.",
-                  prefix);
-    else if (summary->losses.overwritten_events > 0)
+    note_lines(page, report_gaps(summary), prefix);
+    if (!summary->has_partial_totals && summary->losses.overwritten_events > 0)
         page_note(page,
                   "%sThe recording kept only each thread's newest events. The totals of sites are "
                   "whole; the timeline and a time range are not. 'record -m stream' keeps all.",

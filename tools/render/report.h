@@ -42,6 +42,9 @@ GArray *histogram_bars(const struct totals *totals);
 /* A bar chart of the durations of each row, and one of its values if it has any. */
 void report_histograms(const struct summary *summary, const struct screen *screen);
 
+/* Lines on what was lost or cut short. */
+GPtrArray *report_gaps(const struct summary *summary);
+
 /* What tracing has cost, and which times are estimates. */
 void report_overhead(const struct summary *summary, const struct screen *screen);
 json_t *report_overhead_json(const struct summary *summary);
