@@ -14,6 +14,7 @@
 
 #include "tools/analysis/progress.h"
 #include "tools/analysis/valued_events.h"
+#include "tools/read/totals.h"
 
 enum {
     MAX_FRAMES = 65536, /* on the stack, and again set aside; more were never going to end */
@@ -42,6 +43,7 @@ struct pairing {
     GHashTableIter unreported;
     struct valued_events events;
     GHashTable *early_values; /* of begins, by their index; NULL without metrics */
+    GArray *recorded;         /* a piece's totals, once they are needed */
 };
 
 static unsigned hash_frame(const void *data)
@@ -79,6 +81,7 @@ void pairing_free(struct pairing *pairing)
         pairing->trace->format->close_events(pairing->cursor);
     g_hash_table_unref(pairing->aside);
     g_clear_pointer(&pairing->early_values, g_hash_table_unref);
+    g_clear_pointer(&pairing->recorded, g_array_unref);
     g_clear_pointer(&pairing->step.metrics, g_array_unref);
     valued_events_clear(&pairing->events);
     g_free(pairing->stack);
@@ -167,11 +170,28 @@ static void close_call(struct pairing *pairing)
     describe(step, &pairing->stack[--pairing->depth], true);
 }
 
+/* Its callees in earlier pieces have no events here, but the recorder's totals know of them. */
+static __attribute__((noinline)) void limit_self_time(struct pairing *pairing)
+{
+    struct step *step = &pairing->step;
+
+    if (pairing->recorded == NULL)
+        pairing->recorded = pairing->trace->format->read_totals(pairing->trace, step->thread);
+    for (unsigned i = 0; i < pairing->recorded->len; i++) {
+        const struct totals *totals = &g_array_index(pairing->recorded, struct totals, i);
+
+        if (totals->site == step->event.site)
+            step->self_ns = fmin(step->self_ns, totals->self_ns);
+    }
+}
+
 static void end(struct pairing *pairing)
 {
     const struct step *step = &pairing->step;
 
     close_call(pairing);
+    if (step->begin_ns < 0 && pairing->trace->process.piece > 1 && pairing->trace->has_totals)
+        limit_self_time(pairing);
     if (step->is_nested && pairing->depth > 0 && !isnan(step->duration_ns))
         callees_add_call(&pairing->stack[pairing->depth - 1].callees, step->event.site,
                          step->duration_ns, &step->callees);

@@ -95,6 +95,8 @@ static void choose_section(struct summary *summary, const struct process *proces
 {
     const struct summary_options *options = &summary->options;
 
+    if (!is_next_piece)
+        g_hash_table_remove_all(summary->sections_by_tid);
     if (options->division == DIVIDE_BY_PROCESS && !is_next_piece)
         start_section(summary, &(struct thread_label){.process = process});
     else if (options->division == DIVIDE_BY_PROGRAM)
@@ -123,6 +125,7 @@ struct summary *summary_new(const struct summary_options *options)
     summary->metrics = g_ptr_array_new();
     summary->sites = g_hash_table_new_full(hash_site, is_same_site, site_free, NULL);
     summary->sections_by_program = g_hash_table_new(g_str_hash, g_str_equal);
+    summary->sections_by_tid = g_hash_table_new(NULL, NULL);
     summary->latencies_by_sites = latency_table_new();
     summary->naming = naming_new(&options->symbols);
     summary->stacks = stack_table_new(summary->naming, options->selection.filter);
@@ -157,6 +160,19 @@ static int compare_totals_by_age(const void *left_data, const void *right_data)
 }
 
 /* @balances has the open calls of each site over all threads, since calls can end on another. */
+/* A thread keeps its section through the pieces of a stream. */
+static void enter_thread(struct summary *summary, const struct thread_label *label)
+{
+    void *tid = GUINT_TO_POINTER(label->tid);
+
+    summary->section =
+        label->process->piece > 1 ? g_hash_table_lookup(summary->sections_by_tid, tid) : NULL;
+    if (summary->section != NULL)
+        return;
+    start_section(summary, label);
+    g_hash_table_insert(summary->sections_by_tid, tid, summary->section);
+}
+
 static void add_thread(struct summary *summary, struct trace *trace, const struct thread *thread,
                        const bool *is_selected, GHashTable *balances)
 {
@@ -170,7 +186,7 @@ static void add_thread(struct summary *summary, struct trace *trace, const struc
     g_array_sort(parts, compare_totals_by_age);
     g_strlcpy(label.name, thread->name, sizeof label.name);
     if (summary->options.division == DIVIDE_BY_THREAD)
-        start_section(summary, &label);
+        enter_thread(summary, &label);
     for (unsigned i = 0; i < parts->len; i++) {
         struct totals *part = &g_array_index(parts, struct totals, i);
 
@@ -355,6 +371,7 @@ void summary_free(struct summary *summary)
 {
     g_hash_table_unref(summary->latencies_by_sites);
     g_hash_table_unref(summary->sections_by_program);
+    g_hash_table_unref(summary->sections_by_tid);
     g_hash_table_unref(summary->sites);
     g_array_unref(summary->flights);
     g_ptr_array_unref(summary->metrics);

@@ -160,6 +160,7 @@ struct summary {
 
     GHashTable *sites; /* its own copies, one for each place in the source */
     GHashTable *sections_by_program;
+    GHashTable *sections_by_tid; /* of the present stream */
     GHashTable *latencies_by_sites;
 };
 

@@ -1,5 +1,5 @@
 /* calltap log */
-#include "tools/cli/log_shares.h"
+#include "tools/cli/log_pieces.h"
 #include "tools/cli/reading.h"
 #include "tools/cli/terminal.h"
 #include "tools/render/heading.h"
@@ -29,7 +29,7 @@ struct job {
     bool has_printed;
     struct record_stream records; /* without a stream, for text */
     struct losses losses;
-    GHashTable *shares; /* of pieces, by path */
+    GHashTable *pieces; /* their options, by path */
 };
 
 static int parse_options(struct job *job)
@@ -44,14 +44,14 @@ static int parse_options(struct job *job)
     return reading_choose_range(&job->options);
 }
 
-static int write_records(struct trace *trace, struct job *job)
+static int write_records(struct trace *trace, struct job *job, const struct listing_options *chosen)
 {
     struct listing listing;
 
     if (!job->has_printed)
         record_stream_begin(&job->records);
     job->has_printed = true;
-    listing_select(&listing, trace, &job->options);
+    listing_select(&listing, trace, chosen);
     listing_write_records(&listing, is_merged, &job->records);
     listing_close(&listing);
     losses_add(&job->losses, &trace->losses);
@@ -71,6 +71,8 @@ static void rehearse(const struct listing *listing, void *data)
 static int list_trace(struct trace *trace, void *data)
 {
     struct job *job = data;
+    const struct listing_options *chosen =
+        g_hash_table_lookup(job->pieces, trace->process.path) ?: &job->options;
     struct listing listing;
     GError *error = NULL;
 
@@ -78,15 +80,18 @@ static int list_trace(struct trace *trace, void *data)
         return cli_say(STATUS_FAILED,
                        "%s has totals but no events; record with the mode log or stream",
                        trace->process.path);
-    job->options.shares = g_hash_table_lookup(job->shares, trace->process.path);
-    listing_seek(trace, &job->options);
+    listing_seek(trace, chosen);
     if (job->records.stream != NULL)
-        return write_records(trace, job);
-    if (job->has_several_traces && trace->threads->len == 0)
+        return write_records(trace, job, chosen);
+
+    bool ends_early = chosen->from_ns > trace->process.duration_ns;
+
+    if (job->has_several_traces && (trace->threads->len == 0 || chosen->to_ns < 0 ||
+                                    (ends_early && trace->process.is_continued)))
         return STATUS_OK;
-    if (job->options.from_ns > trace->process.duration_ns)
+    if (ends_early)
         cli_say(STATUS_OK, "%s ends before --from", trace->process.path);
-    if (!listing_open(&listing, trace, &job->options, &error))
+    if (!listing_open(&listing, trace, chosen, &error))
         return cli_fail(error);
     terminal_open(&job->screen);
     if (job->has_printed)
@@ -131,7 +136,8 @@ int command_log(char **argv)
     if (files == NULL)
         return STATUS_FAILED;
 
-    g_autoptr(GHashTable) shares = job.shares = log_share_out(files, &job.options, rehearse, &job);
+    g_autoptr(GHashTable) pieces = job.pieces =
+        log_plan_pieces(files, &job.options, rehearse, &job);
 
     job.has_several_traces = files->len > 1;
     if (read_each(files, list_trace, &job, &status) > 0 && !job.has_printed && status == STATUS_OK)

@@ -18,8 +18,12 @@ struct listing_options {
     double to_ns;
     double min_duration_ns; /* more than 0 also leaves out events without duration */
     uint64_t last;          /* events, or 0 for all */
-    GArray *shares; /* of a piece, by thread number and with 0 for the merged list; or NULL */
-    bool shows_all; /* merged: also from before the time at which every ring has data */
+    bool shows_all;         /* merged: also from before the time at which every ring has data */
+
+    /* For a piece of a stream; else zero. */
+    double start_ns;         /* which is added to the times that are shown */
+    GHashTable *last_pieces; /* by tid, the number of the last piece that has the thread */
+    GArray *shares;          /* by thread number, and with 0 for the merged list; or NULL */
 };
 
 /* What both forms work from. */

@@ -134,9 +134,9 @@ static void write_record(struct writer *writer, const struct step *step, json_t 
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:o, s:s}", "pid",
                   json_count(writer->listing->trace->process.pid), "tid",
                   json_count(writer->strands[step->thread->number].tid ?: step->thread->tid),
-                  "time_ns", json_ns(begin_ns), "duration_ns", json_ns(duration_ns), "domain",
-                  json_text(event->site->domain), "name", json_text(event->site->name), "kind",
-                  site_kind_name(event->site));
+                  "time_ns", json_ns(writer->listing->options->start_ns + begin_ns), "duration_ns",
+                  json_ns(duration_ns), "domain", json_text(event->site->domain), "name",
+                  json_text(event->site->name), "kind", site_kind_name(event->site));
 
     add_details(record, step, arguments);
     if (out->is_csv) {
@@ -158,6 +158,15 @@ static void keep_arguments(struct strand *strand, const struct step *begin)
     g_hash_table_insert(strand->waiting, (void *)begin->index, arguments_of(begin));
 }
 
+static bool goes_on_in_a_later_piece(const struct listing *listing, const struct step *step)
+{
+    GHashTable *last_pieces = listing->options->last_pieces;
+
+    return step->event.kind == EVENT_UNFINISHED && last_pieces != NULL &&
+           GPOINTER_TO_SIZE(g_hash_table_lookup(last_pieces, GUINT_TO_POINTER(step->thread->tid))) >
+               listing->trace->process.piece;
+}
+
 static void take_step(struct writer *writer, const struct step *step)
 {
     struct strand *strand = &writer->strands[step->thread->number];
@@ -175,7 +184,8 @@ static void take_step(struct writer *writer, const struct step *step)
     }
     if (event->kind != EVENT_POINT && strand->waiting != NULL)
         g_hash_table_steal_extended(strand->waiting, (void *)step->begin_index, NULL, &arguments);
-    write_record(writer, step, arguments);
+    if (!goes_on_in_a_later_piece(writer->listing, step))
+        write_record(writer, step, arguments);
     json_decref(arguments);
 }
 

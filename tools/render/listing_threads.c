@@ -98,7 +98,8 @@ static void start_line(struct printer *printer, const struct site *site, double 
     if (isnan(time_ns))
         g_string_printf(printer->line, "%*s", time_width(printer), "");
     else
-        g_string_printf(printer->line, "%*.3f", time_width(printer), time_ns / unit_ns_of(screen));
+        g_string_printf(printer->line, "%*.3f", time_width(printer),
+                        (printer->listing->options->start_ns + time_ns) / unit_ns_of(screen));
     g_string_append_printf(printer->line, " %*s  %*s", duration_width(printer), duration,
                            INDENT * (int)MIN(printer->level, DEEPEST_INDENT), "");
     if (printer->level > DEEPEST_INDENT)

@@ -322,6 +322,9 @@ static const char *conflict_with_pieces(const struct ct_settings *settings)
 {
     if (!(settings->modes & CT_MODE_STREAM))
         return "rotate cuts a stream; use the mode stream, since the others do not grow";
+    if (settings->modes & CT_MODE_TREE)
+        return "a tree is not cut into pieces; leave out the mode tree and stacks, since the "
+               "stream has the paths of calls";
     if (settings->has_sampler)
         return "samples are totals, which are not cut into pieces; in place of sample, load the "
                "plug-in sampler beside the profiler";

@@ -55,6 +55,7 @@ function recordingHeading({ report, span_ns: span, threads, sites }) {
   const { command, pid, host } = mainProcess(report.processes);
   const processes = new Set(report.processes.map(({ pid, host }) => `${pid} ${host}`)).size;
   const calls = sites.count.reduce((sum, count) => sum + count, 0);
+  const threadCount = new Set(threads.tid.map((tid, thread) => `${tid} ${threads.process[thread]}`)).size;
 
   return {
     command,
@@ -62,7 +63,7 @@ function recordingHeading({ report, span_ns: span, threads, sites }) {
       `pid ${pid} on ${host}`,
       formatTime(span),
       report.job ? countOf(report.job.ranks, "rank") : processes > 1 && `${processes} processes`,
-      threads.tid.length > 0 && countOf(threads.tid.length, "thread"),
+      threadCount > 0 && countOf(threadCount, "thread"),
       calls > 0 && `${countOf(calls, "call")} at ${countOf(sites.count.length, "site")}`,
       report.sampling?.samples && countOf(report.sampling.samples, "sample"),
     ],
