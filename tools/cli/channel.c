@@ -100,7 +100,9 @@ GPtrArray *channel_await_reply(struct channel *channel)
          last == NULL && await_message(channel) && (size = take_message(channel, piece)) != 0;)
         last = take_lines(g_string_append_len(text, piece, MAX(size, 0)), lines);
     if (last == NULL)
-        cli_say(STATUS_FAILED, "process %d did not answer; it may be stopped, or have ended",
+        cli_say(STATUS_FAILED,
+                "process %d did not answer; it may be stopped, have ended, or have closed "
+                "calltap's descriptor",
                 channel->pid);
     else if (*last[1] != '\0')
         cli_say(STATUS_FAILED, "process %d: %s", channel->pid, last[1]);

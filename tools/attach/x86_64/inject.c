@@ -73,7 +73,9 @@ static int take_descriptor(const struct target *process, int number, GError **er
     int pidfd = (int)syscall(SYS_pidfd_open, process->pid, 0);
     int fd = pidfd < 0 ? -1 : if_peer((int)syscall(SYS_pidfd_getfd, pidfd, number, 0), process);
 
-    if (fd < 0)
+    if (fd < 0 && errno == ESRCH)
+        refuse(process, error, "it or its main thread has just ended; try again");
+    else if (fd < 0)
         refuse(process, error,
                "it cannot reach this command's socket, and pidfd_getfd() fails: %s; run the "
                "command in its network namespace",

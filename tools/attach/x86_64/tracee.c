@@ -276,13 +276,33 @@ bool tracee_call_boot(struct tracee *tracee, int job, void *data, size_t size)
            image_read(tracee->image, frame_data_address(tracee), data, size);
 }
 
+/* Let the thread take its next signal. Return that for passing it on, or 0 for a sample. */
+static int drop_sample(const struct tracee *tracee)
+{
+    siginfo_t signal;
+    int status;
+
+    if (ptrace(PTRACE_CONT, tracee->tid, 0, 0) != 0 ||
+        !await_event(tracee, g_get_monotonic_time() + CALL_PATIENCE_US, &status) ||
+        is_event_stop(status))
+        return 0;
+    if (ptrace(PTRACE_GETSIGINFO, tracee->tid, 0, &signal) == 0 &&
+        signal_is_sample(tracee, &signal))
+        return 0;
+    return WSTOPSIG(status);
+}
+
 void tracee_release(struct tracee *tracee)
 {
     if (tracee->is_stopped && tracee->is_diverted && tracee_was_waiting(tracee))
         tracee->is_stopped = run_to_frame(tracee) && wait_again(tracee);
     if (tracee->is_stopped && !tracee->is_leaving_frame)
         transfer_finish_later(tracee);
-    ptrace(PTRACE_DETACH, tracee->tid, 0, 0);
+
+    bool would_fail = tracee->is_stopped && !tracee->is_in_group_stop &&
+                      tracee_was_waiting(tracee) && sample_is_pending(tracee);
+
+    ptrace(PTRACE_DETACH, tracee->tid, 0, would_fail ? drop_sample(tracee) : 0);
     tracee->is_stopped = false;
     g_clear_pointer(&tracee->xsave.iov_base, g_free);
 }

@@ -4,6 +4,7 @@
 
 #include "tools/attach/image.h"
 
+#include <signal.h>
 #include <sys/uio.h>
 #include <sys/user.h>
 
@@ -82,5 +83,9 @@ bool frame_unwind(struct tracee *tracee, uint64_t frame);
 
 /* Where the frame at @frame has the register with this number of <sys/ucontext.h>. */
 uint64_t frame_register_address(uint64_t frame, int number);
+
+/* pending.c: whether one of the sampler's signals will reach the thread as soon as it goes on. */
+bool sample_is_pending(const struct tracee *tracee);
+bool signal_is_sample(const struct tracee *tracee, const siginfo_t *signal);
 
 #endif
