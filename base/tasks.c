@@ -121,7 +121,7 @@ bool ct_task_is_asleep(pid_t tid)
     char text[BUFFER_SIZE];
     const char *name_end = strrchr(read_file(tid, "stat", text), ')');
 
-    return name_end != NULL && strncmp(name_end, ") S", strlen(") S")) == 0;
+    return name_end != NULL && name_end[1] == ' ' && (name_end[2] == 'S' || name_end[2] == 'Z');
 }
 
 bool ct_task_is_attaching(void)

@@ -33,7 +33,7 @@ struct ct_system_call {
 /* False unless it is in one. */
 bool ct_task_system_call(pid_t tid, struct ct_system_call *call);
 
-/* Whether it waits in a system call. */
+/* Whether it waits in a system call, or is a main thread that has ended. */
 bool ct_task_is_asleep(pid_t tid);
 
 /* Whether the calling thread is one that a command has started. A constructor can ask this. */

@@ -65,16 +65,43 @@ static bool await(int fd, int timeout_ms)
     return count > 0;
 }
 
-static bool has_unread_questions(struct ct_session *session)
+static int unread_size_of(struct ct_session *session)
 {
     int fd = ct_descriptor_get(&session->connection);
     int size = 0;
 
     if (fd < 0)
-        return false;
+        return 0;
     syscall(SYS_ioctl, fd, SIOCOUTQ, &size);
     ct_descriptor_put(&session->connection);
-    return size > 0;
+    return size;
+}
+
+static bool has_unread_questions(struct ct_session *session)
+{
+    return unread_size_of(session) > 0;
+}
+
+bool ct_session_seems_stopped(struct ct_session *session)
+{
+    int size = unread_size_of(session);
+    struct timespec now;
+
+    syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+
+    int64_t now_ms = now.tv_sec * MS_PER_SECOND + now.tv_nsec / NS_PER_MS;
+
+    if (session->unread_size == 0 || size < session->unread_size) {
+        session->unread_since_ms = now_ms;
+        session->misses_children = false;
+    }
+    session->unread_size = size;
+    if (now_ms - session->unread_since_ms < HEARING_PATIENCE_MS)
+        return false;
+    if (!session->misses_children)
+        calltap_warn("children that were forked while the command was stopped are not recorded");
+    session->misses_children = true;
+    return true;
 }
 
 /* Only a command that is at work on the question gets the long wait. */

@@ -6,7 +6,8 @@
  *
  * fork() copies a session's changes but not its thread. So a fork waits until no request is under
  * way, and the child then undoes them before it runs any of the program. If the command follows
- * children, the child instead gets a connection and a thread of its own.
+ * children, the child instead gets a connection and a thread of its own. A fork that has waited in
+ * vain may copy changes that are half made, so its child leaves them as they are.
  */
 #include "core/control/session.h"
 
@@ -167,7 +168,8 @@ static void before_fork(void)
     if (ct_work_begin_soon()) {
         forker = pthread_self();
         for_each_session(session)
-            session->is_forking = session->client.follows_forks;
+            session->is_forking = session->serial != 0 && session->client.follows_forks &&
+                                  !ct_session_seems_stopped(session);
     }
     ct_guard_end_unlocked(&guard);
 }
@@ -192,6 +194,7 @@ static bool follow(struct ct_session *session)
 
     ct_descriptor_close(&session->connection);
     session->is_forking = false;
+    session->unread_size = 0;
     session->pid = getpid();
     if (fd < 0)
         return false;
@@ -204,6 +207,7 @@ static bool follow(struct ct_session *session)
 
 static void in_child(void)
 {
+    bool is_whole = pthread_equal(forker, pthread_self());
     struct ct_guard guard;
 
     ct_guard_begin_unlocked(&guard);
@@ -215,7 +219,10 @@ static void in_child(void)
             continue;
         session->serial = 0;
         ct_descriptor_close(&session->connection);
-        ct_client_end(&session->client, true);
+        if (is_whole)
+            ct_client_end(&session->client, true);
+        else
+            ct_descriptor_close(&session->pipe.end);
     }
     ct_work_end();
     ct_guard_end_unlocked(&guard);
@@ -237,6 +244,7 @@ static const char *begin(int fd, struct ct_session **out)
             return "the process has no descriptor to spare; raise its limit with prlimit --nofile";
         session->client = (struct ct_client){.session = last_serial, .pipe = &session->pipe};
         session->pid = getpid();
+        session->unread_size = 0;
         session->serial = last_serial;
         *out = session;
         return NULL;

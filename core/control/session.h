@@ -18,6 +18,9 @@ struct ct_session {
     _Atomic pid_t pid;
     atomic_bool is_forking;  /* and its command wants the child */
     atomic_bool was_unheard; /* its last question timed out */
+    bool misses_children;
+    int unread_size; /* of its questions, at the last fork */
+    int64_t unread_since_ms;
     struct ct_descriptor connection;
     struct ct_line_pipe pipe;
     pthread_t thread;
@@ -31,6 +34,9 @@ void ct_sessions_end_others(uint64_t serial);
 
 /* question.c: ask, and return the socket on which the answer will come; or a negative errno. */
 int ct_session_pose(struct ct_session *session, const char *const *words);
+
+/* question.c: before a fork. A child's timeouts are its own, and it cannot tell its parent. */
+bool ct_session_seems_stopped(struct ct_session *session);
 
 /* question.c: from now on, warnings go to the commands where the program should not see them. */
 void ct_sessions_take_warnings(bool is_library_new);

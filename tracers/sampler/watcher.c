@@ -11,6 +11,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -18,6 +19,7 @@ enum {
     PAUSE_PER_WORK = 100,
     END_PAUSE_NS = 500000,
     END_PAUSES = 4000,
+    EXIT_PAUSES = 200,
 };
 
 /* Under the sampler's lock. */
@@ -46,6 +48,12 @@ static bool look(void)
     return goes_on;
 }
 
+/* Past the probes on the C library's waits. */
+static void pause_for(uint64_t ns)
+{
+    syscall(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, &(struct timespec){0, (long)ns}, NULL);
+}
+
 static void *watch(void *unused)
 {
     prctl(PR_SET_NAME, "calltap-sample");
@@ -54,9 +62,7 @@ static void *watch(void *unused)
         uint64_t pause_ns = (ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns) * PAUSE_PER_WORK;
 
         pause_ns = pause_ns < SHORTEST_PAUSE_NS ? SHORTEST_PAUSE_NS : pause_ns;
-        nanosleep(&(struct timespec){0, (long)(pause_ns < CT_NS_PER_SECOND ? pause_ns
-                                                                           : CT_NS_PER_SECOND - 1)},
-                  NULL);
+        pause_for(pause_ns < CT_NS_PER_SECOND ? pause_ns : CT_NS_PER_SECOND - 1);
         start_ns = ct_clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
     }
     return unused;
@@ -121,17 +127,20 @@ void ct_watcher_release(void)
     ct_sampler_unlock();
 }
 
+/* Its exit may need a lock that the caller holds, so that part gets little patience. */
 void ct_watcher_await_end(void)
 {
-    for (int i = 0; i < END_PAUSES; i++) {
+    for (int pauses = 0, exit_pauses = 0; pauses < END_PAUSES && exit_pauses < EXIT_PAUSES;
+         pauses++) {
         ct_sampler_lock();
 
         bool is_ending =
             users == 0 && (is_running() || (watcher != 0 && tgkill(getpid(), watcher, 0) == 0));
 
+        exit_pauses += !is_running();
         ct_sampler_unlock();
         if (!is_ending)
             return;
-        nanosleep(&(struct timespec){0, END_PAUSE_NS}, NULL);
+        pause_for(END_PAUSE_NS);
     }
 }

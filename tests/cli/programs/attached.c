@@ -376,3 +376,31 @@ SCENARIO(ends_main_first)
     spawn(serve_and_exit, NULL);
     pthread_exit(NULL);
 }
+
+/* A fork that waits for calltap in vain gives up after 2 s. */
+static void *fork_without_waiting(void *unused)
+{
+    announce();
+    for (int status; !is_told("stop"); usleep(2000)) {
+        struct timespec before;
+        struct timespec after;
+
+        clock_gettime(CLOCK_MONOTONIC, &before);
+        if (fork() == 0)
+            _exit(0);
+        clock_gettime(CLOCK_MONOTONIC, &after);
+        REQUIRE((after.tv_sec - before.tv_sec) * 1000 + (after.tv_nsec - before.tv_nsec) / 1000000 <
+                1990);
+        REQUIRE(wait(&status) > 0 && status == 0);
+    }
+    exit(unused != NULL);
+}
+
+/* Its main thread is in a long wait, until "go" ends it. */
+SCENARIO(forks_beside_main)
+{
+    spawn(fork_without_waiting, NULL);
+    while (!is_told("go"))
+        usleep(300000);
+    pthread_exit(NULL);
+}
