@@ -52,7 +52,19 @@ static bool takes_value(const GOptionEntry *entry)
            !(entry->flags & G_OPTION_FLAG_NO_ARG);
 }
 
-/* GLib takes all of "-n5" for the letters of options. Return the words with such values apart. */
+/* GLib would ignore the value, and so take "--io=no" for "--io". */
+static bool is_switch_with_value(const GPtrArray *lists, const char *word)
+{
+    g_auto(GStrv) parts = g_strsplit(word, "=", 2);
+    const GOptionEntry *entry =
+        g_str_has_prefix(word, "--") ? find_option(lists, 0, parts[0] + strlen("--")) : NULL;
+
+    return entry != NULL && !takes_value(entry) && parts[1] != NULL &&
+           !g_regex_match_simple("^(1|yes|true|on)$", parts[1], G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+/* GLib takes all of "-n5" for letters of options. Return the words with such values apart, or NULL.
+ */
 static GStrv split_values(char **argv, const GPtrArray *lists, bool stops_at_operand)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -64,6 +76,10 @@ static GStrv split_values(char **argv, const GPtrArray *lists, bool stops_at_ope
         const char *value = NULL;
         bool needs_value = *rest == '-' && takes_value(find_option(lists, 0, rest + 1));
 
+        if (is_switch_with_value(lists, word)) {
+            cli_say(STATUS_USAGE, "%.*s takes no value", (int)strcspn(word, "="), word);
+            return NULL;
+        }
         for (const GOptionEntry *entry;
              *rest != '\0' && (entry = find_option(lists, *rest, NULL)) != NULL; rest++) {
             if (!needs_value && takes_value(entry))
@@ -105,6 +121,8 @@ GStrv cli_parse(char **argv, const struct usage *usage, ...)
 
     g_auto(GStrv) words = split_values(argv, entries, usage->stops_at_operand);
 
+    if (words == NULL)
+        return NULL;
     if (!g_option_context_parse_strv(context, &words, &error)) {
         cli_say(STATUS_USAGE, "%s; see '%s --help'", error->message, name);
         return NULL;

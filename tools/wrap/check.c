@@ -64,7 +64,9 @@ bool check_file(const char *path, const char *text, GError **error)
         cause = g_strdup_printf(": it lacks %.200s", added);
     else if (removed != NULL)
         cause = g_strdup_printf(": it still has %.200s", removed);
-    g_set_error(error, WRAP_ERROR, 0, "%s is out of date%s; run the same command without --check",
+    g_set_error(error, WRAP_ERROR, 0,
+                "%s is out of date%s; if its options and $CC are as they were, run the same "
+                "command without --check",
                 path, cause ?: "");
     return false;
 }
