@@ -160,15 +160,18 @@ static int compare_totals_by_age(const void *left_data, const void *right_data)
 }
 
 /* @balances has the open calls of each site over all threads, since calls can end on another. */
-/* A thread keeps its section through the pieces of a stream. */
-static void enter_thread(struct summary *summary, const struct thread_label *label)
+/* A thread keeps its section and its number through the pieces of a stream. */
+static void enter_thread(struct summary *summary, struct thread_label *label)
 {
     void *tid = GUINT_TO_POINTER(label->tid);
 
     summary->section =
         label->process->piece > 1 ? g_hash_table_lookup(summary->sections_by_tid, tid) : NULL;
-    if (summary->section != NULL)
+    if (summary->section != NULL) {
+        label->number = summary->section->label.number;
         return;
+    }
+    label->number = MAX(label->number, g_hash_table_size(summary->sections_by_tid) + 1);
     start_section(summary, label);
     g_hash_table_insert(summary->sections_by_tid, tid, summary->section);
 }

@@ -38,7 +38,7 @@ static int parse_options(struct job *job)
                             (const char *[]){"text", "json", "csv", NULL});
 
     job->options.shows_all = shows_all;
-    job->records = (struct record_stream){format > 0 ? stdout : NULL, format == 2, 0};
+    job->records = (struct record_stream){format > 0 ? stdout : NULL, format == 2, 0, NULL};
     if (format < 0 || !cli_parse_count("--last", last, G_MAXINT64, &job->options.last))
         return STATUS_USAGE;
     return reading_choose_range(&job->options);
@@ -80,6 +80,8 @@ static int list_trace(struct trace *trace, void *data)
         return cli_say(STATUS_FAILED,
                        "%s has totals but no events; record with the mode log or stream",
                        trace->process.path);
+    if (chosen->is_left_out)
+        return STATUS_OK;
     listing_seek(trace, chosen);
     if (job->records.stream != NULL)
         return write_records(trace, job, chosen);

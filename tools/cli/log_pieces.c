@@ -113,7 +113,7 @@ static void place_pieces(GHashTable *by_path, const GPtrArray *files,
     g_clear_pointer(&before, process_free);
 }
 
-GHashTable *log_plan_pieces(GPtrArray *files, const struct listing_options *options,
+GHashTable *log_plan_pieces(const GPtrArray *files, const struct listing_options *options,
                             listing_rehearsal *rehearse, void *data)
 {
     GHashTable *by_path = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_options);
@@ -130,8 +130,7 @@ GHashTable *log_plan_pieces(GPtrArray *files, const struct listing_options *opti
             continue;
         sharing.options->shares =
             sharing.options->shares ?: g_array_new(FALSE, TRUE, sizeof(struct share));
-        if (!is_needed(&sharing, piece, sharing.options->shares))
-            g_ptr_array_remove_index(files, i);
+        sharing.options->is_left_out = !is_needed(&sharing, piece, sharing.options->shares);
         trace_close(piece);
     }
     g_clear_pointer(&sharing.later, process_free);

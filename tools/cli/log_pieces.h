@@ -7,11 +7,8 @@
 /* Go through @listing as it will be shown, without showing it. */
 typedef void listing_rehearsal(const struct listing *listing, void *data);
 
-/*
- * For each piece among @files, by its path: the struct listing_options to list it with. A piece
- * that has none of the last events is taken out of @files.
- */
-GHashTable *log_plan_pieces(GPtrArray *files, const struct listing_options *options,
+/* For each piece among @files, by its path: the struct listing_options to list it with. */
+GHashTable *log_plan_pieces(const GPtrArray *files, const struct listing_options *options,
                             listing_rehearsal *rehearse, void *data);
 
 #endif

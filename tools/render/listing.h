@@ -23,6 +23,7 @@ struct listing_options {
     /* For a piece of a stream; else zero. */
     double start_ns;         /* which is added to the times that are shown */
     GHashTable *last_pieces; /* by tid, the number of the last piece that has the thread */
+    bool is_left_out;        /* since it has none of the last events */
     GArray *shares;          /* by thread number, and with 0 for the merged list; or NULL */
 };
 
@@ -64,6 +65,7 @@ struct record_stream {
     FILE *stream;
     bool is_csv; /* or else JSON */
     uint64_t count;
+    GHashTable *carried; /* from one piece to the next */
 };
 
 void record_stream_begin(struct record_stream *out);

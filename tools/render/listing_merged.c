@@ -45,7 +45,9 @@ static void describe(GString *line, const struct listing *listing, const struct 
 
     g_string_truncate(line, 0);
     if (event->site->kind != CALLTAP_KIND_LOG && event->site->kind != CALLTAP_KIND_LOG_AT)
-        g_string_printf(line, "[%u] ", step->thread->number);
+        g_string_printf(line, "[%u] ",
+                        listing->trace->process.piece > 0 ? step->thread->tid
+                                                          : step->thread->number);
     if (event->kind == EVENT_POINT) {
         describe_point(line, event, lookahead_get(listing->lookahead, step).request);
         metrics_describe(line, step->metrics);
@@ -81,8 +83,10 @@ static uint64_t walk(const struct listing *listing, uint64_t skipped, const stru
 
         if (ns < start_ns || !is_shown(listing, step) || ++seen <= skipped || screen == NULL)
             continue;
-        if (seen == skipped + 1)
-            first_ns = previous_ns = ns;
+        if (seen == skipped + 1) {
+            previous_ns = ns;
+            first_ns = listing->trace->process.piece > 0 ? -listing->options->start_ns : ns;
+        }
         describe(line, listing, step, screen);
         fprintf(screen->stream, CT_TIME_TRACE_PREFIX "%s\n", ns - first_ns, ns - previous_ns,
                 line->str);

@@ -167,6 +167,37 @@ static bool goes_on_in_a_later_piece(const struct listing *listing, const struct
                listing->trace->process.piece;
 }
 
+/* The arguments of the thread's calls of this site that are open at a cut, the innermost last. */
+static GPtrArray *carried_for(const struct writer *writer, const struct step *step)
+{
+    const struct site *site = step->event.site;
+    char *key = g_strdup_printf("%u %s:%s", step->thread->tid, site->domain, site->name);
+    GPtrArray *carried = g_hash_table_lookup(writer->out->carried, key);
+
+    if (carried != NULL) {
+        g_free(key);
+        return carried;
+    }
+    carried = g_ptr_array_new_with_free_func((GDestroyNotify)json_decref);
+    g_hash_table_insert(writer->out->carried, key, carried);
+    return carried;
+}
+
+/* NULL if they are not known. Calls that never end come from the outermost on. */
+static json_t *take_carried(const struct writer *writer, const struct step *step)
+{
+    if (writer->out == NULL || writer->listing->trace->process.piece < 2 ||
+        step->event.kind == EVENT_POINT || step->begin_ns >= 0)
+        return NULL;
+
+    GPtrArray *carried = carried_for(writer, step);
+
+    if (carried->len == 0)
+        return NULL;
+    return g_ptr_array_steal_index(carried,
+                                   step->event.kind == EVENT_UNFINISHED ? 0 : carried->len - 1);
+}
+
 static void take_step(struct writer *writer, const struct step *step)
 {
     struct strand *strand = &writer->strands[step->thread->number];
@@ -184,8 +215,12 @@ static void take_step(struct writer *writer, const struct step *step)
     }
     if (event->kind != EVENT_POINT && strand->waiting != NULL)
         g_hash_table_steal_extended(strand->waiting, (void *)step->begin_index, NULL, &arguments);
-    if (!goes_on_in_a_later_piece(writer->listing, step))
+    if (!goes_on_in_a_later_piece(writer->listing, step)) {
+        arguments = arguments ?: take_carried(writer, step);
         write_record(writer, step, arguments);
+    } else if (arguments != NULL) {
+        g_ptr_array_add(carried_for(writer, step), json_incref(arguments));
+    }
     json_decref(arguments);
 }
 
@@ -235,6 +270,8 @@ void listing_write_records(const struct listing *listing, bool is_merged, struct
 
 void record_stream_begin(struct record_stream *out)
 {
+    out->carried =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     for (size_t i = 0; out->is_csv && i < G_N_ELEMENTS(columns); i++)
         fprintf(out->stream, "%s%c", columns[i], i + 1 < G_N_ELEMENTS(columns) ? ',' : '\n');
     if (!out->is_csv)
@@ -244,6 +281,7 @@ void record_stream_begin(struct record_stream *out)
 void record_stream_end(struct record_stream *out, const GPtrArray *processes,
                        const struct losses *losses)
 {
+    g_hash_table_unref(out->carried);
     if (out->is_csv)
         return;
 

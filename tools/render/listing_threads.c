@@ -126,9 +126,11 @@ static void list_begin(struct printer *printer, const struct step *step)
     const struct event *event = &step->event;
     struct known_ahead ahead = lookahead_get(printer->listing->lookahead, step);
     double begin_ns = event_begin_ns(event);
+
+    /* One that began earlier has ended by this sum at the latest. */
     guint8 is_shown =
         listing_wants(printer->listing, event->site, ahead.duration_ns) &&
-        listing_covers(printer->listing, event->time_ns, begin_ns + ahead.duration_ns);
+        listing_covers(printer->listing, event->time_ns, event->time_ns + ahead.duration_ns);
 
     if (is_shown && take(printer)) {
         start_line(printer, event->site, begin_ns, ahead.duration_ns);
