@@ -14,6 +14,7 @@
 #include <calltap/detail/attach.h>
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
 #include <poll.h>
 #include <signal.h>
@@ -21,6 +22,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 enum {
@@ -58,6 +60,22 @@ static void close_fd(long fd)
 {
     if (fd >= 0)
         SYSTEM_CALL(close, fd, 0, 0, 0);
+}
+
+/* 0 if it is not open. */
+static uint64_t inode_of(long fd)
+{
+    struct stat file;
+
+    file.st_ino = 0;
+    SYSTEM_CALL(fstat, fd, &file, 0, 0);
+    return file.st_ino;
+}
+
+/* The program may close it during a wait, and use its number for something else. Then -1. */
+static int if_still_ours(int fd, uint64_t inode)
+{
+    return fd >= 0 && inode_of(fd) == inode ? fd : -1;
 }
 
 static void pause_briefly(void)
@@ -101,8 +119,8 @@ static void in_parent(void)
 static void in_child(void)
 {
     for (const struct boot_start *start = starts; start != NULL; start = start->next) {
-        close_fd(start->own_end);
-        close_fd(start->commands_end);
+        close_fd(if_still_ours(start->own_end, start->own_inode));
+        close_fd(if_still_ours(start->commands_end, start->commands_inode));
     }
     starts = NULL;
     gate_owner = NULL;
@@ -114,13 +132,16 @@ static long connect_to_command(struct boot_start *start)
 {
     long fd = start->address_size != 0 ? SYSTEM_CALL(socket, AF_UNIX, SOCKET_TYPE, 0, 0) : -1;
     int ends[2] = {-1, -1};
+    long status = fd >= 0 ? SYSTEM_CALL(connect, fd, &start->address, start->address_size, 0) : fd;
 
-    if (fd >= 0 && SYSTEM_CALL(connect, fd, &start->address, start->address_size, 0) == 0)
+    if (status == 0)
         return fd;
     close_fd(fd);
 
-    long status = SYSTEM_CALL(socketpair, AF_UNIX, SOCKET_TYPE, 0, ends);
-
+    /* Unless the command is gone. */
+    if (status != -ECONNREFUSED)
+        status = SYSTEM_CALL(socketpair, AF_UNIX, SOCKET_TYPE, 0, ends);
+    start->commands_inode = inode_of(ends[1]);
     start->commands_end = ends[1];
     start->error = (int32_t)-status;
     return ends[0];
@@ -142,7 +163,8 @@ static bool receive(const struct boot_start *start, struct boot_library *library
     *library->first_try = '\0';
     if (SYSTEM_CALL(poll, (&(struct pollfd){start->own_end, POLLIN, 0}), 1, BOOT_PATIENCE_MS, 0) !=
         0)
-        SYSTEM_CALL(recvmsg, start->own_end, &message, MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0);
+        SYSTEM_CALL(recvmsg, if_still_ours(start->own_end, start->own_inode), &message,
+                    MSG_CMSG_CLOEXEC | MSG_DONTWAIT, 0);
     *fd = control.fd;
     return library->token == start->token;
 }
@@ -180,9 +202,10 @@ static void *load(const struct boot_functions *libc, struct boot_library *librar
     return map;
 }
 
-static void send_text(int fd, const char *text)
+static void send_text(const struct boot_start *start, const char *text)
 {
-    SYSTEM_CALL(sendto, fd, text, end_of(text) - text, MSG_NOSIGNAL);
+    SYSTEM_CALL(sendto, if_still_ours(start->own_end, start->own_inode), text, end_of(text) - text,
+                MSG_NOSIGNAL);
 }
 
 /* Return the last one, or NULL. */
@@ -196,7 +219,7 @@ static void *load_all(struct boot_start *start)
         bool is_received = receive(start, &library, &fd);
 
         shut_gate();
-        close_fd(start->commands_end);
+        close_fd(if_still_ours(start->commands_end, start->commands_inode));
         start->commands_end = -1;
         if (!start->is_new)
             open_gate();
@@ -204,9 +227,9 @@ static void *load_all(struct boot_start *start)
         close_fd(fd);
         open_gate();
         if (is_received && handle == NULL) {
-            send_text(start->own_end, "error\tit cannot load calltap: ");
-            send_text(start->own_end, start->libc.dlerror() ?: "it is out of descriptors");
-            send_text(start->own_end, "\n");
+            send_text(start, "error\tit cannot load calltap: ");
+            send_text(start, start->libc.dlerror() ?: "it is out of descriptors");
+            send_text(start, "\n");
         }
     } while (handle != NULL && !library.is_last);
     return handle;
@@ -245,6 +268,7 @@ static void *run(void *data)
     settle_in(start);
     shut_gate();
     start->own_end = (int32_t)connect_to_command(start);
+    start->own_inode = inode_of(start->own_end);
     start->next = starts;
     starts = start;
     open_gate();
@@ -252,14 +276,16 @@ static void *run(void *data)
     void *library = start->own_end >= 0 ? load_all(start) : NULL;
     void (*serve)(int, bool) =
         library != NULL ? start->libc.dlsym(library, "calltap_private_serve") : NULL;
-    int fd = start->own_end;
     bool is_new = start->is_new;
 
-    for (int i = 0; fd < 0 && i < LINGER_PAUSES; i++)
+    for (int i = 0; start->own_end < 0 && i < LINGER_PAUSES; i++)
         pause_briefly();
     leave_list(start);
+
+    int fd = if_still_ours(start->own_end, start->own_inode);
+
     SYSTEM_CALL(munmap, start, sizeof *start, 0, 0);
-    if (serve != NULL)
+    if (serve != NULL && fd >= 0)
         serve(fd, is_new);
     else
         close_fd(fd);

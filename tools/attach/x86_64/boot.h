@@ -52,6 +52,8 @@ struct boot_start {
 
     struct boot_start *next;
     int32_t own_end;
+    uint64_t own_inode;
+    uint64_t commands_inode;
 };
 
 /* Each message of the command's, with perhaps a descriptor. See struct library. */
