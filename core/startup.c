@@ -1,4 +1,5 @@
 /* Starting the plug-ins that the environment names, and stopping plug-ins at exit. */
+#include "base/at_fork.h"
 #include "base/filter.h"
 #include "base/tasks.h"
 #include "base/text.h"
@@ -13,7 +14,6 @@
 #include <calltap/control.h>
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -77,7 +77,7 @@ static void admit_debuggers(void)
 static void open_to_commands(const char *setting)
 {
     if (strcmp(setting, "attach") == 0 && prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY) == 0)
-        pthread_atfork(NULL, NULL, admit_debuggers);
+        ct_at_fork(NULL, NULL, admit_debuggers);
     if (strcmp(setting, "1") == 0 && calltap_control_start() < 0)
         calltap_warn("this process cannot be controlled: %s", calltap_last_error());
 }

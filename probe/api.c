@@ -1,6 +1,7 @@
 /* The probes that a program adds to itself. */
 #include <calltap/probe.h>
 
+#include "base/at_fork.h"
 #include "base/pages.h"
 #include "probe/call.h"
 #include "probe/guards.h"
@@ -40,7 +41,7 @@ static void unlock(void)
 static void init(void)
 {
     calltap_collect();
-    pthread_atfork(lock, unlock, unlock);
+    ct_at_fork(lock, unlock, unlock);
     ct_probe_set_up();
     ct_guards_hold(0);
 }

@@ -11,6 +11,7 @@
  */
 #include "core/control/server.h"
 
+#include "base/at_fork.h"
 #include "core/control/endpoint.h"
 #include "core/control/work.h"
 #include "core/plugin/plugin.h"
@@ -195,7 +196,7 @@ int calltap_control_start(void)
 
     /* Only now, after a malloc(): a host's allocator must be unlocked before our handler runs. */
     if (status == 0 && !atomic_exchange(&watches_forks, true))
-        pthread_atfork(NULL, NULL, start_in_child);
+        ct_at_fork(NULL, NULL, start_in_child);
     if (status < 0)
         is_started = false;
     ct_guard_end_unlocked(&guard);

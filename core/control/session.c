@@ -11,6 +11,7 @@
  */
 #include "core/control/session.h"
 
+#include "base/at_fork.h"
 #include "base/tasks.h"
 #include "core/control/request.h"
 #include "core/control/server.h"
@@ -234,7 +235,7 @@ static const char *begin(int fd, struct ct_session **out)
     static uint64_t last_serial;
 
     /* Only now, after a malloc(): a host's allocator must be unlocked before our handler runs. */
-    if (last_serial == 0 && pthread_atfork(before_fork, in_parent, in_child) != 0)
+    if (last_serial == 0 && ct_at_fork(before_fork, in_parent, in_child) != 0)
         return "the process is out of memory";
     last_serial++;
     for_each_session(session) {

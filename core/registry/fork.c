@@ -14,6 +14,7 @@
  */
 #include "core/registry/fork.h"
 
+#include "base/at_fork.h"
 #include "core/registry/lock.h"
 #include "core/registry/thread.h"
 #include "core/registry/tracer.h"
@@ -21,7 +22,6 @@
 #include <calltap/detail/preload.h>
 
 #include <errno.h>
-#include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -144,5 +144,5 @@ void ct_fork_init(void)
 {
     madvise(&ct_process_page, sizeof ct_process_page, MADV_WIPEONFORK);
     set_up_page();
-    pthread_atfork(before_fork, after_fork, in_child);
+    ct_at_fork(before_fork, after_fork, in_child);
 }

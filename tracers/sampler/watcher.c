@@ -4,6 +4,7 @@
  */
 #include "tracers/sampler/state.h"
 
+#include "base/at_fork.h"
 #include "base/tasks.h"
 #include "tracers/recorder/clock.h"
 #include "tracers/unwind/valgrind.h"
@@ -116,7 +117,7 @@ int ct_watcher_acquire(void)
 
     /* Only now, after a malloc(): a host's allocator must be unlocked before our handler runs. */
     if (is_needed && !atomic_exchange(&watches_forks, true))
-        pthread_atfork(NULL, NULL, start_in_child);
+        ct_at_fork(NULL, NULL, start_in_child);
     return status;
 }
 
