@@ -228,8 +228,10 @@ PROPERTY(sealed_file_has_nothing_in_a_new_chunk_that_came_after_the_end_of_an_ol
     uint64_t offset = 0;
     pthread_t thread;
 
-    if (*(getenv("EMULATOR") ?: "") != '\0')
-        skip();
+    if (*(getenv("EMULATOR") ?: "") != '\0') {
+        print_message("# nothing to test: qemu has no twin maps\n");
+        return;
+    }
     create_store(true);
     take_chunks(&taker);
 
