@@ -82,20 +82,25 @@ static struct ct_thread *add_record(pid_t tid)
     return thread;
 }
 
-static struct ct_thread *take_free_record(pid_t tid)
+static struct ct_thread *take_free_from(struct ct_thread *thread, pid_t tid)
 {
-    struct ct_thread *start = atomic_load(&search_from);
-    struct ct_thread *thread = start;
-
     for (; thread != NULL; thread = thread->next) {
         pid_t nobody = 0;
 
-        if (atomic_compare_exchange_strong(&thread->tid, &nobody, tid))
+        if (atomic_compare_exchange_strong(&thread->tid, &nobody, tid)) {
+            ct_chain_inherit(&thread->chain);
             break;
+        }
     }
+    return thread;
+}
+
+static struct ct_thread *take_free_record(pid_t tid)
+{
+    struct ct_thread *start = atomic_load(&search_from);
+    struct ct_thread *thread = take_free_from(start, tid);
+
     atomic_compare_exchange_strong(&search_from, &start, thread);
-    if (thread != NULL)
-        ct_chain_inherit(&thread->chain);
     return thread;
 }
 
@@ -114,8 +119,7 @@ static void reap(void)
 {
     size_t live = 0;
 
-    if (ct_load_relaxed(record_count) < ct_load_relaxed(reap_at) ||
-        atomic_exchange(&is_reaping, true))
+    if (atomic_exchange(&is_reaping, true))
         return;
     for (struct ct_thread *thread = ct_threads(); thread != NULL; thread = thread->next) {
         pid_t tid = atomic_load(&thread->tid);
@@ -134,9 +138,10 @@ static struct ct_thread *find_record(pid_t tid)
 {
     struct ct_thread *thread = take_free_record(tid);
 
-    if (thread == NULL) {
+    /* From the start, since another thread may be reaping. Or each such meeting would add one. */
+    if (thread == NULL && ct_load_relaxed(record_count) >= ct_load_relaxed(reap_at)) {
         reap();
-        thread = take_free_record(tid);
+        thread = take_free_from(ct_threads(), tid);
     }
     return thread != NULL ? thread : add_record(tid);
 }
