@@ -159,7 +159,6 @@ static int compare_totals_by_age(const void *left_data, const void *right_data)
     return (left_ns > right_ns) - (left_ns < right_ns);
 }
 
-/* @balances has the open calls of each site over all threads, since calls can end on another. */
 /* A thread keeps its section and its number through the pieces of a stream. */
 static void enter_thread(struct summary *summary, struct thread_label *label)
 {
@@ -176,6 +175,7 @@ static void enter_thread(struct summary *summary, struct thread_label *label)
     g_hash_table_insert(summary->sections_by_tid, tid, summary->section);
 }
 
+/* @balances has the open calls of each site over all threads, since calls can end on another. */
 static void add_thread(struct summary *summary, struct trace *trace, const struct thread *thread,
                        const bool *is_selected, GHashTable *balances)
 {

@@ -320,8 +320,7 @@ struct summary *reading_summarise(const GPtrArray *files, const struct summary_o
     summary_notes = report_notes(summary);
     summary_gaps = report_gaps(summary);
     if (!summary->has_partial_totals && summary->losses.overwritten_events > 0)
-        g_ptr_array_add(summary_gaps,
-                        g_strdup("The totals of sites include the overwritten events."));
+        g_ptr_array_add(summary_gaps, g_strdup(WHOLE_TOTALS_NOTE));
     return summary;
 }
 

@@ -42,6 +42,9 @@ GArray *histogram_bars(const struct totals *totals);
 /* A bar chart of the durations of each row, and one of its values if it has any. */
 void report_histograms(const struct summary *summary, const struct screen *screen);
 
+#define PARTIAL_PHASE_NOTE "A phase has only the events that are left. The mode stream keeps all."
+#define WHOLE_TOTALS_NOTE "The totals of sites include the overwritten events."
+
 /* Lines on what was lost or cut short. */
 GPtrArray *report_gaps(const struct summary *summary);
 

@@ -30,7 +30,7 @@ GPtrArray *report_gaps(const struct summary *summary)
             lines,
             g_strdup(
                 summary->options.selection.has_phase
-                    ? "A phase has only the events that are left. The mode stream keeps all."
+                    ? PARTIAL_PHASE_NOTE
                     : "All figures are of the events that are left. The mode accum counts all."));
     return lines;
 }

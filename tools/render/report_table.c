@@ -280,12 +280,11 @@ void report_table(const struct summary *summary, const struct screen *screen)
     report_overhead(summary, screen);
     print_losses(&summary->losses, screen);
     if (summary->has_partial_totals && summary->options.selection.has_phase)
-        fputs("A phase has only the events that are left. The mode stream keeps all.\n",
-              screen->stream);
+        fputs(PARTIAL_PHASE_NOTE "\n", screen->stream);
     else if (summary->has_partial_totals)
         fputs("The table has only the events that are left. The mode accum counts all.\n",
               screen->stream);
     else if (summary->losses.overwritten_events > 0)
-        fputs("The totals of sites include the overwritten events.\n", screen->stream);
+        fputs(WHOLE_TOTALS_NOTE "\n", screen->stream);
     print_warnings(notes, screen);
 }

@@ -80,15 +80,15 @@ static const char *emit_details(GString *text, const struct parameter *parameter
     char *details = g_strdup_printf("%.*s%s", parameter->counts_bytes, (char[]){CT_COUNTS_BYTES},
                                     parameter->hints.details ?: "");
 
+    if (*details == '\0')
+        return "NULL";
     names = names ?: g_hash_table_new(g_str_hash, g_str_equal);
-    if (*details != '\0' && !g_hash_table_contains(names, details)) {
+    if (!g_hash_table_contains(names, details)) {
         char *name = g_strdup_printf("calltap_details_%u", g_hash_table_size(names));
 
         g_string_append_printf(text, "static const char %s[] = \"%s\";\n", name, details);
         g_hash_table_insert(names, details, name);
     }
-    if (*details == '\0')
-        return "NULL";
     return g_strdup_printf("CALLTAP_IF_AS_READ_(%s)", (char *)g_hash_table_lookup(names, details));
 }
 

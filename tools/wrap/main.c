@@ -82,14 +82,22 @@ static GStrv ask_pkg_config(char *const *names, GError **error)
                error);
 }
 
+/* Those of $CC, or NULL. */
+static GStrv compiler_words(GError **error)
+{
+    GStrv words = NULL;
+
+    g_shell_parse_argv(g_getenv("CC") ?: "cc", NULL, &words, error);
+    return words;
+}
+
 /* libclang must lay out types as the compiler will. */
 static void take_layout_flags(void)
 {
-    g_auto(GStrv) compiler = NULL;
+    g_auto(GStrv) compiler = compiler_words(NULL);
 
     job.enum_size = sizeof(int);
     job.most_alignment = sizeof(void *);
-    g_shell_parse_argv(g_getenv("CC") ?: "cc", NULL, &compiler, NULL);
     for (char **word = compiler; word != NULL && *word != NULL; word++) {
         if (!g_regex_match_simple("^-f(short-|pack-struct=|(un)?signed-char)|^-mlong-double-",
                                   *word, 0, 0))
@@ -129,9 +137,9 @@ static char *path_in(const char *folder, const char *suffix)
 /* $CC with the flags that decide what the headers declare, or NULL. */
 static GPtrArray *compiler_command(GError **error)
 {
-    GStrv compiler;
+    GStrv compiler = compiler_words(error);
 
-    if (!g_shell_parse_argv(g_getenv("CC") ?: "cc", NULL, &compiler, error))
+    if (compiler == NULL)
         return NULL;
 
     GPtrArray *command = add_words(g_ptr_array_new(), "", compiler);

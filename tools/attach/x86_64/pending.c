@@ -4,6 +4,7 @@
  * Its handler would end the wait that the thread is about to go on with, with EINTR. So the signal
  * is taken away. The sampler loses nothing, since it weighs each sample by its clocks.
  */
+#include "tools/attach/refusal.h"
 #include "tools/attach/x86_64/tracee.h"
 
 #include <signal.h>
@@ -22,15 +23,6 @@ static bool is_ours(const struct mapping *mapping)
     return mapping != NULL && strstr(mapping->path, LIBRARY) != NULL;
 }
 
-static bool has_library(const struct image *image)
-{
-    for (unsigned i = 0; i < image->mappings->len; i++) {
-        if (is_ours(&g_array_index(image->mappings, struct mapping, i)))
-            return true;
-    }
-    return false;
-}
-
 /* As the sampler's handler tells them. */
 bool signal_is_sample(const struct tracee *tracee, const siginfo_t *signal)
 {
@@ -38,7 +30,7 @@ bool signal_is_sample(const struct tracee *tracee, const siginfo_t *signal)
         return false;
     if (signal->si_code == SI_TIMER)
         return is_ours(image_mapping_at(tracee->image, (uintptr_t)signal->si_value.sival_ptr));
-    return signal->si_code == POLL_IN && has_library(tracee->image);
+    return signal->si_code == POLL_IN && image_calltap(tracee->image) != NULL;
 }
 
 static bool is_blocked(pid_t tid, int number)
